@@ -1,0 +1,27 @@
+"""The errors and warnings that users can cause."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fitline.solve.descent import Descent
+
+
+class FitlineError(ValueError):
+    """The data or the run is at fault. The message says what happened, where, and what to do."""
+
+
+class UsageError(FitlineError):
+    """The call is at fault, whatever the data: a bad option, or options that cannot go together."""
+
+
+class Diverged(FitlineError):
+    """Gradient descent moved away from the minimum. `descent` holds the run, `result` its JSON form."""
+
+    descent: Descent
+    result: dict[str, object]
+
+
+class FitlineWarning(UserWarning):
+    """Rows were dropped, or terms left out."""

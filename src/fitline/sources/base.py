@@ -1,0 +1,116 @@
+"""What every source offers: its columns, and partitions that each read into a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Kind = Literal["number", "boolean", "date", "label"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's overrides. Whatever is None is worked out from the data."""
+
+    names: Sequence[str] | None = None
+    missing: Sequence[str] = ()
+    sheet: str | int | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    skip: int | None = None
+    header: bool | None = None
+
+
+class Column(NamedTuple):
+    name: str  # trimmed and normalised; two columns may share one
+    kind: Kind
+    skip: str | None = None  # why `.` leaves it out, worded to follow "it": "holds dates"
+
+
+class Request(NamedTuple):
+    """The columns to read, by their exact names. A column may be in both lists."""
+
+    numbers: tuple[str, ...] = ()  # booleans are read as 0 and 1, dates as days since 1970
+    labels: tuple[str, ...] = ()  # any kind can be read as labels: 2020.0 gives "2020"
+    carry: bool = False  # also keep every column as it was written, to be written out again
+    cells: int = 1 << 20  # about how many cells a partition of in-memory data should hold
+
+
+class Labels(NamedTuple):
+    codes: NDArray[Any]  # for each row an index into names, or -1 for a gap
+    names: Sequence[str]  # distinct, trimmed and normalised; in any order, and some may be unused
+
+
+class Batch(NamedTuple):
+    """The rows of one partition."""
+
+    rows: int
+    numbers: Mapping[str, NDArray[Any]]  # one-dimensional, of any real type and stride; NaN is a gap
+    labels: Mapping[str, Labels]
+    origin: str  # the file, or a word for a table in memory
+    position: int  # row i is known by position + i: unique in the source, and set by the data alone
+    span: int  # the lines of `origin` that the partition covers, with any title and header above its rows
+    lines: Callable[[], NDArray[Any]]  # each row's line, counting from 1 at the top of the span
+    where: Callable[[int], str]  # a row's true place, for a message: "houses.csv, line 14"; may be slow
+    carried: pa.Table | None = None
+
+
+class Partition(Protocol):
+    """A piece of a source. It is picklable and cheap to make: the reading happens on the worker."""
+
+    @property
+    def share(self) -> float:
+        """About how much of the source this is, or 0 if that is not known."""
+
+    def read(self) -> Batch: ...
+
+
+class Resume(Exception):
+    """Raised by a partition that turns out not to end at a row: it, and all after it, give way to `rest()`."""
+
+    @property
+    def rest(self) -> Callable[[], Iterator[Partition]]:
+        return self.args[0]
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str:
+        """For messages: the path as the user gave it, or a word for a table in memory."""
+
+    @property
+    def columns(self) -> Sequence[Column]: ...
+
+    @property
+    def named(self) -> bool:
+        """False when the names were made up: x1, x2, ..., y."""
+
+    @property
+    def unit(self) -> str:
+        """What a place in it is called: "line" or "row"."""
+
+    @property
+    def size(self) -> int:
+        """The number of rows: exact where that is free, otherwise an estimate that depends on the data alone."""
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """The local files that it reads, so that no output replaces one."""
+
+    @property
+    def choices(self) -> Mapping[str, str]:
+        """How it is read, for people: {"separator": "semicolon", "header": "line 2"}."""
+
+    def preview(self, request: Request) -> Batch:
+        """The first rows (up to about a thousand), cheaply."""
+
+    def partitions(self, request: Request) -> Iterator[Partition]:
+        """All the rows, in order. It can be called again for a second pass, and cuts in the same places."""
