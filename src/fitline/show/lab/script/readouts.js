@@ -1,0 +1,108 @@
+// Everything that is said in words and numbers.
+import { cost, gap, gradient, stableBelow, step, targetSpread } from "./cost.js";
+import { askedValue, heightAt } from "./data-view.js";
+import { isUnstable, lineOf, outcomeOf } from "./run.js";
+import { data, state } from "./state.js";
+import { counted, digitsFor, element, figure, symbolsOf, write } from "./text.js";
+
+/** Far from zero the intercept and the slope's share nearly cancel, so both need more digits. */
+function lineDigits(feature) {
+  const offsets = [
+    digitsFor(feature.mean, Math.sqrt(feature.variance)),
+    digitsFor(heightAt(feature.best, feature.mean), targetSpread(feature)),
+  ];
+  return 4 + Math.max(...offsets);
+}
+
+function showContext({ feature, points }) {
+  const several = data.features.length > 1;
+  document.title = `${data.target} against ${feature.name} · fitline lab`;
+  write("source", `${data.source} · ${counted(data.rows, "row")}`);
+  write("heading", `${data.target} against${several ? "" : ` ${feature.name}`}`);
+  element("feature").hidden = !several;
+  write("alone", several ? `The lab fits ${feature.name} alone, leaving the other features out.` : "");
+  const held = points.length < data.rows ? `a sample of ${counted(points.length, "row")}` : "every row";
+  write(
+    "contents",
+    `J is exact for all ${counted(data.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
+  );
+}
+
+function showLine({ feature, problem, run }) {
+  const [intercept, slope] = lineOf(run);
+  const digits = lineDigits(feature);
+  const sum = `${figure(intercept, digits)} ${slope < 0 ? "−" : "+"} ${figure(Math.abs(slope), digits)}`;
+  write("equation", `${data.target} = ${problem.origin ? figure(slope, digits) : sum} × ${feature.name}`);
+  Object.assign(element("equation").dataset, { intercept, slope });
+  write("cost", figure(cost(problem, run.now.theta)));
+  write("best-cost", `Above the best, ${figure(problem.bestCost)}`);
+  write("gap", `+${figure(gap(problem, run.now.theta), 4)}`);
+}
+
+function showPrediction({ feature, run }) {
+  write("predict-name", `Predict at ${feature.name} =`);
+  const x = askedValue();
+  const y = x === null ? Number.NaN : heightAt(lineOf(run), x);
+  const digits = lineDigits(feature) + 1;
+  const [low, high] = feature.range;
+  const range = `${figure(low, digits)} to ${figure(high, digits)}`;
+  const caution = x < low || x > high ? `. This is outside the data (${range}), where the line may not hold.` : "";
+  write("prediction", Number.isFinite(y) ? `${data.target} = ${figure(y, digits)}${caution}` : "");
+}
+
+function showArithmetic({ problem, run }) {
+  const from = run.before ?? run.now;
+  const to = step(problem, from, run);
+  const uphill = gradient(problem, from.theta);
+  const factor = (value) => (value < 0 ? `(${figure(value, 4)})` : figure(value, 4));
+  const means = ["mean(error)", `mean(error × ${problem.standardize ? "z" : "x"})`];
+  const rows = (problem.origin ? [1] : [0, 1]).flatMap((index) => {
+    const symbol = symbolsOf(problem)[index];
+    const carried = run.momentum > 0 ? ` + ${run.momentum} × ${factor(from.velocity[index])}` : "";
+    const update = `${figure(from.theta[index])} − ${figure(run.rate)} × ${factor(uphill[index])}${carried}`;
+    const result = Number.isFinite(to.theta[index]) ? figure(to.theta[index]) : "too large";
+    return [
+      ["caption", `∂J/∂${symbol} = ${means[index]} = ${figure(uphill[index], 4)}`],
+      ["numbers", `${symbol} ← ${update} = ${result}`],
+    ];
+  });
+  const rule = `new = old − α × gradient${run.momentum > 0 ? " + β × last step" : ""}`;
+  const paragraph = ([className, textContent]) =>
+    Object.assign(document.createElement("p"), { className, textContent });
+  write("arithmetic-title", run.steps === 0 ? "The next step" : `Step ${run.steps.toLocaleString("en-US")}`);
+  element("arithmetic").replaceChildren(...[["rule", rule], ...rows].map(paragraph));
+}
+
+function explanation({ problem, run }) {
+  const limit = figure(stableBelow(problem, run.momentum), 4);
+  const outcome = outcomeOf(run);
+  if (outcome === "diverged") {
+    return ["Diverged.", `Each step overshoots the bottom and lands higher. Lower the rate to below ${limit}.`];
+  }
+  if (outcome === "converged") return ["At the minimum.", "The gradient is all but 0: no line has a lower cost."];
+  if (isUnstable(run)) return ["Unstable.", `This rate is not below ${limit}, so the steps will never settle.`];
+  if (outcome === "ready") return ["Ready.", "Drag the line by its ends or its middle, or let descent move it."];
+  const drop = gap(problem, run.before.theta) - gap(problem, run.now.theta);
+  const crawling = drop >= 0 && drop < 1e-4 * gap(problem, run.now.theta);
+  if (crawling)
+    return ["Crawling.", "J looks flat, but this is not the minimum. Try a higher rate, momentum or scaling."];
+  return ["Not there yet.", `That step ${drop < 0 ? "raised" : "lowered"} J by ${figure(Math.abs(drop), 3)}.`];
+}
+
+function commandFor({ feature, problem, run }) {
+  return [
+    problem.origin ? feature.originCommand : feature.command,
+    `--learning-rate ${run.rate} --steps ${run.steps} --start=${run.start.slice(problem.origin ? 1 : 0)}`,
+    ...(run.momentum > 0 ? [`--momentum ${run.momentum}`] : []),
+    ...(problem.standardize ? ["--standardize"] : []),
+  ].join(" ");
+}
+
+export function showReadouts() {
+  for (const show of [showContext, showLine, showPrediction, showArithmetic]) show(state);
+  const [verdict, reason] = explanation(state);
+  element("outcome").className = outcomeOf(state.run);
+  write("verdict", verdict);
+  write("reason", reason);
+  write("command", commandFor(state));
+}
