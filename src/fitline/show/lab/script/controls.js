@@ -7,7 +7,7 @@ import {
   firstLine,
   place,
   placePoint,
-  play,
+  playOrPause,
   state,
   study,
   sweepGrid,
@@ -38,7 +38,7 @@ export function wireControls(on) {
   const onNumber = (id, action) =>
     on(element(id), "input", ({ target }) => target.validity.valid && action(target.valueAsNumber));
   const clicks = {
-    play: () => (state.activity ? Object.assign(state, { activity: null }) : play()),
+    play: playOrPause,
     step: () => takeSteps(1),
     "ten-steps": () => takeSteps(10),
     run: () => element("count").reportValidity() && takeSteps(element("count").valueAsNumber),

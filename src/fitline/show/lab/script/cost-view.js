@@ -52,11 +52,11 @@ function drawContours() {
     const fill = `hsl(205 62% ${97 - 3.4 * index}%)`;
     drawLine(plot, [...outline, outline[0]], { fill, stroke: `hsl(205 45% ${80 - 2.6 * index}%)` });
   }
-  drawMinimum(plot, problem.best);
   if (outcomeOf(run) !== "converged") {
     const downhill = gradient(problem, run.now.theta).map((part) => -part);
     drawArrow(plot, run.now.theta, downhill, { fill: colours.ink });
   }
+  drawMinimum(plot, problem.best);
   drawPath(
     plot,
     pathOf(run).map(({ theta }) => theta),
@@ -71,7 +71,7 @@ function drawParabola() {
   const curve = evenly(axis.range, 121).map(onCurve);
   const range = spanOf(
     curve.map(([, height]) => height),
-    0.09,
+    0.15,
   );
   const plot = openPlot(element("cost-view"), axis, { range, title: "Cost J" });
   drawLine(plot, curve, { stroke: colours.data, width: 2.5 });
@@ -109,10 +109,10 @@ function costCaption({ problem, sweep }) {
     return `${tried} The lowest cost is at ${figure(sweep.lowest)}; the exact minimum is at ${exact}.`;
   }
   if (problem.origin) return "With one parameter, J is a parabola. Drag the point along it; the arrow points downhill.";
-  const key = `Each point is a line: drag it. The gap to the best J grows ${CONTOUR_RATIO} times a contour.`;
-  if (problem.standardize) return `${key} In this round bowl, the arrow against the gradient aims at the best line.`;
-  if (elongation(problem) > 1e6) return `${key} The valley is too thin for any one rate: standardise the feature.`;
-  return `${key} The arrow is against the gradient; it crosses them aslant as the axes differ in scale.`;
+  const key = `Each point is a line: drag it. Each contour is ${CONTOUR_RATIO} times as far above the best J as the one inside.`;
+  if (problem.standardize) return `${key} In a bowl, the arrow (−gradient) aims at the best.`;
+  if (elongation(problem) > 1e6) return `${key} This valley is too thin to descend: standardise.`;
+  return `${key} The arrow is −gradient, slanted by the axes’ unequal scales.`;
 }
 
 export function drawCost() {

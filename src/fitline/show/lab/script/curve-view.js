@@ -1,6 +1,6 @@
 // The learning curve: the cost after each step.
 import { cost, gap } from "./cost.js";
-import { colours, drawLabel, drawLine, drawPath, openPlot, spanOf } from "./plot.js";
+import { between, colours, drawLabel, drawLine, drawPath, openPlot, spanOf } from "./plot.js";
 import { pathOf } from "./run.js";
 import { state } from "./state.js";
 import { element, figure } from "./text.js";
@@ -19,13 +19,13 @@ export function drawCurve() {
         finest: 1,
         label: (power) => figure(10 ** power, 1),
       }
-    : { range: spanOf([...heights, problem.bestCost, problem.bestCost + run.usualGap / 100], 0.12), title: "Cost J" };
+    : { range: spanOf([...heights, problem.bestCost, problem.bestCost + run.usualGap / 100], 0.14), title: "Cost J" };
   const xAxis = { range: spanOf([0, Math.max(10, run.steps)], 0.04), title: "Steps", finest: 1 };
   const plot = openPlot(element("curve-view"), xAxis, yAxis);
   if (!logarithmic) {
     const level = plot.x.map((x) => [x, problem.bestCost]);
     drawLine(plot, level, { stroke: colours.ink, dash: [5, 4] });
-    drawLabel(plot, level[0], "best", colours.ink, 10);
+    drawLabel(plot, [between(plot.x, 0.5), problem.bestCost], "best", colours.ink, 11);
   }
   drawPath(plot, points);
 }

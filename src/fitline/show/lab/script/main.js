@@ -59,6 +59,8 @@ function makeDraggable(view, grab, nudge) {
     follow?.(position(event));
     render();
   });
+  // Otherwise Chromium takes a quick drag for a fling, and spends the next tap on stopping it.
+  view.addEventListener("touchmove", (event) => event.preventDefault());
   on(view, "keydown", (event) => {
     if (!(event.key in ARROWS)) return;
     event.preventDefault();

@@ -60,14 +60,13 @@ function evenOut(ranges, lengths) {
 /** Clear the canvas and draw axes, each { range, title, finest?, label? }. Later marks stay inside them. */
 export function openPlot(canvas, xAxis, yAxis, { sameScale = false } = {}) {
   const context = blankContext(canvas);
-  const widest = (ticks) => Math.max(0, ...ticks.map(({ label }) => context.measureText(label).width));
   const [top, bottom, right] = [8, canvas.clientHeight - 44, canvas.clientWidth - 8];
   const yTicksIn = (range) =>
-    ticksOf(range, (bottom - top) / 48, yAxis.finest).map((tick) => ({
+    ticksOf(range, (bottom - top) / 40, yAxis.finest).map((tick) => ({
       value: tick.value,
       label: yAxis.label?.(tick.value) ?? tick.label,
     }));
-  const left = 34 + Math.max(24, widest(yTicksIn(yAxis.range)));
+  const left = 34 + Math.max(24, ...yTicksIn(yAxis.range).map(({ label }) => context.measureText(label).width));
   const [width, height] = [right - left, bottom - top];
   const ranges = [xAxis.range, yAxis.range];
   const [x, y] = sameScale ? evenOut(ranges, [width, height]) : ranges;
@@ -88,9 +87,14 @@ export function openPlot(canvas, xAxis, yAxis, { sameScale = false } = {}) {
     context.lineTo(right, down);
   }
   context.textAlign = "center";
-  for (const { value, label } of ticksOf(x, width / Math.max(64, widest(ticksOf(x, 5)) + 24), xAxis.finest)) {
+  let taken = 0; // a label that would run into the last one is left out
+  for (const { value, label } of ticksOf(x, Math.max(5, width / 80), xAxis.finest)) {
     const across = Math.round(toPixels([value, y[0]])[0]) + 0.5;
-    context.fillText(label, Math.min(across, canvas.clientWidth - widest([{ label }]) / 2), bottom + 14);
+    const half = context.measureText(label).width / 2;
+    if (across - half > taken && across + half < canvas.clientWidth) {
+      context.fillText(label, across, bottom + 14);
+      taken = across + half + 10;
+    }
     context.moveTo(across, top);
     context.lineTo(across, bottom);
   }
@@ -136,7 +140,7 @@ export function drawLabel(plot, point, text, colour, drop) {
   const [across, down] = plot.toPixels(point);
   const at = [
     clamp(across, [plot.left + half, plot.right - half]),
-    clamp(down + drop, [plot.top + 12, plot.bottom - 10]),
+    clamp(down + drop, [plot.top + 12, plot.bottom - 7]),
   ];
   Object.assign(context, { fillStyle: colour, strokeStyle: "white", lineWidth: 4 });
   context.setLineDash([]);

@@ -35,7 +35,7 @@ function showLine({ feature, problem, run }) {
   write("equation", `${data.target} = ${problem.origin ? figure(slope, digits) : sum} × ${feature.name}`);
   Object.assign(element("equation").dataset, { intercept, slope });
   write("cost", figure(cost(problem, run.now.theta)));
-  write("best-cost", `Above the best, ${figure(problem.bestCost)}`);
+  write("best-cost", `Above the best (${figure(problem.bestCost)})`);
   write("gap", `+${figure(gap(problem, run.now.theta), 4)}`);
 }
 
@@ -67,10 +67,12 @@ function showArithmetic({ problem, run }) {
     ];
   });
   const rule = `new = old − α × gradient${run.momentum > 0 ? " + β × last step" : ""}`;
+  const scaling = problem.origin ? "x / its root mean square" : "(x − mean) / SD";
+  const key = `error = predicted − actual${problem.standardize ? `, and z = ${scaling}` : ""}`;
   const paragraph = ([className, textContent]) =>
     Object.assign(document.createElement("p"), { className, textContent });
   write("arithmetic-title", run.steps === 0 ? "The next step" : `Step ${run.steps.toLocaleString("en-US")}`);
-  element("arithmetic").replaceChildren(...[["rule", rule], ...rows].map(paragraph));
+  element("arithmetic").replaceChildren(...[["rule", rule], ["caption", key], ...rows].map(paragraph));
 }
 
 function explanation({ problem, run }) {
@@ -81,7 +83,7 @@ function explanation({ problem, run }) {
   }
   if (outcome === "converged") return ["At the minimum.", "The gradient is all but 0: no line has a lower cost."];
   if (isUnstable(run)) return ["Unstable.", `This rate is not below ${limit}, so the steps will never settle.`];
-  if (outcome === "ready") return ["Ready.", "Drag the line by its ends or its middle, or let descent move it."];
+  if (outcome === "ready") return ["Ready.", "Drag the line, or let descent move it."];
   const drop = gap(problem, run.before.theta) - gap(problem, run.now.theta);
   const crawling = drop >= 0 && drop < 1e-4 * gap(problem, run.now.theta);
   if (crawling)

@@ -25,7 +25,8 @@ export function firstLine({ feature, problem }) {
 
 function usualReach() {
   const { best, mean, variance } = state.problem;
-  const slope = targetSpread(state.feature) / Math.sqrt(variance);
+  const toValley = Math.abs(best[0] * mean) / (mean ** 2 + variance); // where descent from zero first lands
+  const slope = Math.max(targetSpread(state.feature) / Math.sqrt(variance), toValley);
   const intercept = slope * Math.hypot(mean, Math.sqrt(variance));
   return [intercept, slope].map((extent, index) => 1.3 * Math.max(extent, Math.abs(best[index])));
 }
@@ -114,7 +115,7 @@ export function takeSteps(count) {
 }
 
 /** Slowly at first, to show each step, then ever faster, to get down a long valley. */
-export function play() {
+export function playOrPause() {
   let owed = 1;
   const tick = (seconds) => {
     owed += seconds * Math.max(6, state.run.steps);
@@ -122,7 +123,7 @@ export function play() {
     owed %= 1;
     return canStep() && outcomeOf(state.run) !== "converged";
   };
-  state.activity = tick;
+  state.activity = state.activity ? null : tick;
 }
 
 const SWEEP_SECONDS = 2.5;

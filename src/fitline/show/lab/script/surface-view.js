@@ -6,7 +6,7 @@ import { state } from "./state.js";
 import { element, symbolsOf, write } from "./text.js";
 
 const PAUSE = 80; // milliseconds between redraws, left to the other views
-const eye = { turn: -2.3, tilt: 0.5 };
+const eye = { turn: -0.6, tilt: 0.6 };
 let surfaceTimer = null;
 
 function loadPlotly() {
@@ -34,15 +34,19 @@ function boxAxis(title, [low, high]) {
 
 function surfaceFigure() {
   const { problem, reach, run } = state;
-  const ranges = problem.best.map((centre, index) => around(centre, reach[index]));
+  const ranges = problem.best.map((centre, index) =>
+    around(centre, problem.standardize ? Math.max(...reach) : reach[index]),
+  );
   const highest = Math.max(...ranges[0].map((intercept) => gap(problem, [intercept, ranges[1][1]])));
   const [intercepts, slopes, shares] = [...ranges, [0, 1]].map((range) => evenly(range, 41));
   const marks = (thetas, style) => {
     const [x, y] = ranges.map(([low, high], index) => thetas.map((theta) => (theta[index] - low) / (high - low)));
-    return { type: "scatter3d", x, y, z: thetas.map((theta) => gap(problem, theta) / highest + 0.012), ...style };
+    return { type: "scatter3d", x, y, z: thetas.map((theta) => gap(problem, theta) / highest + 0.03), ...style };
   };
   const [interceptSymbol, slopeSymbol] = symbolsOf(problem);
-  const [level, height] = [Math.cos(eye.tilt), Math.sin(eye.tilt)].map((part) => 2.25 * part);
+  const { clientWidth: width, clientHeight: height } = element("surface");
+  const distance = 2.15 * Math.max(1, (1.15 * height) / width);
+  const [outward, upward] = [distance * Math.cos(eye.tilt), distance * Math.sin(eye.tilt)];
   return {
     data: [
       {
@@ -57,7 +61,6 @@ function surfaceFigure() {
         ],
         contours: { z: { show: true, start: 0.02, end: 1, size: 0.08, color: colours.data } },
         lighting: { ambient: 0.9, diffuse: 0.2, specular: 0 },
-        opacity: 0.8,
         showscale: false,
       },
       marks([problem.best], { mode: "markers", marker: { color: colours.ink, size: 4 } }),
@@ -68,8 +71,8 @@ function surfaceFigure() {
       marks([run.now.theta], { mode: "markers", marker: { color: colours.line, size: 7 } }),
     ],
     layout: {
-      width: element("surface").clientWidth,
-      height: element("surface").clientHeight,
+      width,
+      height,
       margin: { l: 0, r: 0, t: 0, b: 0 },
       font: { color: colours.muted },
       showlegend: false,
@@ -77,9 +80,9 @@ function surfaceFigure() {
         xaxis: boxAxis(interceptSymbol, ranges[0]),
         yaxis: boxAxis(slopeSymbol, ranges[1]),
         zaxis: boxAxis("J", [problem.bestCost, problem.bestCost + highest]),
-        aspectratio: { x: 1, y: 1, z: 0.8 },
+        aspectratio: { x: 1, y: 1, z: 0.7 },
         camera: {
-          eye: { x: level * Math.cos(eye.turn), y: level * Math.sin(eye.turn), z: height },
+          eye: { x: outward * Math.cos(eye.turn), y: outward * Math.sin(eye.turn), z: upward },
           center: { x: 0, y: 0, z: -0.15 },
         },
         hovermode: false,
