@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -12,6 +13,20 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Kind = Literal["number", "boolean", "date", "label"]
+
+MISSING_SPELLINGS = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
+    | {"?", ".", "..", "...", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+_INVISIBLE = str.maketrans({"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " "})
+
+
+def clean_name(text: str) -> str:
+    """One spelling for names and labels that look the same."""
+    if text.isascii() and "\0" not in text:
+        return text.strip()
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 
 @dataclass(frozen=True)

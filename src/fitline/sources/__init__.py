@@ -1,0 +1,26 @@
+"""A file or a table, as partitions of columns. Each format is imported only when it is met."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from fitline.sources.base import ReadOptions, Source
+
+__all__ = ["ReadOptions", "Source", "open_source"]
+
+
+def open_source(data: Any, options: ReadOptions) -> Source:
+    """Open a path, folder, glob, URL, `-`, list of paths, dict of columns, or pandas, Polars or Arrow table."""
+    from fitline.sources.options import checked
+    from fitline.sources.table import Table
+
+    options = checked(options)
+    paths = data if isinstance(data, list | tuple) else [data]
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        from fitline.sources.folder import open_paths
+
+        return Table(open_paths(tuple(map(os.fsdecode, paths)), options), options)
+    from fitline.sources.frames import open_frame
+
+    return Table(open_frame(data, options), options)

@@ -1,0 +1,117 @@
+"""Between Arrow and NumPy, by way of the buffers: pyarrow's own conversions import pandas, which takes a second."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fitline.sources.base import clean_name
+from fitline.sources.pieces import Values
+from fitline.sources.values import Coded, code, library
+
+FEW = 2000  # up to so many cells, a Python loop is quicker than importing pyarrow.compute
+_TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
+
+
+def data_columns(schema: pa.Schema) -> dict[int, str]:
+    """The names by position, without a stored pandas index."""
+    index = (schema.pandas_metadata or {}).get("index_columns", ())
+    return {i: clean_name(name) for i, name in enumerate(schema.names) if name not in index}
+
+
+def native(values: Values) -> pa.Array | None:
+    """A pandas, Polars or Arrow column as one Arrow array, or None if only its Python objects make sense."""
+    if library(values) == "polars":
+        values = None if values.dtype.is_object() else values.to_arrow()
+    elif library(values) == "pandas":
+        values = pa.array(values)
+        if isinstance(values.type, pa.BaseExtensionType):  # periods and intervals
+            return None
+    if isinstance(values, pa.ChunkedArray):
+        if values.num_chunks == 0:
+            return pa.nulls(0, values.type)
+        return values.chunk(0) if values.num_chunks == 1 else pa.concat_arrays(values.chunks)
+    return values
+
+
+def from_arrow(array: pa.Array) -> Values:
+    kind, types = array.type, pa.types
+    if array.null_count == len(array):
+        return np.full(len(array), np.nan)
+    if types.is_dictionary(kind):
+        codes = _filled(array.indices, _view(array.indices).astype(np.int32, copy=False), -1)
+        return Coded(codes, array.dictionary.to_pylist(), categorical=True)
+    if types.is_boolean(kind):
+        flags = _bits(array, 1)
+        return Coded(_filled(array, flags.view(np.int8), -1), [False, True]) if array.null_count else flags
+    if types.is_integer(kind) or types.is_floating(kind):
+        numbers = _view(array)
+        if array.null_count and types.is_integer(kind) and _filled(array, numbers, 0).max() > 2**53:
+            return code(array.to_pylist())  # long identifiers, which floats would merge
+        return _filled(array, numbers, np.nan)
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind):
+        unit = getattr(kind, "unit", "D" if kind == pa.date32() else "ms")
+        ticks = _view(array).astype(np.int64, copy=False)
+        return _filled(array, ticks, np.iinfo(np.int64).min).view(f"{'m' if types.is_duration(kind) else 'M'}8[{unit}]")
+    if len(array) > FEW:
+        if types.is_decimal(kind):  # through text, because the direct cast does not round to the nearest float
+            return from_arrow(array.cast(pa.string()).cast(pa.float64()))
+        if kind in _TEXT:
+            return array
+        if types.is_string_view(kind) or types.is_binary_view(kind):
+            return array.cast(pa.large_binary())
+    return code(array.to_pylist())
+
+
+def code_text(array: pa.Array) -> Coded:
+    return from_arrow(array.dictionary_encode())._replace(categorical=False)
+
+
+def _view(array: pa.Array) -> NDArray[Any]:
+    letter = "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
+    width = array.type.byte_width
+    return np.frombuffer(array.buffers()[1], f"{letter}{width}", len(array), array.offset * width)
+
+
+def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
+    first, skipped = divmod(array.offset, 8)
+    packed = np.frombuffer(array.buffers()[buffer], np.uint8)[first:]
+    return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:].view(np.bool_)
+
+
+def _filled(array: pa.Array, values: NDArray[Any], gap: float) -> NDArray[Any]:
+    return np.where(_bits(array, 0), values, gap) if array.null_count else values
+
+
+def _validity(present: NDArray[Any]) -> pa.Buffer | None:
+    return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
+
+
+def to_arrow(values: NDArray[Any]) -> pa.Array:
+    """A typed NumPy array, with NaN and NaT as nulls."""
+    if values.dtype.kind == "b":
+        packed = pa.py_buffer(np.packbits(values, bitorder="little"))
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, packed])
+    if values.dtype.kind in "Mm":
+        return pa.array(values, from_pandas=True)
+    values = np.ascontiguousarray(values, f"{values.dtype.kind}{min(values.itemsize, 8)}")
+    buffers = [_validity(values == values), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def text_array(data: Any, lengths: NDArray[Any], present: NDArray[Any] | None = None) -> pa.Array:
+    """Strings of the given lengths, laid end to end in `data`."""
+    offsets = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    buffers = [None if present is None else _validity(present), pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(lengths), buffers)
+
+
+def strings(texts: Sequence[str | None]) -> pa.Array:
+    encoded = [(text or "").encode("utf-8", "replace") for text in texts]
+    lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
+    return text_array(b"".join(encoded), lengths, np.array([text is not None for text in texts], bool))

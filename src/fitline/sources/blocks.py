@@ -1,0 +1,166 @@
+"""One block of text, which starts at a row, to columns.
+
+In the usual block every line is a row, and pyarrow's answer is taken as it is. Any other is split into records
+first, to drop the blank ones, keep the others' lines, and name the one at fault.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from fitline.errors import FitlineError
+from fitline.sources.encoding import decode_cells
+from fitline.sources.header import totals_word
+from fitline.sources.kinds import PLAIN_GAPS
+from fitline.sources.layout import Layout, ragged, unclosed
+from fitline.sources.options import ALIGNED
+from fitline.sources.pieces import Plan, Values
+from fitline.sources.records import (
+    blank,
+    count_lines,
+    grammar,
+    join_fields,
+    last_line_start,
+    split_fields,
+    split_records,
+)
+from fitline.sources.values import distinct
+
+_LABELS = pa.dictionary(pa.int32(), pa.binary())
+_NO_MARK = "\x01"  # as the decimal mark, it lets only whole numbers through
+
+
+class BadLine(Exception):
+    def __init__(self, line: int, error: Callable[[str], FitlineError]) -> None:
+        self.line, self.error = line, error  # the line counts from the top of the block; the error takes its place
+
+
+class Block(NamedTuple):
+    columns: Mapping[int, Values]
+    rows: int
+    span: int
+    numbered: list[int] | None
+    totals: str | None
+
+
+def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
+    table = None if layout.sep == ALIGNED or not data or _padded_quote(data, layout) else _table(data, layout, plan)
+    if table is not None and _one_row_a_line(data, table, layout):
+        span, numbered, final = len(table), None, _last_line(data)
+    else:
+        records, stop = split_records(data, layout.sep)
+        lines = list(accumulate(map(count_lines, records), initial=1) if b'"' in data else range(1, len(records) + 2))
+        if stop < len(data):
+            raise BadLine(lines[-1], unclosed)
+        is_blank = blank(layout.sep)
+        kept = [at for at, record in enumerate(records) if not is_blank(record)]
+        records, numbered = [records[at] for at in kept], [lines[at] for at in kept]
+        span = _lines(data)
+        if not records:
+            return Block({i: () for i in plan.positions}, 0, span, [], None)
+        table, final = _table(_rewritten(records, data, layout), layout, plan), records[-1]
+        if table is None or len(table) != len(records):
+            raise _culprit(records, numbered, layout)
+    columns = {int(name): column for name, column in zip(table.column_names, table.columns, strict=True)}
+    for i in _edges(layout):
+        codes, cells, _ = distinct(columns[i], "latin-1")
+        for row in np.flatnonzero(np.isin(codes, [at for at, cell in enumerate(cells) if cell and cell.strip()]))[:1]:
+            raise BadLine(numbered[row] if numbered else row + 1, partial(_stray, i))
+    totals = totals_word(decode_cells(split_fields(final, layout.sep), "latin-1")) if last else None
+    return Block(columns, len(table), span, numbered, totals)
+
+
+def _edges(layout: Layout) -> list[int]:
+    return [*range(layout.columns.start), *range(layout.columns.stop, layout.width)]
+
+
+def _stray(position: int, place: str) -> FitlineError:
+    return FitlineError(
+        f"{place}: a value in field {position + 1}, which has no name and is empty above.\n"
+        "Fix the row, or name the column in the header."
+    )
+
+
+def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
+    """Plain numbers are parsed at once. If one turns out not to be plain, all are left as text."""
+    texts = dict.fromkeys([field.position for field in plan.labels] + _edges(layout), _LABELS)
+    texts |= {field.position: pa.binary() for field in plan.numbers + plan.carry}
+    marks = {field.position: field.form or ("." if layout.point else _NO_MARK) for field in plan.numbers if field.plain}
+    mark = max(sorted(set(marks.values())), key=list(marks.values()).count, default=".")
+    as_text = {field.position for field in plan.labels + plan.carry}
+    numbers = {i: pa.float64() for i in marks if marks[i] == mark and i not in as_text}
+    for types in [texts | numbers] * bool(numbers) + [texts or {0: pa.binary()}]:
+        try:
+            return csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(layout.width)))
+                ),
+                csv.ParseOptions(delimiter=layout.sep, newlines_in_values=True, ignore_empty_lines=False),
+                csv.ConvertOptions(
+                    column_types={str(i): kind for i, kind in types.items()},
+                    include_columns=list(map(str, types)),
+                    null_values=[*PLAIN_GAPS, *(text for text in plan.missing if text.isascii())],
+                    decimal_point=mark,
+                ),
+            )
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _padded_quote(data: bytes, layout: Layout) -> bool:
+    """Whether a quoted field may follow a space, which pyarrow would read as text with quotes in it."""
+    if b'"' not in data or b" " not in data:
+        return False
+    starts = (b"", b"\n", b"\r", layout.sep.encode())
+    return any(
+        data[max(0, found.start() - 64) : found.start()].rstrip(b" ")[-1:] in starts
+        for found in re.finditer(b' "', data)
+    )
+
+
+def _rewritten(records: list[bytes], data: bytes, layout: Layout) -> bytes:
+    """The records as pyarrow can read them."""
+    if layout.sep == ALIGNED and b'"' not in data:
+        return b"\n".join([b" ".join(record.split()) for record in records])
+    if layout.sep == ALIGNED or _padded_quote(data, layout):
+        return b"".join([join_fields(split_fields(record, layout.sep), layout.sep) for record in records])
+    return b"".join(records)
+
+
+def _lines(data: bytes) -> int:
+    return count_lines(data) + (data[-1:] not in b"\r\n")
+
+
+def _last_line(data: bytes) -> bytes:
+    tail = data[-(1 << 16) :].rstrip(b"\r\n")
+    start = last_line_start(tail)
+    return tail[start:] if start else data.splitlines()[-1]
+
+
+def _one_row_a_line(data: bytes, table: pa.Table, layout: Layout) -> bool:
+    rules = grammar(layout.sep)
+    if b'"' in data and (len(table) != _lines(data) or not rules.record.fullmatch(_last_line(data))):
+        return False
+    if any(column.type == pa.float64() and not column.null_count for column in table.columns):
+        return True  # a blank row would be a gap in every column
+    ending = rules.blank + rb"(?:[\r\n]|(?<![\r\n])\Z)"
+    starts = [rb"\n", rb"\r(?!\n)"][: 1 + (b"\r" in data)]
+    return not re.match(ending, data) and not any(re.search(start + ending, data) for start in starts)
+
+
+def _culprit(records: list[bytes], lines: list[int], layout: Layout) -> BadLine:
+    for line, record in zip(lines, records, strict=True):
+        found = len(split_fields(record, layout.sep))
+        if found != layout.width:
+            return BadLine(line, partial(ragged, found=found, width=layout.width))
+    return BadLine(lines[0], lambda place: FitlineError(f"{place}: the rows from here on cannot be parsed."))

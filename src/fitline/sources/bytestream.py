@@ -1,0 +1,124 @@
+"""The bytes of one file, wherever it is: on disk, in an object store, compressed, or coming down a pipe."""
+
+from __future__ import annotations
+
+import os
+import sys
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+from fitline.errors import FitlineError
+from fitline.sources.base import Resume
+
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as the user gave it
+    path: str  # absolute, or within the store
+    size: int
+    modified: int | None
+    store: str | None = None  # the URL that leads to its file system
+    spooled: bool = False
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """The bytes as stored, provided that the file is the one that was first opened."""
+        with reading(self.name):
+            self._check()
+            with file_system(self.store)[0].open_input_file(self.path) if self.store else open(self.path, "rb") as raw:
+                yield raw
+            self._check()
+
+    @contextmanager
+    def unpacked(self) -> Iterator[tuple[Any, Any]]:
+        """The decompressed stream, and the stored one, whose position tells the progress."""
+        with self.open() as raw, ExitStack() as stack:
+            start = raw.read(8)
+            raw.seek(0)
+            codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
+            if codec:
+                import pyarrow as pa
+
+                yield stack.enter_context(pa.CompressedInputStream(raw, codec)), raw
+            else:
+                yield raw, raw
+
+    def _check(self) -> None:
+        if self.store:
+            info = file_system(self.store)[0].get_file_info(self.path)
+            stamp = (info.size, info.mtime_ns) if info.is_file else None
+        else:
+            status = os.stat(self.path) if os.path.exists(self.path) else None
+            stamp = status and (status.st_size, status.st_mtime_ns)
+        if stamp is None:
+            raise FitlineError(
+                f"{self.name} cannot be found at {self.path}.\n"
+                "It must stay in place during the run, and on a cluster every worker must see it at that path."
+            )
+        # A store's listing and its answer about one file give the time to different precisions.
+        slack = 10**9 if self.store else 0
+        if stamp[0] != self.size or abs((stamp[1] or 0) - (self.modified or 0)) > slack:
+            raise FitlineError(f"{self.name} changed while it was being read.\nRun again once it is written.")
+
+
+@contextmanager
+def reading(name: str, what: str = "") -> Iterator[None]:
+    """Turns the many errors of the system and the parsing libraries into one that names the file."""
+    try:
+        yield
+    except (FitlineError, Resume):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise FitlineError(f"Cannot read {name}: {os.strerror(error.errno)}.") from None
+        reason = str(error).partition("\n")[0].rstrip(".")
+        advice = what or "Check that it can be reached, and is not damaged or cut short."
+        raise FitlineError(f"Cannot read {name}: {reason}.\n{advice}") from error
+
+
+@lru_cache(maxsize=16)
+def file_system(url: str) -> tuple[Any, str]:
+    from pyarrow.fs import FileSystem
+
+    return FileSystem.from_uri(url)
+
+
+def local_file(name: str, path: str) -> File:
+    with reading(name):
+        if os.path.isfile(path):
+            status = os.stat(path)
+            return File(name, os.path.abspath(path), status.st_size, status.st_mtime_ns)
+        with open(path, "rb") as pipe:
+            return spool(name, pipe)
+
+
+def standard_input() -> File:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise FitlineError("Nothing is piped to standard input.\nPipe a table in, or give a file in place of -.")
+    with reading("standard input"):
+        return spool("standard input", sys.stdin.buffer)
+
+
+def spool(name: str, stream: IO[bytes]) -> File:
+    """A copy that can be read twice. It is removed when nothing refers to it, or when the program ends."""
+    import shutil
+    import tempfile
+
+    handle, path = tempfile.mkstemp(prefix="fitline-")
+    try:
+        with open(handle, "wb") as copy:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+        status = os.stat(path)
+        file = File(name, path, status.st_size, status.st_mtime_ns, spooled=True)
+        weakref.finalize(file, Path(path).unlink, missing_ok=True)
+    except BaseException:
+        os.unlink(path)
+        raise
+    return file

@@ -1,0 +1,157 @@
+"""What one cell means: the grammar of numbers, booleans and dates as people write them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.sources.base import MISSING_SPELLINGS, Kind, clean_name
+from fitline.sources.dates import days, read_date
+
+# A form is what a column must settle before it can be read: its decimal mark, or the order of its dates.
+FORMS: dict[Kind, tuple[str, ...]] = {"number": (".", ","), "date": ("dmy", "mdy"), "boolean": ("",), "label": ()}
+PLAIN = r"[ \t]*+[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+[ \t]*+"
+
+_plain = re.compile(PLAIN).fullmatch
+_TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–’\u2009", "--' ")
+_MONEY = r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč)"
+_BOOLEANS = {"true": 1.0, "false": 0.0}
+_ENOUGH_VOTES = 25
+
+
+class Number(NamedTuple):
+    sign: float
+    digits: str  # as `float` reads them
+    percent: bool = False
+
+
+@cache
+def _grammar(mark: str) -> re.Pattern[str]:
+    point, group = re.escape(mark), "[,' ]" if mark == "." else "[.' ]"
+    grouped = rf"[1-9][0-9]{{0,2}}(?P<group>{group})(?:[0-9]{{3}}(?P=group))*[0-9]{{3}}"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
+    body = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return re.compile(rf"(?P<before>(?:[-+( ]|{_MONEY})*+)(?P<body>{body})(?P<after>(?:[-)% ]|{_MONEY})*+)")
+
+
+def split_number(text: str, mark: str) -> Number | None:
+    """The parts of a number such as `$(1,200.50)`, or None if the text is not one."""
+    text = clean_name(text).translate(_TYPOGRAPHY)
+    found = _grammar(mark).fullmatch(text)
+    if not found:
+        if re.fullmatch(r"[-+]?(?:inf|infinity|∞)", text.lower()):
+            return Number(-1.0 if text[0] == "-" else 1.0, "inf")
+        # Accountants write zero as a dash beside the currency.
+        return Number(1.0, "0") if re.fullmatch(rf"{_MONEY} *-+|-+ *{_MONEY}", text) else None
+    signs = "".join(char for char in f"{found['before']}n{found['after']}" if char in "-+()n")
+    percents = found["after"].count("%")
+    if signs not in ("n", "+n", "-n", "n-", "(n)") or percents > 1:
+        return None
+    digits = "".join(char for char in found["body"] if char == mark or char not in ".,' ").replace(",", ".")
+    return Number(1.0 if signs in ("n", "+n") else -1.0, digits, bool(percents))
+
+
+def read_number(text: str, mark: str) -> float | None:
+    if mark == "." and _plain(text):
+        return float(text)
+    number = split_number(text, mark)
+    if number is None:
+        return None
+    if number.percent and "e" not in number.digits.lower():
+        return number.sign * float(number.digits + "e-2")  # dividing would round twice
+    return number.sign * float(number.digits) / (100 if number.percent else 1)
+
+
+_READERS: dict[Kind, Callable[[str, str], float | None]] = {
+    "number": read_number,
+    "date": read_date,
+    "boolean": lambda text, _: _BOOLEANS.get(clean_name(text).lower()),
+}
+
+
+def readings(cell: Any, kind: Kind, form: str | None = None) -> set[float]:
+    """The values that a cell could have in a column of this kind: none for a word, two when it is ambiguous."""
+    if isinstance(cell, str):
+        values = (_READERS[kind](cell, each) for each in ((form,) if form else FORMS[kind]))
+        return {value for value in values if value is not None}
+    own = kind_of(cell)
+    if own != kind and (own, kind) != ("boolean", "number"):
+        return set()
+    if isinstance(cell, date):
+        return {days(cell)}
+    try:
+        return {cell / timedelta(days=1) if isinstance(cell, timedelta) else float(cell)}
+    except OverflowError:
+        return {float("inf")}
+
+
+def kind_of(cell: Any) -> Kind:
+    if isinstance(cell, str):
+        return next((kind for kind, read in _READERS.items() if _fits(read, cell, FORMS[kind])), "label")
+    if isinstance(cell, bool | np.bool_):
+        return "boolean"
+    if isinstance(cell, Real | Decimal | timedelta):
+        return "number"
+    return "date" if isinstance(cell, date) else "label"
+
+
+def _fits(read: Callable[[str, str], float | None], text: str, forms: Iterable[str]) -> bool:
+    return any(read(text, form) is not None for form in forms)
+
+
+def is_gap(cell: Any, missing: Collection[str] = ()) -> bool:
+    """Whether a cell among numbers, dates or booleans has no value."""
+    if not isinstance(cell, str):
+        return spell(cell) == ""
+    text = clean_name(cell)
+    return text.casefold() in MISSING_SPELLINGS or text in missing
+
+
+def spell(cell: Any) -> str:
+    """A cell as a label, the same from every format: 2020.0 is "2020", and a null is ""."""
+    if isinstance(cell, str):
+        return clean_name(cell)
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, float | np.floating | Decimal):
+        value = float(str(cell))  # by its shortest spelling, so that a float32 0.1 stays 0.1
+        return "" if value != value else str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix("+00:00").removesuffix(" 00:00:00")
+    return clean_name(str(cell))
+
+
+class Evidence(NamedTuple):
+    form: str | None  # the one that most cells need
+    doubts: list[str]  # cells that read differently in the two forms
+
+
+def evidence(cells: Iterable[Any], kind: Kind) -> Evidence:
+    """What some cells say about their column's form: `12,5` and `13/01/2020` settle it, `1,234` does not."""
+    votes: Counter[str] = Counter()
+    doubts = []
+    for cell in cells:
+        if not isinstance(cell, str) or (kind == "number" and "." not in cell and "," not in cell):
+            continue
+        values = {form: value for form in FORMS[kind] if (value := _READERS[kind](cell, form)) is not None}
+        if len(set(values.values())) > 1:
+            doubts.append(cell)
+        elif len(values) == 1:
+            votes.update(list(values))
+            if votes.total() >= _ENOUGH_VOTES:
+                break
+    return Evidence(max(FORMS[kind], key=votes.__getitem__) if votes else None, doubts)
+
+
+def customary(doubts: Collection[str], point: bool) -> str | None:
+    """The decimal mark that custom gives to cells that nothing settles: `$1,200`, and `1.234` where `point` holds."""
+    dollars = re.compile(r"[-( ]*[$£¥₹][^.]*").fullmatch
+    return "." if doubts and all(dollars(cell) if "," in cell else point for cell in doubts) else None

@@ -1,0 +1,157 @@
+"""Parquet and Arrow IPC files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import Any
+
+import pyarrow as pa
+
+from fitline.errors import FitlineError
+from fitline.sources.arrow import data_columns
+from fitline.sources.base import ReadOptions
+from fitline.sources.bytestream import File
+from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, rows_at
+
+PARTITION_ROWS = 100_000  # smaller row groups are read together
+LARGEST_GROUP = 12 << 20  # cells; a row group cannot be entered midway, so a larger one is streamed
+_HEAD_COLUMNS = 32  # each open column holds a page in memory
+
+
+@contextmanager
+def _native(file: File) -> Iterator[Any]:
+    """The file as pyarrow reads it without the GIL."""
+    with file.open() as raw, raw if file.store else pa.OSFile(file.path) as handle:
+        yield handle
+
+
+def _names(file: File, schema: pa.Schema) -> dict[int, str]:
+    names = data_columns(schema)
+    if not names:
+        raise FitlineError(f"{file.name} has no columns.")
+    return names
+
+
+@lru_cache(maxsize=4)
+def _footer(path: str, size: int, modified: int | None, store: str | None) -> list[Any]:
+    """A place to keep a file's footer, which can take longer to parse than a row group."""
+    return []
+
+
+@contextmanager
+def _parquet(file: File, buffer_size: int = 1 << 20) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
+    kept = _footer(file.path, file.size, file.modified, file.store)
+    with _native(file) as handle:
+        parquet = ParquetFile(handle, metadata=kept[0] if kept else None, buffer_size=buffer_size, pre_buffer=False)
+        kept[:] = [parquet.metadata]
+        yield parquet
+
+
+def _stored(schema: pa.Schema, positions: Iterable[int]) -> list[str]:
+    names = schema.names
+    return list(dict.fromkeys(names[i] for i in positions))
+
+
+def _by_position(table: Any, schema: pa.Schema, positions: Iterable[int]) -> dict[int, Values]:
+    """Columns are asked for by name, which two may share."""
+    names = schema.names
+    return {
+        i: table.column(table.schema.get_all_field_indices(names[i])[schema.get_all_field_indices(names[i]).index(i)])
+        for i in positions
+    }
+
+
+def open_parquet(file: File, options: ReadOptions) -> Reader:
+    with _parquet(file, 1 << 16) as parquet:
+        schema, size = parquet.schema_arrow, parquet.metadata.num_rows
+        names = _names(file, schema)
+        columns: dict[int, Values] = {i: [] for i in names}
+        for first in range(0, len(names) if size else 0, _HEAD_COLUMNS):
+            some = list(names)[first : first + _HEAD_COLUMNS]
+            top = next(parquet.iter_batches(HEAD_ROWS, columns=_stored(schema, some), use_threads=False))
+            columns |= _by_position(top, schema, some)
+    rows = min(map(len, columns.values()))
+    head = Raw({i: values[:rows] for i, values in columns.items()}, rows_at(file.name, 0, rows))
+    return Reader(file.name, names, head, partial(_groups, file), size, rows == size, sibling=partial(_sibling, names))
+
+
+def _sibling(names: dict[int, str], file: File) -> Pieces | None:
+    try:
+        with _parquet(file) as parquet:
+            return partial(_groups, file) if data_columns(parquet.schema_arrow) == names else None
+    except FitlineError:
+        return None  # opening it in full finds its format, or says what is wrong
+
+
+def _groups(file: File, plan: Plan) -> Iterator[Piece]:
+    with _parquet(file) as parquet:
+        sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
+    total, width = sum(sizes), max(1, len(plan.positions))
+    enough = min(PARTITION_ROWS, LARGEST_GROUP // (4 * width))
+    start, first, rows = 0, 0, 0
+    for group, size in enumerate(sizes):
+        rows += size
+        if rows and (rows >= enough or group == len(sizes) - 1):
+            groups = range(first, group + 1)
+            if rows * width > LARGEST_GROUP or file.spooled:
+                yield from _stream(file, groups, start, total, max(1, enough), plan)
+            else:
+                yield Piece(partial(_load, file, groups, start, rows, plan.positions), rows / total, plan)
+            start, first, rows = start + rows, group + 1, 0
+
+
+def _load(file: File, groups: range, start: int, rows: int, positions: list[int]) -> Raw:
+    with _parquet(file) as parquet:
+        schema = parquet.schema_arrow
+        table = parquet.read_row_groups(list(groups), _stored(schema, positions), use_threads=False)
+    return Raw(_by_position(table, schema, positions), rows_at(file.name, start, rows))
+
+
+def _stream(file: File, groups: range, start: int, total: int, step: int, plan: Plan) -> Iterator[Piece]:
+    with _parquet(file) as parquet:
+        schema = parquet.schema_arrow
+        for batch in parquet.iter_batches(
+            step, list(groups), _stored(schema, plan.positions or [0]), use_threads=False
+        ):
+            yield from cut(_by_position(batch, schema, plan.positions), file.name, start, len(batch), total, plan)
+            start += len(batch)
+
+
+@contextmanager
+def _ipc(file: File) -> Iterator[tuple[Any, Iterator[pa.RecordBatch]]]:
+    with _native(file) as handle:
+        indexed = handle.read(6) == b"ARROW1"
+        handle.seek(0)
+        reader = pa.ipc.open_file(handle) if indexed else pa.ipc.open_stream(handle)
+        batches = map(reader.get_batch, range(reader.num_record_batches)) if indexed else reader
+        yield reader, _validated(batches)
+
+
+def _validated(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        batch.validate(full=True)  # the format has no checksum, and a damaged offset would be followed
+        if len(batch):
+            yield batch
+
+
+def open_ipc(file: File, options: ReadOptions) -> Reader:
+    with _ipc(file) as (reader, batches):
+        names = _names(file, reader.schema)
+        top = next(batches, None)
+        count = getattr(reader, "num_record_batches", None) or max(1, file.size // max(1, top.nbytes if top else 1))
+    size = len(top) * count if top else 0
+    rows = min(len(top), HEAD_ROWS) if top else 0
+    head = Raw({i: top.column(i)[:rows] if top else [] for i in names}, rows_at(file.name, 0, rows))
+    return Reader(file.name, names, head, partial(_batches, file, size), size, whole=not top)
+
+
+def _batches(file: File, total: int, plan: Plan) -> Iterator[Piece]:
+    start = 0
+    with _ipc(file) as (_, batches):
+        for batch in batches:
+            yield from cut({i: batch.column(i) for i in plan.positions}, file.name, start, len(batch), total, plan)
+            start += len(batch)

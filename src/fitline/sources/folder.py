@@ -1,0 +1,140 @@
+"""Many files as one table, with their columns matched by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.errors import FitlineError
+from fitline.sources.base import ReadOptions, Resume
+from fitline.sources.bytestream import File
+from fitline.sources.formats import open_file
+from fitline.sources.listing import Keys, find
+from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader
+from fitline.sources.values import Coded
+
+_FILE_BITS = 44  # a position is the file's number, then the place in the file
+
+
+class _Folder(NamedTuple):
+    given: tuple[str, ...]
+    options: ReadOptions
+    files: list[tuple[File, Keys]]
+    first: Reader
+    keys: dict[int, str]  # by position, after those of the files' own columns
+    size: int
+
+
+class _Member(NamedTuple):
+    """How one file's rows become the folder's. It holds no list of files, so that it is small to send to a worker."""
+
+    given: tuple[str, ...]
+    options: ReadOptions
+    number: int
+    own: Mapping[int, int]  # the file's position for each of the folder's
+    constants: Mapping[int, str]
+    share: float
+    plan: Plan
+
+    def adopt(self, raw: Raw) -> Raw:
+        columns = {i: raw.columns[own] for i, own in self.own.items() if own in raw.columns}
+        columns |= {i: Coded(np.zeros(raw.place.rows, np.int32), [text]) for i, text in self.constants.items()}
+        position = raw.place.position + (self.number << _FILE_BITS)
+        return raw._replace(columns=columns, place=raw.place._replace(position=position))
+
+    def wrap(self, pieces: Iterator[Piece], plan: Plan) -> Iterator[Piece]:
+        return (Piece(partial(self.load, piece.load), piece.share * self.share, plan) for piece in pieces)
+
+    def load(self, load: Callable[[], Raw]) -> Raw:
+        try:
+            return self.adopt(load())
+        except Resume as resume:
+            raise Resume(partial(self.resume, resume.rest)) from None
+
+    def resume(self, rest: Callable[[], Iterator[Any]]) -> Iterator[Piece]:
+        yield from _pieces(_gather(self.given, self.options), self.plan, self.number, rest)
+
+
+def open_paths(given: tuple[str, ...], options: ReadOptions) -> Reader:
+    folder = _gather(given, options)
+    first = folder.first
+    paths = [file.path for file, _ in folder.files if not file.store and not file.spooled]
+    if len(folder.files) == 1 and not folder.keys:
+        return replace(first, paths=paths)
+    member = _member(folder, 0, {i: i for i in first.names}, Plan())
+    return replace(
+        first,
+        name=given[0] if len(given) == 1 else f"{given[0]} and {len(given) - 1} more",
+        names=folder.keys | dict(first.names),  # the keys go first, so that the last column is still the target
+        head=member.adopt(first.head),
+        pieces=partial(_pieces, folder),
+        size=round(max(first.size, 1) / member.share),
+        whole=False,
+        choices={"files": str(len(folder.files)), **first.choices},
+        paths=paths,
+    )
+
+
+def _gather(given: tuple[str, ...], options: ReadOptions) -> _Folder:
+    files = [found for path in given for found in find(path)]
+    first = open_file(files[0][0], options)
+    keys = [key for key in files[0][1] if key not in first.names.values()]
+    size = sum(file.size for file, _ in files)
+    return _Folder(given, options, files, first, dict(enumerate(keys, max(first.names) + 1)), size)
+
+
+def _member(folder: _Folder, number: int, own: Mapping[int, int], plan: Plan) -> _Member:
+    file, keys = folder.files[number]
+    if keys.keys() != folder.files[0][1].keys():
+        raise FitlineError(
+            f"{file.name} is not under the same key=value folders as {folder.first.name}.\n"
+            "Move it, or choose the files with a glob."
+        )
+    constants = {i: keys[key] for i, key in folder.keys.items()}
+    return _Member(folder.given, folder.options, number, own, constants, file.size / folder.size, plan)
+
+
+def _pieces(
+    folder: _Folder, plan: Plan, start: int = 0, rest: Callable[[], Iterator[Any]] | None = None
+) -> Iterator[Piece]:
+    first = folder.first
+    for number in range(start, len(folder.files)):
+        file = folder.files[number][0]
+        pieces = first.pieces if number == 0 else first.sibling and first.sibling(file)
+        own, adapted = {i: i for i in first.names}, plan
+        if pieces is None:
+            reader = open_file(file, folder.options)
+            pieces, own = reader.pieces, _match(first, reader)
+            if reader.choices.get("separator") != first.choices.get("separator"):
+                adapted = plan.mapped(partial(_unsettled, folder.options))
+        member = _member(folder, number, own, plan)
+        inner = rest() if rest and number == start else pieces(adapted.mapped(partial(_moved, own)))
+        yield from member.wrap(inner, adapted)
+
+
+def _moved(own: Mapping[int, int], field: Field) -> Field | None:
+    return field._replace(position=own[field.position]) if field.position in own else None
+
+
+def _unsettled(options: ReadOptions, field: Field) -> Field:
+    """A file from another program may have another decimal mark and date order."""
+    return field._replace(form=options.date_order if field.kind == "date" else options.decimal, plain=False)
+
+
+def _match(first: Reader, other: Reader) -> dict[int, int]:
+    ours, theirs = (sorted(reader.names, key=reader.names.__getitem__) for reader in (first, other))
+    if sorted(first.names.values()) != sorted(other.names.values()):
+        lacks, adds = (
+            ", ".join(name for name in one.names.values() if name not in two.names.values())
+            for one, two in ((first, other), (other, first))
+        )
+        detail = "; ".join(f"it {verb} {names}" for verb, names in (("lacks", lacks), ("adds", adds)) if names)
+        raise FitlineError(
+            f"{other.name} does not have the columns of {first.name}: {detail or 'it repeats a name'}.\n"
+            'Move it away, or choose the files with a glob such as "data/*.csv".'
+        )
+    return dict(zip(ours, theirs, strict=True))

@@ -1,0 +1,63 @@
+"""Checking the reading options, and refusing those that mean nothing for a source."""
+
+from __future__ import annotations
+
+import codecs
+from dataclasses import replace
+
+from fitline.errors import UsageError
+from fitline.sources.base import ReadOptions, clean_name
+
+ALIGNED = " "  # as a separator: any run of spaces and tabs
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", ALIGNED: "spaces"}
+_SPELLED = {name: sep for sep, name in SEPARATORS.items()} | {"\\t": "\t", "space": ALIGNED, "whitespace": ALIGNED}
+_ONLY_FOR = {
+    "sheet": ("a workbook",),
+    "sep": ("a text file",),
+    "encoding": ("a text file",),
+    "skip": ("a text file", "a workbook"),
+    "header": ("a text file", "a workbook"),
+}
+_DEFAULTS = ReadOptions()
+
+
+def checked(options: ReadOptions) -> ReadOptions:
+    """The same options, valid and in one spelling."""
+    if options == _DEFAULTS:
+        return options
+    if options.decimal not in (None, ".", ","):
+        raise UsageError(f'--decimal is "." or ",", not "{options.decimal}".')
+    if options.date_order not in (None, "dmy", "mdy"):
+        raise UsageError(f'--date-order is dmy or mdy, not "{options.date_order}".')
+    if options.skip is not None and (not isinstance(options.skip, int) or options.skip < 0):
+        raise UsageError(f"--skip is a number of lines, 0 or more, not {options.skip}.")
+    names = options.names.split(",") if isinstance(options.names, str) else options.names
+    missing = [options.missing] if isinstance(options.missing, str | int | float) else options.missing
+    return replace(
+        options,
+        names=None if names is None else tuple(clean_name(str(name)) for name in names),
+        missing=tuple(clean_name(str(text)) for text in missing or ()),
+        sep=None if options.sep is None else _separator(str(options.sep)),
+        encoding=None if options.encoding is None else _encoding(options.encoding),
+    )
+
+
+def refuse_unused(options: ReadOptions, name: str, what: str) -> None:
+    for option, users in _ONLY_FOR.items():
+        if getattr(options, option) is not None and what not in users:
+            raise UsageError(f"--{option} is for {' or '.join(users)}, and {name} is {what}.\nLeave it out.")
+
+
+def _separator(text: str) -> str:
+    sep = _SPELLED.get(text.lower(), text)
+    if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
+        raise UsageError(f'--sep is one punctuation mark, "tab" or "spaces", not "{text}".')
+    return sep
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)  # also refuses codecs that are not for text
+        return codecs.lookup(name).name
+    except (LookupError, ValueError, TypeError):
+        raise UsageError(f'--encoding "{name}" is not known.\nTry utf-8, utf-16 or cp1252.') from None

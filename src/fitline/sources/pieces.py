@@ -1,0 +1,123 @@
+"""What a format provides: names, its first rows, and pieces that each load the columns of a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitline.sources.base import Kind
+
+if TYPE_CHECKING:
+    from fitline.sources.bytestream import File
+
+HEAD_ROWS = 1000
+Values = Any  # a column as its format holds it: a NumPy or Arrow array, a Series, or a sequence of cells
+
+
+class Field(NamedTuple):
+    """A column, with what the top of the data says about reading it."""
+
+    position: int
+    name: str
+    kind: Kind
+    skip: str | None = None
+    form: str | None = None  # its decimal mark or date order, once that is settled
+    doubtful: bool = False  # it has cells that cannot be read until the form is settled
+    plain: bool = False  # its numbers need no tidying
+    empty: bool = False
+
+
+class Plan(NamedTuple):
+    """A request, resolved to fields."""
+
+    numbers: tuple[Field, ...] = ()
+    labels: tuple[Field, ...] = ()
+    carry: tuple[Field, ...] = ()
+    missing: Sequence[str] = ()
+    cells: int = 1 << 20
+
+    @property
+    def positions(self) -> list[int]:
+        return sorted({field.position for field in self.numbers + self.labels + self.carry})
+
+    def mapped(self, change: Callable[[Field], Field | None]) -> Plan:
+        """The plan with each field changed, or left out where `change` gives None."""
+        numbers, labels, carry = (tuple(filter(None, map(change, fields))) for fields in self[:3])
+        return self._replace(numbers=numbers, labels=labels, carry=carry)
+
+
+class Place(NamedTuple):
+    """Where some rows lie."""
+
+    origin: str
+    unit: str
+    position: int
+    rows: int
+    span: int
+    above: int | Callable[[], int] = 0  # the lines before the span, which may have to be counted
+    numbered: NDArray[Any] | None = None  # each row's line in the span, unless they simply fill the end of it
+
+    def lines(self) -> NDArray[Any]:
+        return np.arange(self.span - self.rows + 1, self.span + 1) if self.numbered is None else self.numbered
+
+    def where(self, row: int) -> str:
+        return self.line(int(self.lines()[row]))
+
+    def line(self, number: int) -> str:
+        return f"{self.origin}, {self.unit} {number + (self.above() if callable(self.above) else self.above)}"
+
+
+def rows_at(origin: str, start: int, rows: int) -> Place:
+    return Place(origin, "row", start, rows, rows, start)
+
+
+class Raw(NamedTuple):
+    """Some rows, before their cells are interpreted."""
+
+    columns: Mapping[int, Values]
+    place: Place
+    encoding: str | None = None  # of cells that are bytes; None if the top of the file did not show it
+    point: bool = True  # whether `1.234` is a fraction unless the data says otherwise
+    totals: str | None = None  # the word, if the table ends here with a row that starts like "Total"
+
+
+class Piece(NamedTuple):
+    load: Callable[[], Raw]  # picklable
+    share: float
+    plan: Plan
+
+
+def held(raw: Raw, share: float, plan: Plan) -> Piece:
+    """A piece that carries its rows with it."""
+    return Piece(raw._replace, share, plan)
+
+
+Pieces = Callable[[Plan], Iterator[Piece]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    names: Mapping[int, str]  # by position; "" for a column without one
+    head: Raw  # the first rows of every column
+    pieces: Pieces
+    size: int
+    whole: bool  # the head is all that there is
+    named: bool = True
+    choices: Mapping[str, str] = field(default_factory=dict)
+    paths: Sequence[str] = ()
+    sibling: Callable[[File], Pieces | None] | None = None  # a short cut for another file that is laid out the same
+
+
+def cut(columns: Mapping[int, Values], origin: str, start: int, rows: int, total: int, plan: Plan) -> Iterator[Piece]:
+    """Pieces of columns that are in memory, and are rows `start` onward of `total`."""
+    used = plan.positions
+    step = max(1, plan.cells // max(1, len(used)))
+    for first in range(0, rows, step):
+        count = min(step, rows - first)
+        part = {i: columns[i] if count == rows else columns[i][first : first + count] for i in used}
+        yield held(Raw(part, rows_at(origin, start + first, count)), count / total if total else 0.0, plan)

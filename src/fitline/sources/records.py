@@ -1,0 +1,77 @@
+"""Text to records and fields, with the quoting rules of pyarrow's parser, which does not say where its rows were.
+
+A quote means something only at the start of a field, so `3" pipe` is plain text.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from fitline.sources.options import ALIGNED
+
+_INSIDE = rb'[^"]*+(?:""[^"]*+)*+'
+_INSIDE_LINE = rb'[^"\r\n]*+(?:""[^"\r\n]*+)*+'
+
+
+class Grammar(NamedTuple):
+    record: re.Pattern[bytes]
+    field: re.Pattern[bytes]
+    blank: bytes  # a pattern for a record with nothing in it, without its line end
+
+
+@cache
+def grammar(sep: str) -> Grammar:
+    mark = rb" \t" if sep == ALIGNED else re.escape(sep.encode())
+    rest = rb"[^%b\r\n]*+" % mark
+    # Text may follow a closing quote on the same line. After a line break it means that two stray quotes have
+    # met, and taking them for a pair would swallow the rows between.
+    field = rb' *+(?:"%b"%b|"%b" *(?![^%b\r\n])|(?!")%b)' % (_INSIDE_LINE, rest, _INSIDE, mark, rest)
+    record = rb"%b(?:[%b]%b)*+(?:\r\n?|\n|\Z)" % (field, mark, field)
+    if sep == ALIGNED:
+        record = rb"[ \t]*+(?:(?![\r\n]|\Z)%b[ \t]*+)*+(?:\r\n?|\n|\Z)" % field
+    parts = rb'(?: *+"(%b)")?(%b)' % (_INSIDE, rest)
+    parts = rb"(?=[^ \t])" + parts if sep == ALIGNED else rb"(?:\A|[%b])" % mark + parts
+    return Grammar(re.compile(record), re.compile(parts), rb'(?:[ \t%b]|""(?!")|\x1a)*+' % mark)
+
+
+def split_records(data: bytes, sep: str) -> tuple[list[bytes], int]:
+    """The records with their line ends, and where they stop: short of the end if a quote is still open there."""
+    if b'"' not in data:
+        return data.splitlines(keepends=True), len(data)
+    records, at, match = [], 0, grammar(sep).record.match
+    while at < len(data) and (found := match(data, at)):
+        records.append(found[0])
+        at = found.end()
+    return records, at
+
+
+def split_fields(record: bytes, sep: str) -> list[bytes]:
+    record = record.rstrip(b"\r\n")
+    if b'"' not in record:
+        return record.split(None if sep == ALIGNED else sep.encode())
+    if sep != ALIGNED and record.startswith(sep.encode()):  # the pattern would match twice at the start
+        record = b'""' + record
+    return [quoted.replace(b'""', b'"') + rest for quoted, rest in grammar(sep).field.findall(record)]
+
+
+def join_fields(fields: list[bytes], sep: str) -> bytes:
+    return b'"%b"\n' % (b'"%b"' % sep.encode()).join([field.replace(b'"', b'""') for field in fields])
+
+
+@cache
+def blank(sep: str) -> Callable[[bytes], object]:
+    return re.compile(grammar(sep).blank + rb"[\r\n]*").fullmatch
+
+
+def count_lines(data: bytes) -> int:
+    """How many lines end in the data."""
+    ends = data.count(b"\n")
+    return ends + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else ends
+
+
+def last_line_start(data: bytes) -> int:
+    """Just after the last line end that is sure to be complete: a final CR may be half of one."""
+    return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1

@@ -1,0 +1,172 @@
+"""The source that every format shares: it judges the columns, settles how they are written, and plans each read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.errors import FitlineError, UsageError
+from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume
+from fitline.sources.cells import customary, evidence
+from fitline.sources.convert import to_batch
+from fitline.sources.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
+from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader
+from fitline.sources.values import Coded, distinct, unwrap
+
+_FEW_ROWS = 100  # a folder's first file may be too short to judge by
+_ROW_NAMES = ("", "Unnamed: 0")
+
+
+class Part(NamedTuple):
+    piece: Piece
+
+    @property
+    def share(self) -> float:
+        return self.piece.share
+
+    def read(self) -> Batch:
+        try:
+            return to_batch(self.piece.load(), self.piece.plan)
+        except Resume as resume:
+            raise Resume(partial(_parts, resume.rest)) from None
+
+
+def _parts(pieces: Callable[[], Iterator[Any]]) -> Iterator[Partition]:
+    return map(Part, pieces())
+
+
+class Table:
+    def __init__(self, reader: Reader, options: ReadOptions) -> None:
+        self._reader, self._options = reader, options
+        self.name, self.size, self.paths, self.unit = reader.name, reader.size, reader.paths, reader.head.place.unit
+        self.named = reader.named or options.names is not None
+        self._tallies: dict[int, Counter[Any]] = {}  # for the columns that are not typed
+        self._fields = self._judge()
+        if self._tallies:
+            self._choose_forms()
+        self.columns = [Column(field.name, field.kind, field.skip) for field in self._fields.values()]
+        self._positions: dict[str, list[int]] = {}
+        for field in self._fields.values():
+            self._positions.setdefault(field.name, []).append(field.position)
+
+    @property
+    def choices(self) -> dict[str, str]:
+        forms = {field.form for field in self._fields.values()}
+        marks = [name for mark, name in ((".", "point"), (",", "comma")) if mark in forms]
+        orders = [order for order in ("dmy", "mdy") if order in forms]
+        found = {"decimal mark": " and ".join(marks), "date order": " and ".join(orders)}
+        return {**self._reader.choices, **{key: value for key, value in found.items() if value}}
+
+    def preview(self, request: Request) -> Batch:
+        return to_batch(self._reader.head, self.plan(request))
+
+    def partitions(self, request: Request) -> Iterator[Partition]:
+        return map(Part, self._reader.pieces(self.plan(request)))
+
+    def plan(self, request: Request) -> Plan:
+        numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
+        carry = tuple(self._fields.values()) if request.carry else ()
+        return Plan(numbers, labels, carry, self._options.missing, request.cells)
+
+    def _field(self, name: str) -> Field:
+        positions = self._positions.get(name)
+        if not positions:
+            raise FitlineError(f"{self.name} has no column {name}.\nIts columns are {', '.join(self._positions)}.")
+        if len(positions) > 1:
+            listed = " and ".join(str(position + 1) for position in positions)
+            raise FitlineError(
+                f"{self.name}: columns {listed} have the same name, {name}.\nRename one, or give new names with --names."
+            )
+        if self._fields[positions[0]].doubtful:
+            self._settle(self._fields[positions[0]])
+        return self._fields[positions[0]]
+
+    def _names(self) -> dict[int, str]:
+        names, given = self._reader.names, self._options.names
+        if given is None:
+            return dict(names)
+        if len(given) == len(names) - 1 and next(iter(names.values())) == "":
+            given = ("", *given)  # row names need none
+        if len(given) != len(names):
+            raise UsageError(f"--names gives {len(given)} names, but {self.name} has {len(names)} columns.")
+        return dict(zip(names, given, strict=True))
+
+    def _judge(self) -> dict[int, Field]:
+        head, missing = self._reader.head, self._options.missing
+        names = self._names()
+        fields = {}
+        for i, name in names.items():
+            name = name or f"column {i + 1}"
+            values = unwrap(head.columns[i])
+            if isinstance(values, np.ndarray) and len(values) and (values[0] == values[0] or (values == values).any()):
+                kind = DTYPE_KINDS[values.dtype.kind]
+                fields[i] = Field(i, name, kind, DATES if kind == "date" else None)
+            else:
+                self._tallies[i] = tally(values, head.encoding)
+                fields[i] = judge(i, name, self._tallies[i], missing, isinstance(values, Coded) and values.categorical)
+        if self._tallies and not self._reader.whole:
+            self._probe(fields)
+        first = next(iter(names))
+        if names[first] in _ROW_NAMES and len(names) > 1:
+            fields[first] = fields[first]._replace(skip="has no name, and looks like row labels")
+        return fields
+
+    def _probe(self, fields: dict[int, Field]) -> None:
+        """Read on for the columns of which the head shows too little."""
+        short = self._reader.head.place.rows < _FEW_ROWS
+        unknown = [i for i in self._tallies if fields[i].empty or (short and fields[i].skip not in (None, DATES))]
+        for i in unknown:
+            self._tallies[i] = Counter()
+        rows = 0
+        for raw in self._scan([fields[i] for i in unknown]):
+            rows += raw.place.rows
+            for i in unknown:
+                self._tallies[i] += tally(raw.columns[i], raw.encoding)
+                fields[i] = judge(i, fields[i].name, self._tallies[i], self._options.missing, fields[i].kind == "label")
+            if rows >= _FEW_ROWS:
+                unknown = [i for i in unknown if fields[i].empty]
+                if not unknown:
+                    break
+
+    def _scan(self, fields: Sequence[Field]) -> Iterator[Raw]:
+        pieces: Iterator[Any] = self._reader.pieces(Plan(labels=tuple(fields))) if fields else iter(())
+        while piece := next(pieces, None):
+            try:
+                yield piece.load()
+            except Resume as resume:
+                pieces = resume.rest()
+
+    def _choose_forms(self) -> None:
+        """A column's own cells settle its decimal mark or date order; failing that, the other columns' do."""
+        options = self._options
+        for kind, given in (("number", options.decimal), ("date", options.date_order)):
+            fields = [self._fields[i] for i in self._tallies if self._fields[i].kind == kind]
+            found = [evidence(() if given else self._cells(field), field.kind) for field in fields]
+            forms = {each.form for each in found if each.form}
+            shared = given or (forms.pop() if len(forms) == 1 else None)
+            for field, (own, doubts) in zip(fields, found, strict=True):
+                form = own or shared
+                if not form and kind == "number" and not forms:
+                    form = customary(doubts, self._reader.head.point)
+                plain = kind == "number" and is_plain(self._tallies[field.position], form, options.missing)
+                self._fields[field.position] = field._replace(
+                    form=form, doubtful=bool(doubts and not form), plain=plain
+                )
+
+    def _cells(self, field: Field) -> list[Any]:
+        return [cell for cell in self._tallies[field.position] if cell not in self._options.missing]
+
+    def _settle(self, field: Field) -> None:
+        """Search the whole source for a cell that tells. If there is none, reading the column asks the user."""
+        alike = [self._fields[i] for i in self._tallies if self._fields[i].kind == field.kind]
+        alike = [field, *(other for other in alike if other != field and not other.form)]
+        found = (
+            evidence(distinct(raw.columns[other.position], raw.encoding).cells, field.kind).form
+            for raw in self._scan(() if self._reader.whole else alike)
+            for other in alike
+        )
+        self._fields[field.position] = field._replace(form=next(filter(None, found), None), doubtful=False)

@@ -1,0 +1,72 @@
+"""Workbooks: xlsx, xls and ods. A sheet holds a million rows at most, and is read whole."""
+
+from __future__ import annotations
+
+import io
+from functools import partial
+from typing import Any
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from fitline.errors import FitlineError
+from fitline.sources.base import ReadOptions
+from fitline.sources.bytestream import File, reading
+from fitline.sources.cells import kind_of, spell
+from fitline.sources.grid import grid_pieces, to_raw
+from fitline.sources.header import Row, find_top
+from fitline.sources.pieces import HEAD_ROWS, Reader
+
+_ADVICE = "If it is a workbook, it is damaged or has a password: save it again. If it is a zip archive, unpack it."
+
+
+def open_workbook(file: File, options: ReadOptions) -> Reader:
+    with file.open() as stream, reading(file.name, _ADVICE):
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+        except PasswordError:
+            raise FitlineError(f"{file.name} is protected by a password.\nSave a copy without one.") from None
+        sheet, rows = _choose(book, file.name, options)
+    origin = f"{file.name}, sheet {sheet}" if len(book.sheet_names) > 1 else file.name
+    if not rows:
+        raise FitlineError(f"{origin} has no rows.")
+    top = find_top(rows[: 2 * HEAD_ROWS], options, f"{origin}, row")
+    rows = rows[top.first :]
+    # A column at the edge that is empty near the top may still have values further down.
+    late = [i for i in range(top.width) if i not in top.names and any(row.cells[i] != "" for row in rows[HEAD_ROWS:])]
+    names = dict(sorted((dict.fromkeys(late, "") | top.names).items()))
+    columns = range(min(names), max(names) + 1)
+    whole = to_raw(rows, columns, origin, "row", last=True, point=False)
+    head = whole if len(rows) <= HEAD_ROWS else to_raw(rows[:HEAD_ROWS], columns, origin, "row", False, False)
+    others = ", ".join(name for name in book.sheet_names if name != sheet)
+    choices = {"sheet": sheet + (f" (the others: {others})" if others else ""), **top.choices("row")}
+    pieces = partial(grid_pieces, whole)
+    return Reader(file.name, names, head, pieces, len(rows), head is whole, top.header is not None, choices)
+
+
+def _choose(book: Any, name: str, options: ReadOptions) -> tuple[str, list[Row]]:
+    """The sheet asked for, by name or by number from 1; otherwise the first that holds a table, not just notes."""
+    sheets, wanted = book.sheet_names, options.sheet
+    if wanted is not None:
+        numbers = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+        known = numbers | {sheet.strip().casefold(): sheet for sheet in sheets}
+        sheet = (numbers if isinstance(wanted, int) else known).get(str(wanted).strip().casefold())
+        if sheet is None:
+            raise FitlineError(f"{name} has no sheet {wanted}.\nIts sheets, numbered from 1, are {', '.join(sheets)}.")
+        return sheet, _rows(book, sheet, options)
+    fallback: tuple[str, list[Row]] = (sheets[0], [])
+    for sheet in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
+        rows = _rows(book, sheet, options)
+        if sum(_is_observation(row) for row in rows[:100]) > 2:
+            return sheet, rows
+        fallback = max(fallback, (sheet, rows), key=lambda found: sum(len(row.cells) for row in found[1]))
+    return fallback
+
+
+def _is_observation(row: Row) -> bool:
+    cells = [cell for cell in row.cells if cell != ""]
+    return len(cells) > 1 and any(kind_of(cell) == "number" for cell in cells)
+
+
+def _rows(book: Any, sheet: str, options: ReadOptions) -> list[Row]:
+    cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    return [Row(line, row) for line, row in enumerate(cells, 1) if line > (options.skip or 0) and any(map(spell, row))]
