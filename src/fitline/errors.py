@@ -16,6 +16,12 @@ class UsageError(FitlineError):
     """The call is at fault, whatever the data: a bad option, or options that cannot go together."""
 
 
+class CellError(FitlineError):
+    """A cell of `column` is not what the others are."""
+
+    column: str
+
+
 class Diverged(FitlineError):
     """Gradient descent moved away from the minimum. `descent` holds the run, `result` its JSON form."""
 

@@ -65,7 +65,7 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         records, numbered = [records[at] for at in kept], [lines[at] for at in kept]
         span = _lines(data)
         if not records:
-            return Block({i: () for i in plan.positions}, 0, span, [], None)
+            return Block(dict.fromkeys(plan.positions, ()), 0, span, [], None)
         table, final = _table(_rewritten(records, data, layout), layout, plan), records[-1]
         if table is None or len(table) != len(records):
             raise _culprit(records, numbered, layout)
@@ -119,13 +119,10 @@ def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
 
 def _padded_quote(data: bytes, layout: Layout) -> bool:
     """Whether a quoted field may follow a space, which pyarrow would read as text with quotes in it."""
-    if b'"' not in data or b" " not in data:
+    if b'"' not in data or b" " not in data or b' "' not in data:  # a single byte is far quicker to look for
         return False
-    starts = (b"", b"\n", b"\r", layout.sep.encode())
-    return any(
-        data[max(0, found.start() - 64) : found.start()].rstrip(b" ")[-1:] in starts
-        for found in re.finditer(b' "', data)
-    )
+    starts = (re.escape(layout.sep.encode()), b"\n", b"\r")
+    return bool(re.match(b' +"', data)) or any(re.search(start + b' +"', data) for start in starts)
 
 
 def _rewritten(records: list[bytes], data: bytes, layout: Layout) -> bytes:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.errors import FitlineError
+from fitline.errors import CellError, FitlineError
 from fitline.sources.base import Batch, Labels
 from fitline.sources.cells import customary, evidence, is_gap, readings, spell
 from fitline.sources.dates import EPOCH
@@ -128,7 +128,9 @@ def _refuse(cell: Any, row: int, raw: Raw, field: Field) -> NoReturn:
             f'Fix the cell, or treat it as missing with --missing "{_shown(text)}". '
             f"If the column holds labels, write C({name})."
         )
-    raise FitlineError(f'{raw.place.where(row)}, column {field.name}: "{_shown(text)}" {problem}')
+    error = CellError(f'{raw.place.where(row)}, column {field.name}: "{_shown(text)}" {problem}')
+    error.column = field.name
+    raise error
 
 
 def _shown(text: str) -> str:

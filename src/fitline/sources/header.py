@@ -35,7 +35,7 @@ class Top(NamedTuple):
 
 
 def is_comment(cells: Sequence[Any]) -> bool:
-    return isinstance(cells[0], str) and cells[0].startswith(("#", "```")) and not is_gap(cells[0])
+    return isinstance(cells[0], str) and cells[0].startswith("#") and not is_gap(cells[0])
 
 
 def usual_width(rows: Sequence[Sequence[Any]]) -> int:
@@ -123,7 +123,7 @@ class _Search:
                 cells = rows[at].cells
                 if _filled(cells) > 1 and len(cells) != self.width and not self.aligned and not is_comment(cells):
                     raise FitlineError(
-                        f"{self.place} {rows[at].line}: {len(cells)} names, but the rows below have {self.width} fields.\n"
+                        f"{self.place} {rows[at].line}: {len(cells)} names, but the rows have {self.width} fields.\n"
                         f"Fix the header, or give --skip {rows[at].line} and --names."
                     )
             return next((at for at in (start, 0) if self._fits(at)), None) if options.header else None
@@ -216,6 +216,8 @@ class _Search:
     def is_units(self, at: int) -> bool:
         if at >= len(self.rows) - 1:
             return False
+        if all(re.fullmatch("[-=]*", spell(cell)) for cell in self.rows[at].cells):  # a rule, or "no unit" throughout
+            return True
         cells = [spell(cell).lower() for cell in self._typed_cells(at) if not is_gap(cell, self.options.missing)]
         return bool(cells) and all(re.fullmatch(_UNIT, text) and kind_of(text) == "label" for text in cells)
 

@@ -19,7 +19,7 @@ _INSIDE_LINE = rb'[^"\r\n]*+(?:""[^"\r\n]*+)*+'
 class Grammar(NamedTuple):
     record: re.Pattern[bytes]
     field: re.Pattern[bytes]
-    blank: bytes  # a pattern for a record with nothing in it, without its line end
+    blank: bytes  # a pattern for a record with no cells (a code fence counts as one), without its line end
 
 
 @cache
@@ -34,18 +34,23 @@ def grammar(sep: str) -> Grammar:
         record = rb"[ \t]*+(?:(?![\r\n]|\Z)%b[ \t]*+)*+(?:\r\n?|\n|\Z)" % field
     parts = rb'(?: *+"(%b)")?(%b)' % (_INSIDE, rest)
     parts = rb"(?=[^ \t])" + parts if sep == ALIGNED else rb"(?:\A|[%b])" % mark + parts
-    return Grammar(re.compile(record), re.compile(parts), rb'(?:[ \t%b]|""(?!")|\x1a)*+' % mark)
+    return Grammar(re.compile(record), re.compile(parts), rb'(?:[ \t%b\x1a]|""(?!")|```[a-z]*)*+' % mark)
 
 
 def split_records(data: bytes, sep: str) -> tuple[list[bytes], int]:
     """The records with their line ends, and where they stop: short of the end if a quote is still open there."""
-    if b'"' not in data:
-        return data.splitlines(keepends=True), len(data)
-    records, at, match = [], 0, grammar(sep).record.match
-    while at < len(data) and (found := match(data, at)):
+    records: list[bytes] = []
+    at, match = 0, grammar(sep).record.match
+    while (quote := data.find(b'"', at)) >= 0:
+        if start := max(data.rfind(b"\n", at, quote), data.rfind(b"\r", at, quote)) + 1:
+            records += data[at:start].splitlines(keepends=True)
+            at = start
+        found = match(data, at)
+        if not found:
+            return records, at
         records.append(found[0])
         at = found.end()
-    return records, at
+    return records + data[at:].splitlines(keepends=True), len(data)
 
 
 def split_fields(record: bytes, sep: str) -> list[bytes]:

@@ -79,7 +79,7 @@ class Table:
         if len(positions) > 1:
             listed = " and ".join(str(position + 1) for position in positions)
             raise FitlineError(
-                f"{self.name}: columns {listed} have the same name, {name}.\nRename one, or give new names with --names."
+                f"{self.name}: columns {listed} have the same name, {name}.\nRename one, or give new --names."
             )
         if self._fields[positions[0]].doubtful:
             self._settle(self._fields[positions[0]])
@@ -158,7 +158,8 @@ class Table:
                 )
 
     def _cells(self, field: Field) -> list[Any]:
-        return [cell for cell in self._tallies[field.position] if cell not in self._options.missing]
+        missing = set(self._options.missing)
+        return [cell for cell in self._tallies[field.position] if cell not in missing]
 
     def _settle(self, field: Field) -> None:
         """Search the whole source for a cell that tells. If there is none, reading the column asks the user."""

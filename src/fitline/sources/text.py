@@ -38,18 +38,13 @@ def open_text(file: File, options: ReadOptions) -> Reader:
     span = count_lines(data) + (not data.endswith((b"\n", b"\r"))) if whole else raw.place.span
     raw = raw._replace(place=raw.place._replace(position=layout.start, span=span), encoding=layout.encoding)
     size = len(rows) if whole else _size(file, head, data, complete, share)
-    encoding = layout.recode or layout.encoding or "ascii, or as found further down"
+    encoding = layout.recode or layout.encoding or "ascii at the top"
     choices = {"encoding": encoding, "separator": SEPARATORS.get(layout.sep, layout.sep), **head.top.choices("line")}
     pieces = partial(grid_pieces, raw) if whole and len(data) <= PARTITION_BYTES else partial(_pieces, file, layout)
     named = head.top.header is not None
-    sibling = None
-    if not layout.recode and (named or options.skip is None):
-        sibling = partial(
-            _sibling, layout._replace(encoding=options.encoding and layout.encoding), data[: layout.start]
-        )
-    return Reader(
-        file.name, head.top.names, raw, pieces, size, whole, named, choices, sibling=sibling if named else None
-    )
+    alike = layout._replace(encoding=options.encoding and layout.encoding)
+    sibling = partial(_sibling, alike, data[: layout.start]) if named and not layout.recode else None
+    return Reader(file.name, head.top.names, raw, pieces, size, whole, named, choices, sibling=sibling)
 
 
 def _top(file: File, options: ReadOptions) -> tuple[bytes, bool, float, Head]:

@@ -72,7 +72,7 @@ def _distinct_typed(values: NDArray[Any]) -> Coded:
                 present = np.bincount(shifted) > 0
                 codes = (np.cumsum(present, dtype=np.int32) - 1)[shifted]
                 return Coded(codes, (np.flatnonzero(present) + int(low)).tolist())
-    cells, codes = np.unique(values, return_inverse=True)
+    cells, inverse = np.unique(values, return_inverse=True)
     if values.dtype.kind in "Mm":
         cells = cells.astype(f"{values.dtype.kind}8[us]")  # finer units would be listed as integers
-    return Coded(codes, list(cells) if values.dtype.kind == "f" else cells.tolist())
+    return Coded(inverse, list(cells) if values.dtype.kind == "f" else cells.tolist())

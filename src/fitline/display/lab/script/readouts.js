@@ -17,14 +17,14 @@ function lineDigits(feature) {
 function showContext({ feature, points }) {
   const several = data.features.length > 1;
   document.title = `${data.target} against ${feature.name} · fitline lab`;
-  write("source", `${data.source} · ${counted(data.rows, "row")}`);
+  write("source", `${data.source} · ${counted(feature.rows, "row")}`);
   write("heading", `${data.target} against${several ? "" : ` ${feature.name}`}`);
   element("feature").hidden = !several;
   write("alone", several ? `The lab fits ${feature.name} alone, leaving the other features out.` : "");
-  const held = points.length < data.rows ? `a sample of ${counted(points.length, "row")}` : "every row";
+  const held = points.length < feature.rows ? `a sample of ${counted(points.length, "row")}` : "every row";
   write(
     "contents",
-    `J is exact for all ${counted(data.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
+    `J is exact for all ${counted(feature.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
   );
 }
 

@@ -28,6 +28,7 @@ class Feature:
     """One numeric feature against the target, over all the rows."""
 
     name: str
+    rows: int
     mean: float
     variance: float  # divided by the number of rows; never 0
     low: float
@@ -46,7 +47,6 @@ class LabData:
 
     source: str
     target: str
-    rows: int
     target_sample: Sequence[float]
     features: Sequence[Feature]  # at least one; the first is shown first
 
@@ -79,7 +79,6 @@ def _payload(data: LabData) -> dict[str, object]:
     return {
         "source": data.source,
         "target": data.target,
-        "rows": int(data.rows),
         "targetSample": [float(value) for value in data.target_sample[::stride]],
         "positions": POSITIONS,
         "features": [_feature_payload(feature, stride) for feature in data.features],
@@ -90,6 +89,7 @@ def _feature_payload(feature: Feature, stride: int) -> dict[str, object]:
     shares = (np.asarray(feature.sample[::stride], dtype=float) - feature.low) / (feature.high - feature.low)
     return {
         "name": feature.name,
+        "rows": feature.rows,
         "mean": float(feature.mean),
         "variance": float(feature.variance),
         "range": [float(feature.low), float(feature.high)],

@@ -1,0 +1,1 @@
+"""The Python door: every command as a function. The command line calls these and nothing else."""

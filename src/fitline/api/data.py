@@ -1,0 +1,129 @@
+"""From whatever was passed as data to a source, and from the options to a pool."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fitline.api.arguments import Options, listed, split, whole
+from fitline.errors import FitlineError, UsageError
+from fitline.scan.threads import Threads
+from fitline.sources import ReadOptions, Source, open_source
+from fitline.sources.arrays import array_columns, as_matrix, open_columns
+from fitline.summary.record import Summary
+
+RUNNING = ("threads", "scheduler")
+
+
+def read_options(options: Mapping[str, Any]) -> ReadOptions:
+    for name in options.keys() - Options.__optional_keys__:
+        raise UsageError(f"This function has no option {name}. Python's help() lists the ones that it has.")
+    return ReadOptions(**{name: value for name, value in options.items() if name not in RUNNING and value is not None})
+
+
+def pool_for(data: Any, options: Mapping[str, Any]) -> Any:
+    """A pool, to be entered."""
+    threads, scheduler = (options.get(name) for name in RUNNING)
+    threads = None if threads is None else whole("--threads", threads, 1, 1024)
+    if scheduler is None and not hasattr(data, "dask"):
+        return Threads(threads)
+    from fitline.scan.cluster import cluster_pool
+
+    return cluster_pool(scheduler, threads)
+
+
+def paths_in(data: Any) -> tuple[str, ...]:
+    given = data if isinstance(data, list | tuple) else [data]
+    return tuple(map(os.fsdecode, given)) if all(isinstance(path, str | os.PathLike) for path in given) else ()
+
+
+def is_array(data: Any) -> bool:
+    """Whether its columns have positions but no names."""
+    if isinstance(data, list | tuple):
+        return not paths_in(data) and not (data and isinstance(data[0], Mapping))
+    is_table = hasattr(data, "columns") or hasattr(data, "dask")
+    return not is_table and (hasattr(data, "__array__") or hasattr(data, "toarray") or isinstance(data, range))
+
+
+def open_table(data: Any, options: ReadOptions) -> Source:
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
+        data = {name: [row.get(name) for row in data] for name in dict.fromkeys(name for row in data for name in row)}
+    return open_source(data, options)
+
+
+def open_data(data: Any, target: Any, beside: Mapping[str, Any], options: ReadOptions) -> tuple[Source, list[str]]:
+    """The data with the arrays that were given beside it, and the names that those got: the target's is last."""
+    if is_array(data):
+        names = options.names and [str(name).strip() for name in split(options.names)]
+        columns = array_columns(data, target, names)
+        rows, added = len(next(iter(columns.values()), ())), _unused(list(beside), list(columns))
+        for name, values in zip(added, beside.values(), strict=True):
+            columns[name] = _column(values, name)
+            if len(columns[name]) != rows:
+                raise FitlineError(f"{name} has {len(columns[name]):,} values, but X has {rows:,} rows.")
+        return open_columns(columns, replace(options, names=None) if names else options), added
+    source = open_table(data, options)
+    given = [*beside.items(), *([] if target is None else [(_name_of(target), target)])]
+    if not given:
+        return source, []
+    from fitline.sources.joined import joined
+
+    added = _unused([name for name, _ in given], [column.name for column in source.columns])
+    return joined(source, {name: _column(values, name) for name, (_, values) in zip(added, given, strict=True)}), added
+
+
+def _column(values: Any, name: str) -> Any:
+    matrix = as_matrix(values, name)
+    if matrix.shape[1] != 1:
+        raise FitlineError(f"{name} has {matrix.shape[1]} columns. It takes one value for each row.")
+    return matrix[:, 0]
+
+
+def _name_of(target: Any) -> str:
+    name = getattr(target, "name", None)
+    return name.strip() if isinstance(name, str) and name.strip() else "y"
+
+
+def _unused(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
+    names: list[str] = []
+    for name in wanted:
+        while name in taken or name in names:
+            name += "_"
+        names.append(name)
+    return names
+
+
+def as_summary(data: Any) -> Summary | None:
+    """The summary that this is, or that this file holds."""
+    if isinstance(data, Summary):
+        return data
+    if not isinstance(data, str | os.PathLike) or not os.path.isfile(path := os.path.expanduser(data)):
+        return None
+    if not os.access(path, os.R_OK):
+        return None  # the reader says why
+    with open(path, "rb") as file:
+        if not re.match(rb'\s*\{\s*"(fitline|cells)"', file.read(64)):
+            return None
+    from fitline.storage import load
+
+    saved = load(data)
+    if not isinstance(saved, Summary):
+        raise FitlineError(f"{data} is a saved model, where data should come.\nTo print it, use fitline show.")
+    return saved
+
+
+def spelled_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, as the command line takes them."""
+    spelled = {name: value for name, value in options.items() if value is not None and name not in RUNNING}
+    if "missing" in spelled:
+        spelled["missing"] = tuple(map(str, listed(spelled["missing"])))
+    for name in spelled.keys() & {"names", "start"}:
+        spelled[name] = ",".join(map(str, np.ravel(spelled[name])))
+    if isinstance(options.get("scheduler"), str):
+        spelled["scheduler"] = options["scheduler"]
+    return spelled

@@ -1,0 +1,63 @@
+"""The files that a call writes: checked before the work starts, and put in place together when it has ended well."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from fitline.errors import FitlineError, UsageError
+from fitline.files import PathLike, replacing
+from fitline.model import Model
+
+PICTURES = (".png", ".svg", ".pdf")
+
+
+class Outputs:
+    def __init__(self, paths: dict[str, PathLike], staged: ExitStack) -> None:
+        self._paths, self._staged = paths, staged
+
+    def write(self, option: str, writer: Callable[[Path], Any]) -> Any:
+        """Call `writer` with a scratch path, if the option was given."""
+        return writer(self._staged.enter_context(replacing(self._paths[option]))) if option in self._paths else None
+
+    def plot(self, figure: str, *arguments: Any) -> None:
+        """`figure` names a function of `fitline.plots`."""
+        if "plot" in self._paths:
+            from fitline.display import figures
+
+            self.write("plot", lambda path: figures.save_figure(getattr(figures, figure)(*arguments), path))
+
+    def model(self, model: Model) -> None:
+        if "save" in self._paths:
+            from fitline.storage import dumps
+
+            self.write("save", lambda path: path.write_text(dumps(model), encoding="utf-8"))
+        self.plot("model", model)
+        if "report" in self._paths:
+            from fitline.display.report import report_html
+
+            self.write("report", lambda path: path.write_text(report_html(model), encoding="utf-8"))
+
+
+@contextmanager
+def outputs(inputs: Sequence[PathLike], **given: PathLike | None) -> Iterator[Outputs]:
+    paths = {option: path for option, path in given.items() if path is not None}
+    taken: dict[Path, str] = {}
+    for option, path in paths.items():
+        if not isinstance(path, str | os.PathLike) or os.fspath(path) in ("", "-"):
+            raise UsageError(f"--{option} takes the name of a file to write.")
+        place = Path(path).expanduser().resolve()
+        if option == "plot" and place.suffix.lower() not in PICTURES:
+            raise UsageError(f"--plot writes {', '.join(PICTURES)}, and {path} is none of those.")
+        if place.is_dir() or not place.parent.is_dir():
+            problem = "it is a folder" if place.is_dir() else "its folder does not exist"
+            raise FitlineError(f"Cannot write {path}: {problem}.\nGive --{option} another path.")
+        if place.is_file() and any(os.path.exists(read) and place.samefile(read) for read in inputs):
+            raise UsageError(f"--{option} {path} would overwrite the input.\nGive it another name.")
+        if taken.setdefault(place, option) != option:
+            raise UsageError(f"--{taken[place]} and --{option} both name {path}.\nGive each its own file.")
+    with ExitStack() as staged:
+        yield Outputs(paths, staged)

@@ -1,0 +1,49 @@
+"""The call that made a result, so that a finding can print it again with one thing changed."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str
+    paths: tuple[str, ...]  # none for data in memory, whose call is written in Python
+    formula: str | None
+    options: Mapping[str, Any] = field(default_factory=dict)  # by keyword; a tuple is an option given many times
+
+    def changed(self, formula: str | None = None, command: str | None = None, **options: Any) -> Call:
+        """An option that is set to None is left out."""
+        merged = {**self.options, **options}
+        return replace(self, command=command or self.command, formula=formula or self.formula, options=merged)
+
+    def __str__(self) -> str:
+        options = {name: value for name, value in self.options.items() if value is not None}
+        formula = [] if self.formula is None else [self.formula]
+        if len(self.paths) != 1:
+            keywords = (f"{name}={value!r}" for name, value in options.items())
+            data = repr(list(self.paths)) if self.paths else "data"
+            return f"fitline.{self.command}({', '.join([data, *map(repr, formula), *keywords])})"
+        path = re.sub(r"^-(?=.)", "./-", self.paths[0])  # or it would be taken for an option
+        flags = (word for name, value in options.items() for word in _flags(name, value))
+        return " ".join(["fitline", self.command, *map(shell_word, [path, *formula, *flags])])
+
+
+def _flags(name: str, value: Any) -> Iterator[str]:
+    flag = "--range" if name == "ranges" else "--" + name.replace("_", "-")
+    if isinstance(value, bool):
+        yield flag if value else "--no-" + flag[2:]
+    else:
+        for each in value if isinstance(value, tuple) else [value]:
+            yield from (flag, str(each))
+
+
+def shell_word(text: str) -> str:
+    """In double quotes where those are safe, since they also work on Windows."""
+    if shlex.quote(text) == text or re.search(r'["$`\\!]', text):
+        return shlex.quote(text)
+    return f'"{text}"'

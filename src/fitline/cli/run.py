@@ -1,0 +1,72 @@
+"""Calling a command's function, and printing what it gives."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from typing import Any, TextIO
+
+import fitline
+from fitline.display.layout import Line, as_text
+from fitline.errors import Diverged, UsageError
+
+DEFAULT_FILES = {"lab": "lab.html", "sample": "houses.csv"}
+WRITTEN = ("save", "plot", "report", "rows", "out")
+
+
+def run(command: str, given: dict[str, Any]) -> None:
+    options = {name: value for name, value in given.items() if value is not None}
+    as_json = options.pop("json", False)
+    if command in DEFAULT_FILES:
+        options.setdefault("out", DEFAULT_FILES[command])
+    written = [options[name] for name in WRITTEN if name in options]
+    if command == "predict" and as_json and written:
+        raise UsageError("--json prints the predictions and --out writes them. Choose one.")
+    if command == "predict" and not as_json and not written:
+        options["out"] = sys.stdout.buffer
+    if command == "export" and "to" not in options:
+        raise UsageError("export needs --to sql, excel, markdown, latex or csv.")
+    formulas = [options.pop("data"), *options.pop("formulas")] if command == "compare" else []
+    try:
+        result = getattr(fitline, command)(*formulas, **options)
+    except Diverged as error:
+        if as_json:
+            print(json.dumps(error.result, allow_nan=False))
+        raise
+
+    if as_json:
+        from fitline.display.plain import as_dict
+
+        print(json.dumps(as_dict(result), allow_nan=False))
+    elif command == "export":
+        _print_export(result, options)
+    elif command not in DEFAULT_FILES:
+        from fitline.display.terminal import describe, findings_of
+
+        if command == "predict":
+            _say(
+                [[Line(f"The predictions are of {result.scale}.", "quiet")], *findings_of(result.findings)], sys.stderr
+            )
+        else:
+            _say(describe(result), sys.stdout)
+    if written:
+        sys.stdout.flush()
+        _say([[Line(f"Wrote {', '.join(written)}.", "quiet", wrap=False)]], sys.stderr)
+
+
+def _print_export(text: str, options: dict[str, Any]) -> None:
+    from fitline.display.exports import export_note
+
+    if "out" not in options:
+        print(text, flush=True)
+    if note := export_note(fitline.load(options["model"]), options["to"].lower(), "original_scale" in options):
+        _say([[Line(note, "quiet")]], sys.stderr)
+
+
+def _say(paragraphs: Any, stream: TextIO) -> None:
+    terminal = stream.isatty()
+    width = max(min(shutil.get_terminal_size().columns, 100), 40) if terminal else 100
+    colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    print(as_text(paragraphs, width, colour), file=stream, flush=True)

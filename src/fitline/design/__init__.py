@@ -1,0 +1,1 @@
+"""From terms and a partition to numbers, and the learned encoding of labels."""

@@ -1,0 +1,100 @@
+"""A batch's rows in the model's columns, for the work that needs each row: predictions, residuals, leverage."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.design.bind import labels_of
+from fitline.design.encoding import Encoding
+from fitline.design.values import evaluate
+from fitline.doubled import Array
+from fitline.sources.base import Batch
+
+CHUNK_CELLS = 1 << 16  # so that a chunk and its products stay in the processor's cache
+
+
+class LabelTerm(NamedTuple):
+    """A term with labels has at most one column that is not 0 in any row."""
+
+    column: Array
+    value: Array
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The design matrix less a shift, never built whole. A gap or an unseen label gives NaN in its row."""
+
+    rows: int
+    shift: Array
+    numeric: Mapping[int, Array]
+    labelled: Sequence[LabelTerm]
+    unseen: Mapping[str, Array]  # for each label column, which rows hold a label that the fit never saw
+
+    def chunks(self, width: int | None = None) -> Iterator[slice]:
+        step = max(512, CHUNK_CELLS // (width or len(self.shift)))
+        return (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))
+
+    def _numbers(self, chunk: slice) -> Array:
+        block = np.empty((len(self.numeric), chunk.stop - chunk.start))
+        for out, (column, values) in zip(block, self.numeric.items(), strict=True):
+            np.subtract(values[chunk], self.shift[column], out=out)
+        return block
+
+    def dense(self, chunk: slice) -> Array:
+        """Some rows in full, as columns by rows."""
+        if not self.labelled:
+            return self._numbers(chunk)
+        block = np.zeros((len(self.shift), chunk.stop - chunk.start))
+        block[list(self.numeric)] = self._numbers(chunk)
+        for term in self.labelled:
+            block[term.column[chunk], np.arange(block.shape[1])] += term.value[chunk]
+        return block
+
+    def times(self, vectors: Array, chunk: slice) -> Array:
+        """vectors @ dense(chunk), with labels looked up instead of multiplied out."""
+        if not self.labelled:
+            return vectors @ self._numbers(chunk)
+        result = vectors[:, list(self.numeric)] @ self._numbers(chunk)
+        for term in self.labelled:
+            result += vectors[:, term.column[chunk]] * term.value[chunk]
+        return result
+
+    def dot(self, vector: Array) -> Array:
+        result = np.empty(self.rows)
+        for chunk in self.chunks(len(self.numeric) + 1):
+            result[chunk] = self.times(vector[None], chunk)[0]
+        return result
+
+
+def design_matrix(encoding: Encoding, batch: Batch, shift: Array) -> Matrix:
+    products = list(dict.fromkeys(column.product for column in encoding.columns if column.product))
+    values = dict(zip(products, evaluate(products, batch), strict=True)) | {(): np.broadcast_to(1.0, batch.rows)}
+    codes, unseen = {}, {}
+    for name, labels in encoding.levels.items():
+        found = batch.labels[name]
+        known = {label: code for code, label in enumerate(labels)}
+        codes[name] = np.array([*(known.get(label, -1) for label in found.names), -1])[found.codes]
+        unseen[name] = (codes[name] < 0) & (found.codes >= 0)
+
+    numeric = {index: values[column.product] for index, column in enumerate(encoding.columns) if not column.cell}
+    labelled = []
+    with_labels = ((index, column) for index, column in enumerate(encoding.columns) if column.cell)
+    for term, members in groupby(with_labels, key=lambda member: member[1].term):
+        assert term is not None
+        names = labels_of(term)
+        order = [{label: code for code, label in enumerate(encoding.levels[name])} for name in names]
+        # One more place on each axis, which the code -1 reaches, marks gaps and unseen labels.
+        present = np.pad(np.zeros([len(labels) for labels in order]), (0, 1), constant_values=np.nan)
+        place = np.zeros(present.shape, dtype=np.intp)
+        for index, column in members:
+            if len(column.cell) == len(names):
+                at = tuple(labels[label] for labels, (_, label) in zip(order, column.cell, strict=True))
+                place[at], present[at] = index, 1.0
+        cells = tuple(codes[name] for name in names)
+        labelled.append(LabelTerm(place[cells], present[cells] * values[column.product]))
+    return Matrix(batch.rows, shift, numeric, labelled, unseen)

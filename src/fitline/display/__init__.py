@@ -1,0 +1,1 @@
+"""What people see: terminal text, figures, the report, the lab page and exports."""

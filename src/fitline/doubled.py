@@ -1,0 +1,155 @@
+"""Arrays of about 32 digits, each number the unevaluated sum of two float64s.
+
+Solving from sums of products squares the condition number, so hard data needs twice the digits of its answer.
+Everything here rests on two facts: the rounding error of a float64 sum or product is itself a float64 that can be
+computed (Knuth, Dekker), and numbers cut to few enough bits multiply and add with no error at all (Ozaki).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+UNIT_ROUNDOFF = 2.0**-53
+
+
+class Doubled:
+    __slots__ = ("hi", "lo")
+    __array_ufunc__ = None  # so that `array * doubled` comes to __rmul__
+
+    def __init__(self, hi: Any, lo: Any = None) -> None:
+        self.hi = hi
+        self.lo = np.zeros(np.shape(hi)) if lo is None else lo
+
+    def each(self, move: Callable[[Array], Array]) -> Doubled:
+        """Apply to both parts something that does not round: a reshaping, or a scaling by a power of two."""
+        return Doubled(move(self.hi), move(self.lo))
+
+    def __getitem__(self, index: Any) -> Doubled:
+        return Doubled(self.hi[index], self.lo[index])
+
+    def __setitem__(self, index: Any, value: Doubled) -> None:
+        self.hi[index], self.lo[index] = value.hi, value.lo
+
+    def __neg__(self) -> Doubled:
+        return Doubled(-self.hi, -self.lo)
+
+    def __add__(self, other: Any) -> Doubled:
+        if isinstance(other, Doubled):
+            total = exact_sum(self.hi, other.hi)
+            return _renormalised(total.hi, total.lo + (self.lo + other.lo))
+        total = exact_sum(self.hi, other)
+        return _renormalised(total.hi, total.lo + self.lo)
+
+    def __sub__(self, other: Any) -> Doubled:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Doubled:
+        return -self + other
+
+    def __mul__(self, other: Any) -> Doubled:
+        if isinstance(other, Doubled):
+            product = exact_product(self.hi, other.hi)
+            return _renormalised(product.hi, product.lo + (self.hi * other.lo + self.lo * other.hi))
+        product = exact_product(self.hi, other)
+        return _renormalised(product.hi, product.lo + self.lo * other)
+
+    def __truediv__(self, other: Any) -> Doubled:
+        divisor = doubled(other)
+        rough = self.hi / divisor.hi
+        return _renormalised(rough, (self - divisor * rough).hi / divisor.hi)
+
+    def __rtruediv__(self, other: Any) -> Doubled:
+        return Doubled(other) / self
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def sum(self) -> Doubled:
+        """The sum along the last axis."""
+        grid = grid_above(self.hi) * 2.0 ** self.hi.shape[-1].bit_length()
+        coarse = (self.hi + grid) - grid
+        return exact_sum(coarse.sum(-1), ((self.hi - coarse) + self.lo).sum(-1))
+
+
+def doubled(value: Any) -> Doubled:
+    return value if isinstance(value, Doubled) else Doubled(value)
+
+
+def rounded(value: Any) -> Array:
+    return value.hi if isinstance(value, Doubled) else value
+
+
+def exact_sum(a: Any, b: Any) -> Doubled:
+    total = a + b
+    from_b = total - a
+    return Doubled(total, (a - (total - from_b)) + (b - from_b))
+
+
+def exact_product(a: Any, b: Any) -> Doubled:
+    product = a * b
+    a_top, a_rest = _halves(a)
+    b_top, b_rest = _halves(b)
+    return Doubled(product, ((a_top * b_top - product) + a_top * b_rest + a_rest * b_top) + a_rest * b_rest)
+
+
+def _halves(a: Any) -> tuple[Any, Any]:
+    spread = a * (2.0**27 + 1)
+    top = spread - (spread - a)
+    return top, a - top
+
+
+def _renormalised(large: Any, small: Any) -> Doubled:
+    total = large + small
+    return Doubled(total, small - (total - large))
+
+
+def power_of_two_above(values: Array) -> Array:
+    return np.ldexp(1.0, np.frexp(values)[1])
+
+
+def grid_above(rows: Array) -> Array:
+    """For each row, a power of two that no value in it reaches."""
+    return power_of_two_above(np.abs(rows).max(-1, keepdims=True, initial=0.0))
+
+
+def slices(rows: Array, bits: int, count: int) -> list[tuple[Array, Array]]:
+    """Cut each row into `count` slices of `bits` bits on a common grid. Gives each slice and what it leaves."""
+    anchor = grid_above(rows) * (1.5 * 2.0 ** (52 - bits))
+    cuts = []
+    for _ in range(count):
+        part = rows + anchor  # the addition rounds away everything below the slice
+        part -= anchor
+        rows = rows - part
+        cuts.append((part, rows))
+        anchor = anchor * 2.0**-bits
+    return cuts
+
+
+def row_products(a: Doubled, b: Doubled) -> Doubled:
+    """a @ b.T to 32 digits, by BLAS. The products of leading slices are exact; the others are too small to matter."""
+    bits = (52 - a.hi.shape[-1].bit_length()) // 2
+
+    def cut(rows: Doubled) -> tuple[Array, ...]:
+        (first, _), (second, after_second), (third, after_third) = slices(rows.hi, bits, 3)
+        after_second += rows.lo
+        after_third += rows.lo
+        return first, second, third, after_second, after_third
+
+    left = cut(a)
+    right = left if b is a else cut(b)
+
+    def same(i: int) -> Array:
+        return left[i] @ right[i].T
+
+    def crossed(i: int, j: int) -> Array:
+        one_way = left[i] @ right[j].T
+        return one_way + (one_way.T if b is a else left[j] @ right[i].T)
+
+    top = exact_sum(same(0), crossed(0, 1))
+    total = exact_sum(top.hi, crossed(0, 2) + same(1))
+    return exact_sum(total.hi, (crossed(0, 4) + crossed(1, 3) + same(3)) + (top.lo + total.lo))

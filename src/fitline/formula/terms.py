@@ -1,0 +1,147 @@
+"""From a formula's tree to its terms, by R's rules for `+`, `-`, `:` and `*`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fitline.errors import FitlineError, UsageError
+from fitline.formula.tree import Call, Dot, Name, Node, Number, Operation, pointing_at, written
+
+MAX_TERMS = 5000
+TOO_MANY_TERMS = f"more than {MAX_TERMS:,} terms, which is the limit"
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A number worked out from columns, or a column of labels."""
+
+    code: str  # as a formula spells it, which also identifies it
+    name: str = field(compare=False)  # as results show it
+    node: Node = field(compare=False)
+    is_label: bool = field(compare=False)
+    baseline: str | None = field(compare=False)
+
+
+class Term(NamedTuple):
+    factors: tuple[Factor, ...]
+    group: str  # terms that are tested together share one: the powers of a poly
+
+
+def factor_of(node: Node) -> Factor:
+    if isinstance(node, Call) and node.function == "C":
+        return Factor(written(node), written(node.argument, str), node.argument, True, node.option)
+    return Factor(written(node), written(node, str), node, False, None)
+
+
+# While expanding, a term is the set of its factors, each with the group that it came from.
+Terms = dict[frozenset[Factor], dict[Factor, str]]
+
+
+@dataclass
+class Expansion:
+    """One walk over a formula's tree. `others` gives the columns that `.` stands for."""
+
+    formula: str
+    is_label: Callable[[str], bool]
+    others: Callable[[], Sequence[str]]
+    intercept: bool = True
+    order: dict[Factor, int] = field(default_factory=dict)
+
+    def error(self, node: Node, message: str, kind: type[FitlineError] = UsageError) -> FitlineError:
+        return pointing_at(self.formula, node.at, message, kind)
+
+    def target(self, node: Node) -> Factor:
+        if isinstance(node, Operation) and node.operators != ("^",):
+            raise self.error(node, "The target is one column. Put arithmetic on it inside I(), as in I(a / b).")
+        self.check_arithmetic(node)
+        return factor_of(node)
+
+    def terms(self, node: Node) -> tuple[Term, ...]:
+        """Main effects first, then pairs, and so on; within a term, factors in the order first written."""
+        terms = []
+        for groups in sorted(self.expand(node).values(), key=len):
+            factors = tuple(sorted(groups, key=self.order.__getitem__))
+            terms.append(Term(factors, ":".join(groups[factor] for factor in factors)))
+        return tuple(terms)
+
+    def expand(self, node: Node) -> Terms:
+        match node:
+            case Dot():
+                return self.main_effects([Name(name) for name in self.others()])
+            case Number() | Operation(("negate",), _):
+                return self.added(("+",), (node,))
+            case Operation(("+" | "-", *_) as operators, operands):
+                return self.added(("+", *operators), operands)
+            case Operation(("*" | "/" | ":", *_)):
+                return self.crossed(node)
+            case Call("poly", argument, str(degree)):
+                if float(degree) > MAX_TERMS:
+                    raise self.error(node, f"The formula has {TOO_MANY_TERMS}.")
+                self.check_arithmetic(argument)
+                base = Call("I", argument) if isinstance(argument, Operation) else argument
+                powers = [Operation(("^",), (base, Number(float(n)))) for n in range(2, int(float(degree)) + 1)]
+                return self.main_effects([base, *powers], written(node, str))
+            case Operation(("^",), (Operation() | Dot(), _)):
+                raise self.error(node, "Write I((a + b)^2) for the square of a sum, or a * b for an interaction.")
+        return self.main_effects([node])
+
+    def main_effects(self, nodes: Sequence[Node], group: str | None = None) -> Terms:
+        terms: Terms = {}
+        for node in nodes:
+            if isinstance(node, Name) and self.is_label(node.text):
+                node = Call("C", node)
+            elif not (isinstance(node, Call) and node.function == "C"):
+                self.check_arithmetic(node)
+            elif not isinstance(node.argument, Name):
+                raise self.error(node.argument, "C() takes the name of one column.")
+            factor = factor_of(node)
+            self.order.setdefault(factor, len(self.order))
+            terms[frozenset([factor])] = {factor: group or factor.name}
+        return terms
+
+    def added(self, signs: Sequence[str], operands: Sequence[Node]) -> Terms:
+        terms: Terms = {}
+        for sign, operand in zip(signs, operands, strict=True):
+            adding = sign == "+"
+            while isinstance(operand, Operation) and operand.operators == ("negate",):
+                adding, operand = not adding, operand.operands[0]
+            if isinstance(operand, Number):
+                if operand.value not in (0, 1):
+                    raise self.error(
+                        operand, "Only 0 and 1 can stand alone. Arithmetic goes inside I(), as in I(2 * x)."
+                    )
+                self.intercept = adding == (operand.value == 1)
+            elif adding:
+                for key, groups in self.expand(operand).items():
+                    terms.setdefault(key, groups)
+            else:
+                for key in self.expand(operand):
+                    terms.pop(key, None)
+        return terms
+
+    def crossed(self, node: Operation) -> Terms:
+        for operand in node.operands:
+            if "/" in node.operators or isinstance(operand, Number):
+                raise self.error(operand, "Arithmetic goes inside I(), as in I(a / b) or I(2 * x).")
+        terms = self.expand(node.operands[0])
+        for operator, operand in zip(node.operators, node.operands[1:], strict=True):
+            right = self.expand(operand)
+            if len(terms) * len(right) > 2 * MAX_TERMS:  # a:b and b:a will count once
+                raise self.error(operand, f"The formula has {TOO_MANY_TERMS}.")
+            pairs = {a | b: terms[a] | right[b] for a in terms for b in right}
+            terms = terms | right | pairs if operator == "*" else pairs
+        return terms
+
+    def check_arithmetic(self, node: Node) -> None:
+        match node:
+            case Name(text) if self.is_label(text):
+                raise self.error(node, f"Column {text} holds text, where the formula needs numbers.", FitlineError)
+            case Dot() | Call("C" | "poly") | Operation((":", *_), _):
+                raise self.error(node, "This cannot be used as a single number.")
+            case Call(_, argument):
+                self.check_arithmetic(argument)
+            case Operation(_, operands):
+                for operand in operands:
+                    self.check_arithmetic(operand)

@@ -1,0 +1,131 @@
+"""Several formulas judged on the same rows and folds, from one summary that covers all their terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.design.bind import Design
+from fitline.errors import UsageError
+from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS
+from fitline.inference.crossval import cross_validate
+from fitline.inference.distributions import f_tail, t_multiplier
+from fitline.inference.fit import Fit, profile_of
+from fitline.inference.tables import defined, statistics
+from fitline.solve.exact import solve_exact
+from fitline.summary.record import Summary
+
+
+class Candidate(NamedTuple):
+    formula: str
+    cv_rmse: float
+    cv_r2: float | None
+    r2: float | None
+    aic: float | None
+    rmse: float  # on the rows that it was fitted to
+    terms: int
+    within_noise: bool  # of the best; False for the best itself
+    given: int  # its place in the call, from 0
+
+
+class NestedTest(NamedTuple):
+    smaller: str
+    larger: str
+    df: int
+    f: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    target: str
+    rows: int
+    dropped: int
+    gaps: Mapping[str, int]
+    folds: int
+    baseline_rmse: float
+    models: list[Candidate]  # best first
+    nested: list[NestedTest]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "models": [model._asdict() for model in self.models],
+            "nested": [test._asdict() for test in self.nested],
+            "rows": {"used": self.rows, "dropped": self.dropped},
+            "folds": self.folds,
+            "baseline_rmse": self.baseline_rmse,
+        }
+
+
+def covering(designs: Sequence[Design]) -> Design:
+    """A design with the terms of them all."""
+    targets = list(dict.fromkeys(design.target.name for design in designs))
+    if len(targets) > 1:
+        raise UsageError(
+            f"The formulas have different targets, {targets[0]} and {targets[1]}, whose errors are not on one scale.\n"
+            "Compare the formulas of each target apart. To set log(y) against y, use fitline score --original-scale."
+        )
+    terms = tuple({frozenset(term.factors): term for design in designs for term in design.terms}.values())
+    if len(terms) > MAX_TERMS:
+        raise UsageError(f"Together the formulas have {TOO_MANY_TERMS}.")
+    return replace(designs[0], terms=terms)
+
+
+def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
+    fits, scores = [], []
+    for design in designs:
+        folds = summary.grams_of(summary.encoding_of(design))
+        whole = sum(folds[1:], folds[0])
+        fits.append(Fit(whole.encoding, solve_exact(whole), profile_of(summary, whole)))
+        scores.append(cross_validate(folds))
+    order = sorted(range(len(fits)), key=lambda index: (float(f"{scores[index].rmse:.11g}"), fits[index].rank))
+    best = scores[order[0]]
+    models = []
+    for index in order:
+        fit, score = fits[index], scores[index]
+        # The folds pair the two models' errors, so the spread of the differences measures the noise.
+        behind = score.fold_errors - best.fold_errors
+        noise = t_multiplier(0.95, len(behind) - 1) * np.std(behind, ddof=1) / math.sqrt(len(behind))
+        close = index != order[0] and bool(behind.mean() <= noise + 1e-10 * best.rmse**2)
+        rmse = math.sqrt(fit.solution.squared_error / fit.profile.weight)
+        models.append(
+            Candidate(
+                fit.formula, score.rmse, score.r2, defined(fit.r2), statistics(fit).aic, rmse, fit.rank, close, index
+            )
+        )
+    count = len(best.fold_errors)
+    return Ranking(
+        designs[0].target.name,
+        summary.rows,
+        summary.dropped,
+        summary.gaps,
+        count,
+        best.baseline_rmse,
+        models,
+        _nested(fits),
+    )
+
+
+def _nested(fits: Sequence[Fit]) -> list[NestedTest]:
+    """Each formula against the largest of the others that it contains. The test is classical, so not for clusters."""
+
+    def terms(fit: Fit) -> set[frozenset[object]]:
+        return {frozenset(term.factors) for term in fit.design.terms} | (
+            {frozenset()} if fit.design.intercept else set()
+        )
+
+    tests = []
+    for larger in sorted(fits, key=lambda fit: fit.rank):
+        inside = [fit for fit in fits if terms(fit) < terms(larger) and fit.rank < larger.rank]
+        if inside and not larger.design.cluster:
+            smaller = max(inside, key=lambda fit: fit.rank)
+            df, gain = larger.rank - smaller.rank, smaller.solution.squared_error - larger.solution.squared_error
+            f = max(gain, 0) / df / larger.sigma**2 if larger.sigma > 0 else math.nan
+            tests.append(
+                NestedTest(smaller.formula, larger.formula, df, defined(f), defined(f_tail(f, df, larger.df_resid)))
+            )
+    return tests

@@ -1,0 +1,74 @@
+"""Error on unseen rows. With a summary for each fold, no fold's fit reads the data again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from fitline.doubled import Array
+from fitline.errors import FitlineError
+from fitline.inference.fit import CrossValidation, Fit
+from fitline.inference.rows import row_results
+from fitline.scan.run import Pool, scan_sum
+from fitline.solve.exact import solve_exact
+from fitline.sources.base import Batch, Source
+from fitline.summary.gram import Gram
+
+
+def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
+    """For each fold that has rows: all the other folds, and it.
+
+    The others are added up, never subtracted from the total, so that a label which they lack is exactly absent.
+    """
+    folds = [fold for fold in folds if fold.rows]
+    if len(folds) < 2:
+        raise FitlineError("The rows that can be used all fall in one fold. Use --folds loo, or another --seed.")
+    before, after = list(accumulate(folds[:-1])), list(accumulate(folds[:0:-1]))[::-1]
+    for index, fold in enumerate(folds):
+        yield after[0] if index == 0 else before[-1] if index == len(after) else before[index - 1] + after[index], fold
+
+
+def cross_validate(folds: Sequence[Gram], solve: Callable[[Gram], Array] | None = None) -> CrossValidation:
+    """`solve` gives the coefficients for some training rows. By default they are the exact fit's."""
+    measured = []
+    for training, unseen in splits(folds):
+        coef = solve(training) if solve else solve_exact(training).coef
+        mean = unseen.sums.hi[0, -1] / unseen.weight  # about the shift, which all folds share
+        missed = mean - training.sums.hi[0, -1] / training.weight
+        measured.append((unseen.weight, unseen.squared_error(coef), unseen.squares[-1], mean, missed))
+    weights, errors, within, means, missed_by = np.array(measured).T
+    total = within.sum() + weights @ (means - weights @ means / weights.sum()) ** 2
+    baseline = within.sum() + weights @ missed_by**2
+    return _result(len(measured), errors.sum(), total, baseline, weights.sum(), errors / weights)
+
+
+def leave_one_out(pool: Pool, source: Source, fit: Fit) -> CrossValidation:
+    """Left out of the fit, a row's residual would grow by exactly 1 / (1 - leverage)."""
+    error, baseline = scan_sum(pool, source, fit.design.request, partial(_left_out_errors, fit))
+    return _result(None, error, fit.profile.squares[-1], baseline, fit.profile.weight, np.zeros(0))
+
+
+def _left_out_errors(fit: Fit, batch: Batch) -> Array:
+    rows = row_results(fit, batch)
+    alone = rows.used & (rows.leverage == 1)
+    if alone.any():
+        raise FitlineError(
+            f"{batch.where(int(alone.argmax()))}: this row sets a coefficient by itself (it may be the only one with "
+            "its label), so the others cannot predict it.\nUse a number of folds, such as --folds 10."
+        )
+    fitted, residual, leverage = rows.fitted[rows.used], rows.residual[rows.used], rows.leverage[rows.used]
+    weights = batch.numbers[fit.design.weighting][rows.used] if fit.design.weighting else np.ones(len(fitted))
+    share = (weights if fit.design.weights else 1) / fit.profile.weight  # a row's leverage on the mean
+    from_mean = (fitted - fit.profile.means[-1]) + residual
+    return np.array([weights @ (residual / (1 - leverage)) ** 2, weights @ (from_mean / (1 - share)) ** 2])
+
+
+def _result(
+    folds: int | None, error: float, total: float, baseline: float, weight: float, by_fold: Array
+) -> CrossValidation:
+    r2 = float(1 - error / total) if total else None
+    return CrossValidation(folds, math.sqrt(error / weight), r2, math.sqrt(baseline / weight), by_fold)

@@ -1,0 +1,85 @@
+"""Results for each row of a batch: residuals, leverage and influence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.design.matrix import Matrix, design_matrix
+from fitline.design.values import evaluate, gaps_in, row_weights
+from fitline.doubled import Array
+from fitline.inference.fit import Fit
+from fitline.sources.base import Batch
+
+FULL_LEVERAGE = 1 - 1e-9  # a row with more than this sets a coefficient by itself
+
+
+class Residuals(NamedTuple):
+    matrix: Matrix
+    fitted: Array
+    residual: Array
+    weights: Array | None
+    used: Array  # False for a row with a gap, an unseen label or a weight of 0
+
+
+def residuals_of(fit: Fit, batch: Batch) -> Residuals:
+    matrix = design_matrix(fit.encoding, batch, fit.solution.origin)
+    with np.errstate(invalid="ignore"):
+        fitted = matrix.dot(fit.solution.local)
+        residual = evaluate([(fit.design.target,)], batch)[0] - fitted
+    weights = row_weights(fit.design, batch)
+    used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
+    if not used.all():
+        gaps_in(fit.design.inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
+    return Residuals(matrix, fitted, residual, weights, used)
+
+
+def orthonormal_chunks(fit: Fit, matrix: Matrix) -> Iterator[tuple[slice, Array]]:
+    """The rows, as columns, in coordinates where X'WX is the identity. A row's squared length is its leverage."""
+    assert fit.solution.root is not None
+    basis = np.ascontiguousarray(fit.solution.root.T)
+    return ((chunk, matrix.times(basis, chunk)) for chunk in matrix.chunks())
+
+
+class RowResults(NamedTuple):
+    """For every row of a batch, with NaN where a row is not used or a figure is undefined."""
+
+    used: Array
+    fitted: Array
+    residual: Array
+    leverage: Array
+    cooks_distance: Array
+    studentized: Array  # the residual over its standard error, estimated without that row
+
+
+def row_results(fit: Fit, batch: Batch) -> RowResults:
+    """With counts, each figure is that of one of the observations that the row stands for."""
+    matrix, fitted, residual, weights, used = residuals_of(fit, batch)
+    precision = weights if fit.design.weights and weights is not None else 1.0
+    leverage = np.full(batch.rows, np.nan)
+    if fit.exact:
+        for chunk, rows in orthonormal_chunks(fit, matrix):
+            leverage[chunk] = np.einsum("ij,ij->j", rows, rows)
+    leverage *= precision
+    leverage[leverage > FULL_LEVERAGE] = 1
+    with np.errstate(all="ignore"):
+        free = np.where(leverage < 1, 1 - leverage, np.nan)
+        standard = residual * np.sqrt(precision / free) / (fit.sigma or np.nan)
+        cooks = standard**2 * leverage / (free * fit.rank)
+        rest = np.maximum(fit.df_resid - standard**2, 1e-12 * fit.df_resid)  # 0 if the other rows fit perfectly
+        studentized = standard * np.sqrt((fit.df_resid - 1 or np.nan) / rest)
+    return RowResults(used, fitted, residual, leverage, cooks, studentized)
+
+
+def error_sums(fit: Fit, undo: Callable[[Array], Array], batch: Batch) -> Array:
+    """For a score: rows used and not, weight, then weighted sums of e², |e|, y less a centre, and its square."""
+    _, fitted, residual, weights, used = residuals_of(fit, batch)
+    error, fitted = residual[used], fitted[used]
+    if undo is not np.asarray:
+        error, fitted = undo(fitted + error) - undo(fitted), undo(fitted)
+    target = (fitted - undo(fit.profile.means[-1:])) + error
+    weight = np.ones(len(error)) if weights is None else weights[used]
+    sums = [weight @ column for column in (error**2, np.abs(error), target, target**2)]
+    return np.array([len(error), batch.rows - len(error), weight.sum(), *sums])

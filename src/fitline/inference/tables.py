@@ -1,0 +1,122 @@
+"""A fit as tables: by term, by group of terms, and by model. What is undefined is None."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.inference.distributions import f_tail, t_multiplier, t_tail
+from fitline.inference.fit import Fit
+
+
+class TermRow(NamedTuple):
+    name: str
+    estimate: float
+    stderr: float | None
+    t: float | None
+    p: float | None
+    low: float | None
+    high: float | None
+    standardized: float | None  # standard deviations of the target for one of the column
+    vif: float | None
+
+
+class GroupTest(NamedTuple):
+    """Whether a label column or a poly matters as a whole."""
+
+    name: str
+    df: int
+    f: float | None
+    p: float | None
+
+
+class Statistics(NamedTuple):
+    cost: float
+    r2: float | None
+    adj_r2: float | None
+    sigma: float | None
+    df_resid: float | None
+    f: float | None
+    f_p: float | None
+    loglik: float | None
+    aic: float | None
+    bic: float | None
+
+
+def defined(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def term_table(fit: Fit) -> list[TermRow]:
+    """One row for each term that is not aliased."""
+    coef, stderr = fit.coef, fit.stderr
+    blank = np.full(len(coef), np.nan)
+    squares = np.concatenate([blank[: fit.design.intercept], fit.profile.squares[:-1]])
+    t = p = reach = vif = blank
+    with np.errstate(all="ignore"):
+        standardized = coef * np.sqrt(squares / fit.profile.squares[-1])
+        if fit.solution.root is not None:
+            t = np.where(stderr > 0, coef / stderr, np.nan)
+            p, reach = t_tail(t, fit.df_tests), stderr * t_multiplier(fit.level, fit.df_tests)
+            vif = squares * (fit.solution.root**2).sum(axis=1) if fit.design.intercept else blank
+    aliased = {alias.column for alias in fit.solution.aliased}
+    rows = np.array([stderr, t, p, coef - reach, coef + reach, standardized, vif]).T.tolist()
+    return [
+        TermRow(fit.encoding.names[j], float(coef[j]), *map(defined, row))
+        for j, row in enumerate(rows)
+        if j not in aliased
+    ]
+
+
+def group_tests(fit: Fit) -> list[GroupTest]:
+    groups: dict[str, list[int]] = {}
+    for j in _tested(fit):
+        term = fit.encoding.columns[j].term
+        assert term is not None
+        if term.group != fit.encoding.names[j]:
+            groups.setdefault(term.group, []).append(j)
+    return [
+        GroupTest(name, len(columns), *_with_p(fit, _wald(fit, columns), len(columns)))
+        for name, columns in groups.items()
+    ]
+
+
+def statistics(fit: Fit) -> Statistics:
+    if not fit.exact:
+        return Statistics(fit.cost, defined(fit.r2), *[None] * 8)
+    count, error, tested = fit.profile.observations, fit.solution.squared_error, _tested(fit)
+    adjusted = 1 - (1 - fit.r2) * (count - fit.design.intercept) / fit.df_resid if fit.df_resid > 0 else math.nan
+    loglik = (fit.profile.log_weight - count * (math.log(2 * math.pi * error / count) + 1)) / 2 if error else math.nan
+    aic, bic = (-2 * loglik + price * (fit.rank + 1) for price in (2, math.log(count)))
+    f, f_p = _with_p(fit, _wald(fit, tested), len(tested))
+    df_resid = int(fit.df_resid) if fit.df_resid == int(fit.df_resid) else fit.df_resid
+    fitness = (defined(fit.r2), defined(adjusted), defined(fit.sigma))
+    return Statistics(fit.cost, *fitness, df_resid, f, f_p, defined(loglik), defined(aic), defined(bic))
+
+
+def _tested(fit: Fit) -> list[int]:
+    """The columns whose coefficients can be tested: all but the intercept and the aliased."""
+    aliased = {alias.column for alias in fit.solution.aliased}
+    return [j for j in range(fit.design.intercept, len(fit.coef)) if j not in aliased] if fit.exact else []
+
+
+def _wald(fit: Fit, columns: list[int]) -> float:
+    """F for the claim that these coefficients are all 0. With classical errors it is the F of dropping them."""
+    root = fit.true_root[columns]
+    if not columns or not fit.sigma > 0 or (len(columns) > fit.df_tests > 0 and fit.sandwich) or np.isnan(root).any():
+        return math.nan
+    if not fit.sandwich and len(columns) == fit.rank - fit.design.intercept:
+        return max(fit.total_squares - fit.solution.squared_error, 0) / len(columns) / fit.sigma**2
+    # Working with a square root of the covariance loses half as many digits as inverting it would.
+    basis, triangle = np.linalg.qr(root.T)
+    scores = np.linalg.solve(triangle.T, fit.coef[columns])
+    variances, axes = np.linalg.eigh(fit.spread(basis.T) @ basis)
+    if variances[0] <= 1e-12 * variances[-1]:
+        return math.nan
+    return float(((scores @ axes) ** 2 / variances).sum()) / len(columns)
+
+
+def _with_p(fit: Fit, f: float, df: int) -> tuple[float | None, float | None]:
+    return (f, defined(f_tail(f, df, fit.df_tests))) if math.isfinite(f) else (None, None)

@@ -1,0 +1,77 @@
+"""The pool that is used unless a scheduler is named: threads of this process."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from fitline.sources.base import Batch, Partition
+
+MOST_BY_DEFAULT = 16  # each thread holds a partition in memory, and past this many the disk is the limit
+
+
+class Threads:
+    def __init__(self, count: int | None = None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.count = count or min(cores, MOST_BY_DEFAULT)
+        self.window = 2 * self.count
+        self._executor: Any = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Threads:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start(self, function: Callable[[Batch], Any], partition: Partition, alone: bool) -> Callable[[], Any]:
+        def work() -> Any:
+            return function(partition.read())
+
+        if alone:
+            return work
+        if self._executor is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._cleanup.enter_context(_one_blas_thread())
+            self._executor = ThreadPoolExecutor(self.count, "fitline")
+            self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
+        return self._executor.submit(work).result
+
+    def wait(self, started: Callable[[], Any]) -> Any:
+        return started()
+
+    def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any:
+        return combine(earlier, later)
+
+    def fetch(self, handle: Any) -> Any:
+        return handle
+
+
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight ours for the cores. The limit is process-wide, so overlapping fits share it."""
+    with _lock:
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()

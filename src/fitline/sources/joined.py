@@ -1,0 +1,72 @@
+"""Columns given as arrays beside any other source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fitline.errors import FitlineError
+from fitline.sources import open_source
+from fitline.sources.arrays import Ready
+from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume, Source
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A source with more columns, given in memory with one value for each of its rows: a target, weights, clusters."""
+
+    source: Source
+    extra: Source
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.source, name)
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return (*self.source.columns, *self.extra.columns)
+
+    def _split(self, request: Request) -> tuple[Request, Batch]:
+        added = {column.name for column in self.extra.columns}
+
+        def among(names: Sequence[str], wanted: bool) -> tuple[str, ...]:
+            return tuple(name for name in names if (name in added) == wanted)
+
+        own, extra = (Request(among(request.numbers, side), among(request.labels, side)) for side in (False, True))
+        whole = next(self.extra.partitions(extra._replace(cells=1 << 62))).read()
+        return request._replace(numbers=own.numbers, labels=own.labels), whole
+
+    def _mismatch(self) -> FitlineError:
+        names = " and ".join(column.name for column in self.extra.columns)
+        return FitlineError(f"{names} has {self.extra.size:,} values, which is not one for each row of {self.name}.")
+
+    def _joined(self, batch: Batch, extra: Batch, start: int) -> Batch:
+        rows = slice(start, start + batch.rows)
+        if rows.stop > extra.rows:
+            raise self._mismatch()
+        numbers: Mapping[str, Any] = {name: column[rows] for name, column in extra.numbers.items()}
+        labels = {name: column._replace(codes=column.codes[rows]) for name, column in extra.labels.items()}
+        return batch._replace(numbers={**batch.numbers, **numbers}, labels={**batch.labels, **labels})
+
+    def preview(self, request: Request) -> Batch:
+        own, extra = self._split(request)
+        return self._joined(self.source.preview(own), extra, 0)
+
+    def partitions(self, request: Request) -> Iterator[Partition]:
+        # Read in order, since a partition's first row is known only when those before it have been counted.
+        own, extra = self._split(request)
+        start, partitions = 0, self.source.partitions(own)
+        while partition := next(partitions, None):
+            try:
+                batch = partition.read()
+            except Resume as resume:
+                partitions = resume.rest()
+                continue
+            yield Ready(self._joined(batch, extra, start), partition.share)
+            start += batch.rows
+        if start != extra.rows:
+            raise self._mismatch()
+
+
+def joined(source: Source, columns: Mapping[str, Any]) -> Source:
+    return Joined(source, open_source(dict(columns), ReadOptions()))

@@ -1,0 +1,1 @@
+"""The mergeable record of one pass over the data, and the kernels that fill it."""

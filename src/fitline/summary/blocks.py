@@ -1,0 +1,63 @@
+"""Sums of products by BLAS, a cache-sized block at a time: for small data, and wherever float64 is not enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fitline.doubled import Array, Doubled, doubled, exact_sum, rounded, row_products
+
+BLOCK_CELLS = 1 << 15
+
+
+def stacked(columns: Sequence[Any]) -> Any:
+    """Columns as the rows of one float64 table, which is `Doubled` if any of them is."""
+    table = np.array([rounded(column) for column in columns], dtype=float)
+    if any(isinstance(column, Doubled) for column in columns):
+        return Doubled(table, np.array([doubled(column).lo for column in columns]))
+    return table
+
+
+def pieces(rows: slice | Array, total: int, step: int) -> Iterator[slice | Array]:
+    if isinstance(rows, slice):
+        return (slice(start, start + step) for start in range(0, total, step))
+    return (rows[start : start + step] for start in range(0, len(rows), step))
+
+
+def taken(table: Any, rows: slice | Array) -> Any:
+    if isinstance(table, Doubled):
+        return table.each(lambda part: taken(part, rows))
+    return table[..., rows] if isinstance(rows, slice) else table.take(rows, axis=-1)
+
+
+def shifted(table: Any, root: Array | None, shift: Array, extended: bool) -> Any:
+    """[1, table - shift], with each row of the data scaled by the square root of its weight."""
+    shape = (len(shift) + 1, rounded(table).shape[1])
+    block: Any
+    if extended:
+        block = Doubled(np.empty(shape), np.empty(shape))
+        block.hi[0], block.lo[0] = 1, 0
+        block[1:] = table - shift[:, None] if isinstance(table, Doubled) else exact_sum(table, -shift[:, None])
+    else:
+        block = np.empty(shape)
+        block[0] = 1
+        np.subtract(table, shift[:, None], out=block[1:])
+    return block if root is None else block * root
+
+
+def product_sums(table: Any, weights: Array | None, shift: Array, groups: Sequence[Any], extended: bool) -> Doubled:
+    """One matrix of sums for each group of rows."""
+    width = len(shift) + 1
+    sums = Doubled(np.zeros((len(groups), width, width)))
+    step = max(2048, BLOCK_CELLS // width // (2 if extended else 1))
+    for group, rows in enumerate(groups):
+        total = None
+        for piece in pieces(rows, rounded(table).shape[1], step):
+            block = shifted(taken(table, piece), None if weights is None else np.sqrt(weights[piece]), shift, extended)
+            products = row_products(block, block) if extended else block @ block.T
+            total = doubled(products) if total is None else total + products
+        if total is not None:
+            sums[group] = total
+    return sums

@@ -1,0 +1,130 @@
+"""The summary of one batch: the pure function that threads and Dask both run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitline.design.bind import Design
+from fitline.design.values import count_gaps, evaluate, row_weights
+from fitline.doubled import UNIT_ROUNDOFF, Array, rounded
+from fitline.sources.base import Batch
+from fitline.summary.blocks import product_sums, stacked
+from fitline.summary.cells import cells_of, with_cell_sums
+from fitline.summary.folds import RUN, Folds
+from fitline.summary.gram import EXTENDED_NOISE
+from fitline.summary.record import Summary
+from fitline.summary.sample import draw
+
+FLOAT_NOISE = 4 * UNIT_ROUNDOFF
+NO_ROWS = np.zeros(0, dtype=np.intp)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How every batch of one pass is summed."""
+
+    design: Design
+    extended: bool = True
+    compiled: bool = False  # by the Numba kernel, which sums in float64
+    shift: Array | None = None  # None lets each batch choose its own
+    folds: Folds | None = None
+    sample_from: int | None = None  # the number of rows in the source, or None to keep no sample
+    unit: str = "row"
+
+
+def summarize_batch(plan: Plan, batch: Batch) -> Summary:
+    design, folds = plan.design, plan.folds
+    columns = evaluate(design.products, batch, plan.extended)
+    weights = row_weights(design, batch)
+    shift = plan.shift
+    with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
+        if plan.compiled and shift is not None:
+            from fitline.summary.kernel import sweep
+
+            whole = None if folds and folds.run != RUN else folds
+            sums, fold_rows, dropped, extremes = sweep(columns, weights, shift, whole, batch.position)
+            summed, table = whole is folds, None
+        else:
+            table = stacked(columns)
+            dropped, extremes = _survey(rounded(table), weights)
+            summed = False
+        gaps = count_gaps(design, batch, dropped)
+        used = batch.rows - len(dropped)
+        if used:
+            ends = np.array([rounded(c)[rows] for c, rows in zip(columns, extremes, strict=True)], dtype=float)
+        else:
+            ends, extremes = np.full((len(columns), 2), [np.inf, -np.inf]), extremes[:0]
+
+        cells = cells_of(design, batch, dropped)
+        if cells or not summed:
+            table = stacked(columns) if table is None else table
+            groups = _rows_by_fold(batch, dropped, folds)
+            if shift is None:
+                shift = _typical(rounded(table), dropped) if used else np.zeros(len(columns))
+            if not summed:
+                fold_rows = np.array([batch.rows if isinstance(rows, slice) else len(rows) for rows in groups])
+                sums = product_sums(table, weights, shift, groups, plan.extended)
+            if cells:
+                sums = with_cell_sums(sums, cells, table, weights, shift, groups, plan.extended)
+        log_weight = _log_total(weights, dropped) if design.weights and weights is not None else 0.0
+
+    sample = None
+    if plan.sample_from is not None:
+        sample = draw(design.request, plan.unit, batch, dropped, extremes[: len(design.inputs)], plan.sample_from)
+    noise = EXTENDED_NOISE if plan.extended else FLOAT_NOISE
+    keys = tuple(key for block in cells for key in block.keys)
+    assert shift is not None
+    return Summary(
+        design, keys, shift, sums, noise, fold_rows, ends[:, 0], ends[:, 1], len(dropped), gaps, log_weight, sample
+    )
+
+
+def shift_from(design: Design, head: Batch) -> Array | None:
+    """A shift for a whole source from its first rows, if any of them is complete."""
+    table = stacked([column[:: head.rows // 128 + 1] for column in evaluate(design.products, head)])
+    weights = row_weights(design, head)
+    dropped, _ = _survey(table, None if weights is None else weights[:: head.rows // 128 + 1])
+    return _typical(table, dropped) if len(dropped) < table.shape[1] else None
+
+
+def _typical(table: Array, dropped: Array) -> Array:
+    """A middle value of each column. Being one of its values, it leaves a constant column exactly 0."""
+    table = np.delete(table, dropped, axis=1) if len(dropped) else table
+    some = np.sort(table[:, :: table.shape[1] // 128 + 1])
+    return some[:, some.shape[1] // 2].copy()
+
+
+def _survey(table: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The rows to drop, and the rows that hold each column's lowest and highest value among the others."""
+    extremes = np.zeros((len(table), 2), dtype=np.intp)
+    if not table.shape[1]:
+        return NO_ROWS, extremes
+    extremes[:, 0], extremes[:, 1] = table.argmin(axis=1), table.argmax(axis=1)
+    # A NaN counts as an extreme, so clean data needs no other search for gaps.
+    if np.isfinite(table[np.arange(len(table))[:, None], extremes]).all() and (
+        weights is None or not np.isnan(weights).any()
+    ):
+        return NO_ROWS, extremes
+    keep = np.isfinite(table).all(axis=0)
+    if weights is not None:
+        keep &= ~np.isnan(weights)
+    kept = np.flatnonzero(keep)
+    return np.flatnonzero(~keep), kept[_survey(table.take(kept, axis=1), None)[1]] if len(kept) else extremes
+
+
+def _rows_by_fold(batch: Batch, dropped: Array, folds: Folds | None) -> list[Any]:
+    if folds is None:
+        return [np.delete(np.arange(batch.rows), dropped) if len(dropped) else slice(None)]
+    fold = folds.of_rows(batch)
+    fold[dropped] = folds.count
+    order = np.argsort(fold.astype(np.min_scalar_type(folds.count)), kind="stable")
+    return np.split(order, np.bincount(fold, minlength=folds.count + 1).cumsum())[: folds.count]
+
+
+def _log_total(weights: Array, dropped: Array) -> float:
+    logs = np.log(weights)
+    logs[dropped] = 0
+    return float(logs.sum())

@@ -1,0 +1,193 @@
+"""The summary: all that least squares needs to know about some rows. Summaries add."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fitline.design.bind import Design
+from fitline.design.encoding import Cell, Encoding, encode, too_many_labels
+from fitline.doubled import Array, Doubled, exact_sum
+from fitline.errors import FitlineError
+from fitline.files import PathLike
+from fitline.formula.terms import MAX_TERMS
+from fitline.summary.gram import Gram, recentred
+from fitline.summary.sample import Sample
+
+CellKey = tuple[Cell, int]  # a cell, and the place of the product that it multiplies
+MAX_CELLS = 3 * MAX_TERMS  # a summary also holds the baselines' cells, which the model leaves out
+LARGEST = 1e100  # squares of squares must stay within float64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """Weighted sums of products of the columns [1, design.products - shift, cells], one matrix for each fold."""
+
+    design: Design
+    cells: tuple[CellKey, ...]
+    shift: Array
+    sums: Doubled
+    noise: float  # how far rounding may have moved a sum, as a share of its columns' norms
+    fold_rows: Array
+    low: Array
+    high: Array
+    dropped: int
+    gaps: Mapping[str, int]  # for each column, how many of the dropped rows it is to blame for
+    log_weight: float
+    sample: Sample | None = None
+
+    @property
+    def rows(self) -> int:
+        return int(self.fold_rows.sum())
+
+    @property
+    def formula(self) -> str:
+        return self.design.formula
+
+    @property
+    def names(self) -> list[str]:
+        return self.encoding.names
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The lowest and highest value of each column of numbers."""
+        return dict(zip(self.design.inputs, zip(self.low.tolist(), self.high.tolist(), strict=True), strict=False))
+
+    def cost(self, theta: ArrayLike) -> float:
+        """J(theta): half the mean squared error, without touching the rows."""
+        return self.gram.cost(self.gram.parameters(theta))
+
+    def gradient(self, theta: ArrayLike) -> Array:
+        """The derivative of J by each parameter."""
+        return self.gram.gradient(self.gram.parameters(theta))
+
+    def save(self, path: PathLike) -> None:
+        """Write the sums as JSON. The sample of rows is left out."""
+        from fitline.storage import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        return f"<fitline.Summary of {self.formula}: {self.rows:,} rows used, {self.dropped:,} dropped>"
+
+    def __radd__(self, zero: int) -> Summary:
+        return self if zero == 0 else NotImplemented  # so that sum() works
+
+    def __add__(self, other: Summary) -> Summary:
+        if not isinstance(other, Summary):
+            return NotImplemented
+        if other.design is not self.design and other.design != self.design:
+            raise FitlineError(
+                f'A summary of "{self.formula}" cannot be merged with one of "{other.formula}".\n'
+                "Summarize both with the same formula, weights and kinds of column."
+            )
+        cells = tuple(dict.fromkeys(self.cells + other.cells))
+        if len(cells) > MAX_CELLS:
+            raise too_many_labels({name: len(labels) for name, labels in _labels_in(cells).items()})
+        shift = self.shift if self.rows else other.shift
+        gaps = Counter(self.gaps)
+        gaps.update(other.gaps)
+        return Summary(
+            self.design,
+            cells,
+            shift,
+            self._aligned(cells, shift) + other._aligned(cells, shift),
+            max(self.noise, other.noise),
+            self.fold_rows + other.fold_rows,
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+            self.dropped + other.dropped,
+            dict(gaps),
+            self.log_weight + other.log_weight,
+            self.sample + other.sample if self.sample and other.sample else None,
+        )
+
+    def _places(self, cells: tuple[CellKey, ...]) -> list[int]:
+        """Where these cells stand in the sums; -1 for one that no row was in."""
+        known = {cell: place for place, cell in enumerate(self.cells, len(self.shift) + 1)}
+        return [known.get(cell, -1) for cell in cells]
+
+    def _picked(self, places: Array) -> Doubled:
+        if len(places) == self.sums.hi.shape[-1] and (places == np.arange(len(places))).all():
+            return self.sums
+        present = places >= 0
+        return self.sums.each(lambda part: part[:, places[:, None], places] * np.outer(present, present))
+
+    def _aligned(self, cells: tuple[CellKey, ...], shift: Array) -> Doubled:
+        sums = self.sums
+        if cells != self.cells:
+            sums = self._picked(np.array([*range(len(shift) + 1), *self._places(cells)]))
+        if self.rows and not np.array_equal(shift, self.shift):
+            sums = recentred(sums, exact_sum(self.shift, -shift).each(lambda move: np.pad(move, (1, len(cells)))))
+        return sums
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return self.encoding_of(self.design)
+
+    def encoding_of(self, design: Design) -> Encoding:
+        """The columns of this summary's design, or of any whose terms it covers."""
+        if not self.rows:
+            gaps = ", ".join(f"{name} {count:,}" for name, count in self.gaps.items())
+            why = f"All {self.dropped:,} were dropped for gaps (by column: {gaps}). Leave those columns out."
+            raise FitlineError(f"There are no rows to fit. {why if self.dropped else 'The table is empty.'}")
+        return encode(design, _labels_in(self.cells)) if self.cells else _unlabelled(design, design.formula)
+
+    @cached_property
+    def fold_grams(self) -> list[Gram]:
+        return self.grams_of(self.encoding)
+
+    @cached_property
+    def gram(self) -> Gram:
+        return sum(self.fold_grams[1:], self.fold_grams[0])
+
+    def grams_of(self, encoding: Encoding) -> list[Gram]:
+        """For each fold, the sums of just the constant, these columns and their target."""
+        self.check_sizes()
+        places, cells = self.design.places, self.cells
+        features = encoding.columns[encoding.design.intercept :]
+        product = np.array([0, *(places[column.product] for column in features), places[encoding.design.target,]])
+        chosen, shift = product, np.concatenate([[0.0], self.shift])[product]
+        noise = np.full(len(product), self.noise)
+        if cells:
+            in_cell = np.array([False, *(bool(column.cell) for column in features), False])
+            chosen = product.copy()
+            chosen[in_cell] = self._places(tuple((c.cell, places[c.product]) for c in features if c.cell))
+            shift[in_cell] = 0
+            if not self.design.weighting:
+                noise[product == 0] = 0  # sums of ones are exact
+        derived = product > len(self.design.inputs)
+        whole = Gram(encoding, self._picked(chosen), shift, noise, derived, 0)
+        return [replace(whole, sums=whole.sums[fold], rows=rows) for fold, rows in enumerate(self.fold_rows.tolist())]
+
+    def check_sizes(self) -> None:
+        size = np.maximum(-self.low, self.high)
+        beyond = (size > LARGEST) | ((size < 1 / LARGEST) & (size > 0))
+        if beyond.any():
+            place = int(beyond.argmax())
+            name = ":".join(factor.name for factor in self.design.products[place])
+            raise FitlineError(
+                f"The size of {name} is {size[place]:.3g}, and fits are limited to sizes from 1e-100 to 1e100.\n"
+                "Rescale the column, for example with I(x / 1e90)."
+            )
+        if self.rows and not 1 / LARGEST < self.sums.hi[:, 0, 0].sum() < LARGEST:
+            raise FitlineError("The weights must add up to between 1e-100 and 1e100. Rescale them.")
+
+
+@lru_cache(maxsize=32)
+def _unlabelled(design: Design, _formula: str) -> Encoding:
+    """Cached, since in a loop of small fits naming the columns would cost more than solving."""
+    return encode(design, {})
+
+
+def _labels_in(cells: tuple[CellKey, ...]) -> dict[str, set[str]]:
+    labels: dict[str, set[str]] = {}
+    for cell, _ in cells:
+        for name, label in cell:
+            labels.setdefault(name, set()).add(label)
+    return labels
