@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from fitline.cli import application
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -25,3 +28,14 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"  # in CI everything that a test needs is installed
     return report
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs `fitline ...` in this process, in an empty folder. Gives `.exit_code`, `.stdout` and `.stderr`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        return CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False, prog_name="fitline")
+
+    return run

@@ -1,0 +1,21 @@
+"""Runs the named suites, or all of them, each in its own process: `python benchmarks/run.py arrays files`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+SUITES = ("arrays", "textbook", "tables", "inference", "estimators", "lab", "files", "sweep")
+
+if __name__ == "__main__":
+    # These two pin BLAS to slower code on some machines, which would flatter fitline.
+    settings = {
+        name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    }
+    failed = False
+    for suite in sys.argv[1:] or SUITES:
+        print(f"\n## {suite}\n\n| work | fitline | how many times faster |\n| --- | --- | --- |", flush=True)
+        failed |= (
+            subprocess.run([sys.executable, Path(__file__).with_name(f"{suite}.py")], env=settings).returncode != 0
+        )
+    sys.exit(failed)
