@@ -12,7 +12,6 @@ from sources.reading import batches, kinds, opened, read
 
 from fitline.errors import FitlineError, UsageError
 from fitline.sources.base import Request
-from fitline.sources.frames import frame_batch
 
 CELLS = {
     "whole": [1, None, -200],
@@ -112,13 +111,6 @@ def test_a_word_in_an_object_column_is_reported_with_its_row():
 
 def test_masked_values_are_gaps():
     assert read({"x": np.ma.array([1, 2], mask=[0, 1])}) == {"x": [1, None]}
-
-
-def test_one_frame_is_read_by_the_plan_of_another():
-    plan = opened(pd.DataFrame({"x": [1.0], "g": ["a"]})).plan(Request(("x",), ("g",)))
-    batch = frame_batch(pd.DataFrame({"x": [7.0, 8.0], "g": ["b", "b"]}), plan, "partition 3", 50)
-    assert (batch.numbers["x"].tolist(), batch.labels["g"].names) == ([7, 8], ["b"])
-    assert (batch.position, batch.where(1)) == (50, "partition 3, row 2")
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
 from fitline.sources.arrays import array_columns, as_matrix, open_columns
+from fitline.sources.values import library
 from fitline.summary.record import Summary
 
 RUNNING = ("threads", "scheduler")
@@ -30,7 +31,7 @@ def pool_for(data: Any, options: Mapping[str, Any]) -> Any:
     """A pool, to be entered."""
     threads, scheduler = (options.get(name) for name in RUNNING)
     threads = None if threads is None else whole("--threads", threads, 1, 1024)
-    if scheduler is None and not hasattr(data, "dask"):
+    if scheduler is None and library(data) != "dask":
         return Threads(threads)
     from fitline.scan.cluster import cluster_pool
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ def progress(source: Source) -> Iterator[Callable[[float], None]]:
         done = min(done + share, 1.0)
         now = time.monotonic()
         if now >= due and sys.stderr is not None and sys.stderr.isatty():
-            line = progress_line(done, source.size, now - began)
+            line = progress_line(done, source.size, now - began)[: _columns() - 1]  # a wrapped line is not erased
             print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
             due, width = now + REDRAW_SECONDS, max(width, len(line))
 
@@ -39,4 +40,17 @@ def progress_line(done: float, rows: int, seconds: float) -> str:
     if not done:
         return f"Reading: {seconds:.0f} s so far"
     bar = "#" * round(20 * done)
-    return f"[{bar:<20}] {done:4.0%}  {done * rows / seconds:,.0f} rows/s  {seconds * (1 - done) / done:.0f} s left"
+    return f"[{bar:<20}] {done:4.0%}  {done * rows / seconds:,.0f} rows/s  {_span(seconds * (1 - done) / done)} left"
+
+
+def _span(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _columns() -> int:
+    try:
+        return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    except OSError:
+        return 80

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from itertools import chain, islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fitline.scan.progress import progress
 from fitline.sources.base import Batch, Partition, Request, Resume, Source
@@ -20,7 +21,10 @@ class Pool(Protocol):
 
     @property
     def window(self) -> int:
-        """How many partitions may be in flight."""
+        """How many tasks may be in flight."""
+
+    def bundle(self, first: Partition) -> int:
+        """How many partitions, from this one on, a task of a sum should take. A power of two keeps the tree's shape."""
 
     def start(self, function: Callable[[Batch], Any], partition: Partition, alone: bool) -> Any:
         """Begin `function(partition.read())`. `alone` says that it is the pass's only partition."""
@@ -36,8 +40,8 @@ class Pool(Protocol):
 def scan_each(pool: Pool, source: Source, request: Request, function: Callable[[Batch], T]) -> Iterator[T]:
     """The function's result for each partition, in order. A source with no rows gives one, for no rows."""
     empty = True
-    with closing(_finished(pool, source, request, function)) as handles:
-        for handle in handles:
+    with closing(_finished(pool, source, request, function, None)) as handles:
+        for handle, _ in handles:
             empty = False
             yield pool.fetch(handle)
     if empty:
@@ -52,30 +56,71 @@ def scan_sum(
     combine: Callable[[T, T], T] = operator.add,
 ) -> T:
     """The results merged in a binary tree, whose shape depends only on their number."""
-    stack: list[Any] = []
-    with closing(_finished(pool, source, request, function)) as handles:
-        for count, handle in enumerate(handles, 1):
-            stack.append(handle)
-            for _ in range((count & -count).bit_length() - 1):
-                stack[-2:] = [pool.merge(combine, *stack[-2:])]
-    while len(stack) > 1:
-        stack[-2:] = [pool.merge(combine, *stack[-2:])]
-    return pool.fetch(stack[0]) if stack else function(source.preview(request))
+    with closing(_finished(pool, source, request, function, combine)) as handles:
+        root = _tree(handles, partial(pool.merge, combine))
+    return pool.fetch(root[0]) if root else function(source.preview(request))
 
 
-def _finished(pool: Pool, source: Source, request: Request, function: Callable[[Batch], Any]) -> Any:
+def _tree(counted: Iterable[tuple[T, int]], merge: Callable[[T, T], T]) -> list[T]:
+    """Each value comes with the number of partitions in it, and equal numbers pair off. Gives the root, if any."""
+    values: list[T] = []
+    counts: list[int] = []
+    for value, count in counted:
+        while counts and counts[-1] <= count:
+            value, count = merge(values.pop(), value), counts.pop() + count
+        values.append(value)
+        counts.append(count)
+    while len(values) > 1:
+        values[-2:] = [merge(*values[-2:])]
+    return values
+
+
+class _Bundle(NamedTuple):
+    """Neighbouring partitions that one task reads in turn, to sum a whole branch of the tree."""
+
+    partitions: list[Partition]
+
+    @property
+    def share(self) -> float:
+        return sum(partition.share for partition in self.partitions)
+
+    def read(self) -> Any:
+        for done, partition in enumerate(self.partitions):
+            try:
+                yield partition.read()
+            except Resume as resume:
+                raise Resume(partial(_again, self.partitions[:done], resume.rest)) from None
+
+
+def _again(earlier: list[Partition], rest: Callable[[], Iterator[Partition]]) -> Iterator[Partition]:
+    return chain(earlier, rest())
+
+
+def _branch(function: Callable[[Batch], T], combine: Callable[[T, T], T], batches: Iterable[Batch]) -> T:
+    return _tree(((function(batch), 1) for batch in batches), combine)[0]
+
+
+def _finished(
+    pool: Pool, source: Source, request: Request, function: Callable[[Batch], Any], combine: Any
+) -> Generator[tuple[Any, int], None, None]:
+    """Each task's handle, with the number of its partitions: more than one only if there is a way to `combine`."""
     partitions = source.partitions(request)
     first = list(islice(partitions, 2))
     alone, partitions = len(first) == 1, chain(iter(first), partitions)
     del first
-    flying: deque[tuple[Any, float]] = deque()
+    flying: deque[tuple[Any, float, int]] = deque()
     with progress(source) as advance:
         while True:
-            for partition in islice(partitions, pool.window - len(flying)):
-                flying.append((pool.start(function, partition, alone), partition.share))
+            while len(flying) < pool.window and (partition := next(partitions, None)) is not None:
+                work: Any = function
+                count = 1
+                if combine and (wanted := pool.bundle(partition)) > 1:
+                    partition = _Bundle([partition, *islice(partitions, wanted - 1)])
+                    work, count = partial(_branch, function, combine), len(partition.partitions)
+                flying.append((pool.start(work, partition, alone), partition.share, count))
             if not flying:
                 return
-            started, share = flying.popleft()
+            started, share, count = flying.popleft()
             try:
                 handle = pool.wait(started)
             except Resume as resume:
@@ -83,4 +128,4 @@ def _finished(pool: Pool, source: Source, request: Request, function: Callable[[
                 alone, partitions = False, resume.rest()
                 continue
             advance(share)
-            yield handle
+            yield handle, count

@@ -28,6 +28,9 @@ class Threads:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    def bundle(self, first: Partition) -> int:
+        return 1
+
     def start(self, function: Callable[[Batch], Any], partition: Partition, alone: bool) -> Callable[[], Any]:
         def work() -> Any:
             return function(partition.read())
@@ -37,7 +40,7 @@ class Threads:
         if self._executor is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._cleanup.enter_context(_one_blas_thread())
+            self._cleanup.enter_context(one_blas_thread())
             self._executor = ThreadPoolExecutor(self.count, "fitline")
             self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
         return self._executor.submit(work).result
@@ -64,7 +67,7 @@ def _blas() -> Any:
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would fight ours for the cores. The limit is process-wide, so overlapping fits share it."""
     with _lock:
         _limits.append(_limits[0] if _limits else _blas().limit(limits=1))

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.base import Batch, ReadOptions, clean_name
-from fitline.sources.convert import to_batch
+from fitline.sources.base import ReadOptions, clean_name
 from fitline.sources.options import refuse_unused
-from fitline.sources.pieces import HEAD_ROWS, Plan, Raw, Reader, Values, cut, rows_at
+from fitline.sources.pieces import HEAD_ROWS, Raw, Reader, Values, cut, rows_at
 from fitline.sources.values import library
 
 NAME = "the table"
@@ -20,7 +19,7 @@ NAME = "the table"
 
 def open_frame(data: Any, options: ReadOptions) -> Reader:
     refuse_unused(options, NAME, "in memory")
-    names, columns, rows = _split(data)
+    names, columns, rows = frame_columns(data)
     if not names:
         raise FitlineError("The table has no columns.")
     top = columns if rows <= HEAD_ROWS else {i: values[:HEAD_ROWS] for i, values in columns.items()}
@@ -28,19 +27,13 @@ def open_frame(data: Any, options: ReadOptions) -> Reader:
     return Reader(NAME, names, head, partial(cut, columns, NAME, 0, rows, rows), rows, whole=rows <= HEAD_ROWS)
 
 
-def frame_batch(frame: Any, plan: Plan, origin: str = NAME, position: int = 0) -> Batch:
-    """One frame as a batch, by a plan that `Table.plan` made for a frame with the same columns."""
-    _, columns, rows = _split(frame)
-    return to_batch(Raw(columns, rows_at(origin, 0, rows)._replace(position=position)), plan)
-
-
-def _split(data: Any) -> tuple[dict[int, str], dict[int, Values], int]:
+def frame_columns(data: Any) -> tuple[dict[int, str], dict[int, Values], int]:
     home = library(data)
     if isinstance(data, Mapping):
         pairs = [(name, _column(name, values)) for name, values in data.items()]
     elif home == "polars" and type(data).__name__ == "DataFrame":
         pairs = [(series.name, _column(series.name, series)) for series in data.get_columns()]
-    elif hasattr(data, "iloc") and hasattr(data, "columns") and not hasattr(data, "dask"):
+    elif hasattr(data, "iloc") and hasattr(data, "columns"):
         pairs = [(name, _from_pandas(series)) for name, series in data.items()]
     elif hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in ("Series", "ChunkedArray"):
         import pyarrow as pa

@@ -1,0 +1,61 @@
+"""Work on its way to a Dask worker. It travels as bytes, so that the worker can check its version before opening it."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import fitline
+from fitline.errors import FitlineError
+from fitline.scan.threads import one_blas_thread
+
+HEAVY_BYTES = 1 << 18
+
+
+class Parcel(NamedTuple):
+    pickled: bytes
+    frames: list[Any]  # partitions of a Dask DataFrame, which Dask computes and the worker puts back in their places
+
+    @property
+    def heavy(self) -> bool:
+        """Whether it is large, as when it holds rows that only this process could read."""
+        return len(self.pickled) > HEAVY_BYTES
+
+
+def parcel_of(function: Callable[..., Any], *arguments: Any) -> Parcel:
+    from dask.delayed import Delayed
+
+    pickled, frames = io.BytesIO(), []
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, value: Any) -> int | None:
+            if not isinstance(value, Delayed):
+                return None
+            frames.append(value)
+            return len(frames) - 1
+
+    Packer(pickled, pickle.HIGHEST_PROTOCOL).dump(partial(function, *arguments))
+    return Parcel(pickled.getvalue(), frames)
+
+
+def run_parcel(version: str, pickled: bytes, frames: int, *inputs: Any) -> Any:
+    """On the worker. The first inputs are the parcel's frames, and the rest are more arguments."""
+    check_version("A Dask worker", fitline.__version__, version)  # it may have joined after the others were checked
+
+    class Opener(pickle.Unpickler):
+        def persistent_load(self, place: int) -> Any:
+            return inputs[place]
+
+    with one_blas_thread():
+        return Opener(io.BytesIO(pickled)).load()(*inputs[frames:])
+
+
+def check_version(place: str, found: str | None, wanted: str) -> None:
+    if found != wanted:
+        has = f"fitline {found}" if found else "no fitline"
+        raise FitlineError(
+            f'{place} has {has}, and this is {wanted}.\nRun pip install "fitline[dask]=={wanted}" there.'
+        )
