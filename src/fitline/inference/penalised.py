@@ -1,0 +1,112 @@
+"""The command's ridge, lasso and elastic net: on standardised columns, with the strength given or cross-validated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fitline.doubled import Array
+from fitline.errors import FitlineError
+from fitline.inference.crossval import cross_validate, splits
+from fitline.inference.fit import CrossValidation, Penalty
+from fitline.solve.lasso import MAX_STEPS, Net, lasso_path, solve_lasso, strongest
+from fitline.solve.moments import Moments, moments_of, squared_errors
+from fitline.solve.ridge import ridge_path, solve_ridge
+from fitline.solve.solution import Solution, solution_at
+from fitline.summary.gram import Gram
+
+MOST_STRENGTHS, FEWEST_STRENGTHS = 100, 20
+PATH_CELLS = 20_000  # a wide model's path has fewer strengths, since each costs more and all are saved
+
+
+def fit_penalised(
+    gram: Gram, fold_grams: Sequence[Gram] | None, strength: float | None, l1_ratio: float | None
+) -> tuple[Solution, Penalty, CrossValidation | None]:
+    """With no strength, the folds choose one. With no `l1_ratio`, it is ridge."""
+    moments = moments_of(gram, standardised=True)
+    strengths = _strengths(moments, strength, l1_ratio)
+    path = _path(moments, strengths, l1_ratio)
+    rmse = stderr = cv = None
+    if fold_grams is not None:
+        rmse, stderr = _curve(fold_grams, strengths, l1_ratio)
+    if strength is None:
+        assert rmse is not None
+        alpha = float(strengths[rmse.argmin()])
+    else:
+        alpha = strength
+    start = path[np.abs(strengths - alpha).argmin()]
+    if fold_grams is not None:
+        cv = cross_validate(fold_grams, lambda rows: _solve(moments_of(rows, True), alpha, l1_ratio, start))
+
+    coef = _solve(moments, alpha, l1_ratio, start)
+    solution = solution_at(gram, coef, "converged")
+    if gram.intercept:
+        local = np.append(gram.means[-1] - gram.sums.hi[0, 1:-1] @ coef[1:] / gram.weight, coef[1:])
+        solution = replace(solution, origin=gram.origin[:-1], local=local)
+    penalty = Penalty(
+        "ridge" if l1_ratio is None else "lasso" if l1_ratio == 1 else "elastic net",
+        *(alpha, l1_ratio or 0.0, strength is None),
+        *(strengths, path, rmse, stderr),
+    )
+    return solution, penalty, cv
+
+
+def _strengths(moments: Moments, given: float | None, l1_ratio: float | None) -> Array:
+    """From a strength that leaves next to nothing, down to one that changes next to nothing."""
+    gram, width = moments.gram, len(moments.pull)
+    wide = gram.rows <= width + 1
+    if l1_ratio:
+        top = strongest(moments, Net(l1_ratio)) or 1.0
+        bottom = top * l1_ratio * (1e-2 if wide else 1e-4)
+    else:
+        unit = gram.weight if l1_ratio is None else 1.0  # the strength that halves a lone column's slope
+        top, bottom = 1e3 * unit, (1e-3 if wide else 1e-6) * unit
+    count = int(np.clip(PATH_CELLS // max(width, 1), FEWEST_STRENGTHS, MOST_STRENGTHS))
+    if not given:
+        return np.geomspace(top, bottom, count)
+    if l1_ratio and count < MOST_STRENGTHS:
+        bottom = min(given, top / 10)  # the weak end of a wide path would cost far more than the fit
+    strengths = np.geomspace(max(top, given), min(bottom, given), count)
+    strengths[np.abs(np.log(strengths) - np.log(given)).argmin()] = given
+    return strengths
+
+
+def _path(moments: Moments, strengths: Array, l1_ratio: float | None) -> Array:
+    if not l1_ratio:
+        return ridge_path(moments, strengths * (1 if l1_ratio is None else moments.gram.weight))
+    path = lasso_path(moments, strengths, Net(l1_ratio, max_steps=MAX_STEPS))
+    if not all(path.converged):
+        raise _out_of_steps(strengths[path.converged.index(False)])
+    return path.slopes
+
+
+def _solve(moments: Moments, strength: float, l1_ratio: float | None, start: Array) -> Array:
+    if l1_ratio is None:
+        return solve_ridge(moments, strength)
+    found = solve_lasso(moments, strength, Net(l1_ratio, max_steps=MAX_STEPS), start)
+    if not found.converged:
+        raise _out_of_steps(strength)
+    return found.coef
+
+
+def _out_of_steps(strength: float) -> FitlineError:
+    return FitlineError(
+        f"The lasso ran out of steps: {MAX_STEPS:,} were not enough at a penalty of {strength:.3g}.\n"
+        "Leave out columns that nearly repeat others, or use --ridge."
+    )
+
+
+def _curve(folds: Sequence[Gram], strengths: Array, l1_ratio: float | None) -> tuple[Array, Array]:
+    """For each strength, the RMSE on unseen rows and its standard error among the folds."""
+    weights, errors = [], []
+    for training, unseen in splits(folds):
+        moments = moments_of(training, standardised=True)
+        weights.append(unseen.weight)
+        errors.append(squared_errors(unseen, training, _path(moments, strengths, l1_ratio) / moments.scales))
+    by_fold = np.array(errors) / np.array(weights)[:, None]
+    mean = np.average(by_fold, axis=0, weights=weights)
+    relative = by_fold / np.where(mean > 0, mean, 1.0) - 1
+    spread = np.sqrt(np.average(relative**2, axis=0, weights=weights) / (len(weights) - 1))
+    return np.sqrt(mean), np.sqrt(mean) * spread / 2  # a root's relative error is half its square's
