@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from fitline.checks.call import Call
@@ -12,9 +13,21 @@ from fitline.inference.predict import Doubt, DoubtKey
 
 def check_fit(evidence: Evidence) -> list[Finding]:
     """The findings of a fit, the most important first."""
-    return []
+    from fitline.checks.ranking import ranked_findings  # late: a fit whose findings are never read loads no check
+
+    return ranked_findings(evidence)
 
 
 def check_predictions(fit: Fit, doubts: Mapping[DoubtKey, Doubt], call: Call | None) -> list[Finding]:
     """The findings about new rows. `call` is the one that made the model, if that is known."""
-    return []
+    from fitline.checks import extrapolation, rows_dropped, unseen_label
+
+    by_reason: dict[str, dict[str, Doubt]] = defaultdict(dict)
+    for (reason, column), doubt in doubts.items():
+        by_reason[reason][column] = doubt
+    found = [
+        unseen_label.check(fit, by_reason["unseen"], call),
+        rows_dropped.check_new_rows({column: doubt.rows for column, doubt in by_reason["gap"].items()}),
+        extrapolation.check(fit, by_reason["outside"], by_reason["unrelated"]),
+    ]
+    return [finding for finding in found if finding]

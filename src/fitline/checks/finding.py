@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fitline.checks.call import Call
 from fitline.inference.fit import Fit
 from fitline.summary.record import Summary
+
+ROWS_FILE = "fitline-rows.csv"
 
 
 class Finding(NamedTuple):
@@ -21,3 +23,32 @@ class Evidence:
     fit: Fit
     summary: Summary  # its sample is None if it was loaded from a file
     call: Call
+
+    def refit(self, formula: str | None) -> str | None:
+        """The call with fewer terms, which a summary can also answer."""
+        return with_formula(self.call, formula)
+
+    def reread(self, formula: str | None = None, **options: Any) -> str | None:
+        """The call with a change that needs the rows again, unless a saved summary is all there is."""
+        if self.summary.sample is None:
+            return None
+        design = self.fit.design  # a call on a summary in memory does not name its weights
+        call = self.call.changed(weights=design.weights, counts=design.counts, **options)
+        return str(call) if formula is None else with_formula(call, formula)
+
+    def as_missing(self, *texts: str) -> str | None:
+        return self.reread(missing=tuple(dict.fromkeys([*self.call.options.get("missing", ()), *texts])))
+
+    def by_row(self) -> str | None:
+        """The call that also writes out each row's error and influence."""
+        if self.call.command != "fit":
+            return None
+        reads_one = any(path.endswith(ROWS_FILE) for path in self.call.paths)
+        return self.reread(rows=ROWS_FILE.replace(".", "-2.") if reads_one else ROWS_FILE)
+
+
+def with_formula(call: Call | None, formula: str | None) -> str | None:
+    """A grid's ranges and a descent's start are for the old terms. The first cannot be done without."""
+    if call is None or formula is None or call.command == "grid":
+        return None
+    return str(call.changed(formula, start=None))

@@ -1,0 +1,18 @@
+"""Columns that `.` did not take as features."""
+
+from __future__ import annotations
+
+from fitline.checks.finding import Evidence, Finding
+from fitline.checks.phrases import agreeing, listing
+
+
+def check(evidence: Evidence) -> Finding | None:
+    skipped = evidence.fit.design.skipped
+    if not skipped:
+        return None
+    count, reasons = len(skipped), listing(f"{name} (it {why})" for name, why in skipped)
+    return Finding(
+        "column-skipped",
+        f"The fit leaves out {agreeing(count, 'the column', 'the columns')} {reasons}. "
+        f"To use {agreeing(count, 'it', 'one')} all the same, name it in the formula.",
+    )

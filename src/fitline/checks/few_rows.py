@@ -1,0 +1,40 @@
+"""Too few rows for the terms, or too few clusters for clustered errors."""
+
+from __future__ import annotations
+
+from fitline.checks.finding import Evidence, Finding
+from fitline.checks.phrases import counted
+
+SPARE_ROWS = 3  # wanted for each slope, beyond the one row that each coefficient uses up
+FEWEST_CLUSTERS = 10
+FEWEST_TO_TUNE = 10  # rows, for cross-validation to choose a penalty
+
+
+def check(evidence: Evidence) -> Finding | None:
+    fit = evidence.fit
+    if fit.penalty or fit.grid:
+        return None
+    slopes = fit.rank - fit.design.intercept
+    if fit.df_resid < SPARE_ROWS * max(slopes, 1):
+        rows = counted(fit.profile.observations, "observation" if fit.design.counts else "row")
+        harm = (
+            "No row is left to measure the error by, so the fit says nothing about new rows."
+            if fit.df_resid <= 0
+            else "With so few, a fit follows the noise, and R² promises more than it will do on new rows."
+        )
+        command = None
+        if fit.exact and slopes > 1 and fit.profile.rows >= FEWEST_TO_TUNE and not fit.design.cluster:
+            command = evidence.reread(ridge="cv", errors=None, level=None, folds=None)
+        advice = (
+            "Add rows, use fewer terms, or shrink them with a penalty." if command else "Add rows, or use fewer terms."
+        )
+        return Finding(
+            "few-rows", f"The fit has only {rows} for {counted(len(fit.coef), 'term')}. {harm} {advice}", command
+        )
+    if fit.sandwich and fit.sandwich.clusters and fit.sandwich.clusters < FEWEST_CLUSTERS:
+        return Finding(
+            "few-rows",
+            f"{fit.design.cluster} makes only {fit.sandwich.clusters} clusters. Clustered errors count each cluster "
+            "as one piece of evidence, and from so few they tend to be too small.",
+        )
+    return None

@@ -1,0 +1,37 @@
+"""A fit with no error, which measured data never gives."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fitline.checks.finding import Evidence, Finding
+from fitline.checks.phrases import listing, rough
+from fitline.checks.rewrite import without
+
+UNEXPLAINED = 1e-12  # of the target's variance: what rounding a computed column to six or seven digits leaves
+
+
+def check(evidence: Evidence) -> Finding | None:
+    fit = evidence.fit
+    target, squares = fit.design.target.name, fit.profile.squares
+    if fit.df_resid <= 0 or fit.profile.rows == 1:
+        return None
+    if not squares[-1]:
+        return Finding(
+            "perfect-fit",
+            f"{target} is {rough(fit.profile.means[-1], 10)} in every row, so there is nothing to explain. "
+            "Check that it is the column that you meant.",
+        )
+    if fit.solution.squared_error > UNEXPLAINED * squares[-1]:
+        return None
+    columns = fit.encoding.columns[fit.design.intercept :]
+    parts = np.abs(fit.coef[fit.design.intercept :]) * np.sqrt(squares[:-1] / squares[-1])
+    makers = list(dict.fromkeys(term for j in np.argsort(-parts) if parts[j] > 1e-4 and (term := columns[j].term)))
+    names = listing(dict.fromkeys(term.group for term in makers)) if makers else "the features"
+    return Finding(
+        "perfect-fit",
+        f"{target} follows from {names} with no error{' beyond rounding' if fit.solution.squared_error else ''}, "
+        "so tests and intervals mean nothing. In measured data, that is a sign that one column was worked out from "
+        "the others.",
+        evidence.refit(without(fit.design, makers[:1])),
+    )

@@ -1,0 +1,52 @@
+"""Rows that a fit left out, and new rows that have no prediction, for want of a value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from fitline.checks.finding import Evidence, Finding
+from fitline.checks.phrases import agreeing, counted, listing, percentage
+from fitline.checks.rewrite import terms_using, without
+from fitline.inference.fit import Fit
+
+COSTLY = 0.05  # a feature whose gaps take this share of the rows may not be worth them
+
+
+def share_dropped(fit: Fit) -> float:
+    return fit.profile.dropped / (fit.profile.rows + fit.profile.dropped)
+
+
+def check(evidence: Evidence) -> Finding | None:
+    design, profile = evidence.fit.design, evidence.fit.profile
+    if not profile.dropped:
+        return None
+    total, share = profile.rows + profile.dropped, share_dropped(evidence.fit)
+    why = "gaps, or for a weight of 0" if design.weighting in profile.gaps else "gaps"
+    message = (
+        f"{profile.dropped:,} of {counted(total, 'row')} ({percentage(share)}) "
+        f"{agreeing(profile.dropped, 'was', 'were')} dropped for {why} (by column: {_by_column(profile.gaps)})."
+    )
+    if share < COSTLY:
+        return Finding("rows-dropped", message)
+    message += " If those rows differ from the rest, the fit does not speak for them."
+    features = {*design.features.numbers, *design.features.labels}
+    needed = max((count for name, count in profile.gaps.items() if name not in features), default=0)
+    costly = [name for name, count in profile.gaps.items() if name in features and count - needed >= COSTLY * total]
+    formula = without(design, terms_using(design, costly))
+    if command := formula and evidence.reread(formula):
+        message += f" Leaving out {listing(costly)} brings rows back."
+    return Finding("rows-dropped", message, command)
+
+
+def check_new_rows(gaps: Mapping[str, int]) -> Finding | None:
+    if not gaps:
+        return None
+    return Finding(
+        "rows-dropped",
+        f"There are gaps in the new rows (by column: {_by_column(gaps)}). "
+        "A row with a gap stays in the output, with an empty prediction.",
+    )
+
+
+def _by_column(gaps: Mapping[str, int]) -> str:
+    return listing((f"{name} {gaps[name]:,}" for name in sorted(gaps, key=lambda name: -gaps[name])), most=8)
