@@ -84,9 +84,11 @@ def fit(
 
         model = job.solved(solve, dealt)
         if kind:
-            model = replace(model, sandwich=sandwich(job.pool, job.rows_for("--errors"), model, kind))
+            model = replace(
+                model, sandwich=sandwich(job.pool, job.rows_for("--errors"), replace(model, summary=None), kind)
+            )
         if folds == "loo":
-            model = replace(model, cv=leave_one_out(job.pool, job.rows_for("--folds"), model))
+            model = replace(model, cv=leave_one_out(job.pool, job.rows_for("--folds"), replace(model, summary=None)))
         if rows is not None:
             from fitline.api.by_row import write_rows
 

@@ -115,7 +115,7 @@ def predict(
             def pieces() -> Iterator[Any]:
                 nonlocal doubts, rows
                 for piece, count, more in scan_each(
-                    pool, source, request._replace(carry=True), partial(_packed, work, form)
+                    pool, source, request._replace(carry=True), partial(_packed, work, form, fitted.design.dates)
                 ):
                     doubts, rows = merged_doubts(doubts, more), rows + count
                     yield piece
@@ -128,12 +128,12 @@ def predict(
     return Predictions(scale, rows, predicted, low, high, check_predictions(fitted, doubts, fitted.call))
 
 
-def _packed(work: Any, form: Any, batch: Batch) -> tuple[Any, int, dict[DoubtKey, Doubt]]:
+def _packed(work: Any, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, dict[DoubtKey, Doubt]]:
     from fitline.display.table_file import packed
 
     result: Predicted = work(batch)
     columns = {"predicted": result.predicted, "low": result.low, "high": result.high}
-    return packed(form, batch, columns), batch.rows, result.doubts
+    return packed(form, batch, columns, dates), batch.rows, result.doubts
 
 
 def predicted_values(model: Model, data: Any, original_scale: bool, options: Mapping[str, Any]) -> Array:

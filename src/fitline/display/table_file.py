@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from fitline.display.spreadsheet import FORMULA_START, SIGNED_NUMBER, as_text_cell
 from fitline.doubled import Array
-from fitline.errors import UsageError
+from fitline.errors import FitlineError, UsageError
 from fitline.sources import arrow
 from fitline.sources.base import Batch
 
 Format = Literal["csv", "tsv", "parquet"]
 SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".parquet": "parquet", ".pq": "parquet"}
 NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".json", ".feather", ".arrow", ".gz", ".zst", ".html")
+_OPENS_FORMULA = np.array([bool(re.match(FORMULA_START, chr(byte))) for byte in range(256)])
 
 
 class Packed(NamedTuple):
@@ -35,14 +38,17 @@ def format_of(out: Any) -> Format:
     return SUFFIXES.get(suffix, "csv")
 
 
-def packed(form: Format, batch: Batch | None, results: Mapping[str, Array]) -> Packed:
-    """The batch's own columns, then the results."""
+def packed(form: Format, batch: Batch | None, results: Mapping[str, Array], dates: Collection[str] = ()) -> Packed:
+    """The batch's own columns, then the results. In Parquet, text that was read as numbers (not `dates`) is numbers."""
     names, columns = [], []
     if batch is not None and batch.carried is not None:
         for name, column in zip(batch.carried.column_names, batch.carried.columns, strict=True):
-            parsed = form == "parquet" and name in batch.numbers and pa.types.is_string(column.type)
+            parsed = (
+                form == "parquet" and name in batch.numbers and name not in dates and pa.types.is_string(column.type)
+            )
             columns.append(arrow.to_arrow(batch.numbers[name].astype(float)) if parsed else column)
-            while name in results or name in names:
+            own = name
+            while name in results or name in names or (name != own and name in batch.carried.column_names):
                 name += " (input)"
             names.append(name)
     names += results
@@ -76,33 +82,109 @@ def _inert(column: Any) -> Any:
         return column
     import pyarrow.compute as pc
 
-    try:
-        text = column.cast(pa.string())
-    except pa.ArrowException:  # lists, records, or bytes that are not text
-        text = arrow.strings([None if cell is None else str(cell) for cell in column.to_pylist()])
-    text = arrow.native(text)
-    risky = pc.match_substring_regex(text, FORMULA_START)
-    if not pc.any(risky).as_py():
+    def risky(cells: pa.Array) -> pa.Array:
+        return pc.and_not(*(pc.match_substring_regex(cells, pattern) for pattern in (FORMULA_START, SIGNED_NUMBER)))
+
+    text = _as_text(column)
+    suspects = _suspects(text)
+    if not len(suspects) or not pc.any(risky(text.take(arrow.to_arrow(suspects)))).as_py():
         return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, SIGNED_NUMBER))
-    return pc.if_else(risky, pc.replace_substring_regex(text, "(?s)^(.)", "'\\1", max_replacements=1), text)
+    return pc.if_else(risky(text), pc.replace_substring_regex(text, "(?s)^(.)", "'\\1", max_replacements=1), text)
+
+
+def _as_text(column: Any) -> Any:
+    try:
+        return arrow.native(column.cast(pa.string()))
+    except pa.ArrowException:  # lists, records, or bytes that are not text
+        return arrow.strings([None if cell is None else str(cell) for cell in column.to_pylist()])
+
+
+def _suspects(text: pa.Array) -> Array:
+    """The cells that start like a formula, less plain negative numbers, on which patterns would spend half the run."""
+    _, ends, buffer = text.buffers()
+    if not len(text) or not buffer:
+        return np.zeros(0, int)
+    offsets = np.frombuffer(ends, np.int32, len(text) + 1, text.offset * 4)
+    data = np.frombuffer(buffer, np.uint8)
+    starts = offsets[:-1][offsets[1:] > offsets[:-1]]
+    first = data[starts]
+    if not _OPENS_FORMULA[first].any():
+        return starts[:0]
+    odd = (data - np.uint8(ord("0")) > 9) & (data != ord("."))
+    odd[starts[first == ord("-")]] = False
+    places = np.flatnonzero(odd[offsets[0] : offsets[-1]]) + offsets[0]
+    return np.unique(np.searchsorted(offsets, places, "right") - 1)
 
 
 def write_table(pieces: Iterable[Packed], form: Format, out: Any) -> None:
     """`out` is a path, or for text an open binary file."""
-    pieces = iter(pieces)
-    first = next(pieces)
-    with ExitStack() as closing:
-        if form == "parquet":
-            from pyarrow import parquet
-
-            writer = closing.enter_context(parquet.ParquetWriter(out, first.rows.schema))
-            for piece in chain([first], pieces):
-                writer.write_table(piece.rows.cast(writer.schema))
-            return
-        file = out if hasattr(out, "write") else closing.enter_context(open(out, "wb"))
-        header = io.StringIO()
-        csv.writer(header, delimiter=_separator(form), lineterminator="\n").writerow(map(as_text_cell, first.names))
-        file.write(header.getvalue().encode())
-        for piece in chain([first], pieces):
+    if form == "parquet":
+        _write_parquet((piece.rows for piece in pieces), Path(out))
+        return
+    with nullcontext(out) if hasattr(out, "write") else open(out, "wb") as file:
+        for number, piece in enumerate(pieces):
+            if not number:
+                header = io.StringIO()
+                csv.writer(header, delimiter=_separator(form)).writerow(map(as_text_cell, piece.names))
+                file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
             file.write(piece.rows)
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    """A file has one type for a column. If a later piece needs a wider one, the rows so far are written again."""
+    first = next(tables)
+    with ExitStack() as closing:
+        writer = closing.enter_context(_writer(path, first.schema))
+        for table in chain([first], tables):
+            schema = pa.schema(map(_common, writer.schema, table.schema))
+            if schema != writer.schema:
+                writer.close()
+                with _set_aside(path) as earlier:
+                    writer = closing.enter_context(_writer(path, schema))
+                    for group in range(earlier.num_row_groups):
+                        writer.write_table(_cast(earlier.read_row_group(group), schema))
+            writer.write_table(_cast(table, schema))
+
+
+def _writer(path: Path, schema: pa.Schema) -> Any:
+    from pyarrow.parquet import ParquetWriter
+
+    # Measurements seldom repeat, and looking for repeats takes longer than all the rest.
+    others = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    return ParquetWriter(path, schema, use_dictionary=others)
+
+
+@contextmanager
+def _set_aside(path: Path) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
+    if not path.is_file():
+        raise FitlineError(f"Cannot write {path}: a column changes its type midway.\nWrite to an ordinary file.")
+    aside = path.with_name(f"{path.name}.earlier")
+    try:
+        with ParquetFile(path.replace(aside)) as earlier:
+            yield earlier
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def _common(one: pa.Field, other: pa.Field) -> pa.Field:
+    try:
+        return pa.unify_schemas([pa.schema([one]), pa.schema([other])], promote_options="permissive").field(0)
+    except pa.ArrowException:
+        return one.with_type(pa.string())
+
+
+def _cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    if table.schema == schema:
+        return table
+    columns = []
+    for column, field in zip(table.columns, schema, strict=True):
+        try:
+            columns.append(_as_text(column) if field.type == pa.string() else column.cast(field.type))
+        except pa.ArrowException:
+            raise FitlineError(
+                f"Column {field.name} has several types, and no one Parquet type holds all its values exactly.\n"
+                "Give it one type, or write the rows as .csv."
+            ) from None
+    return pa.Table.from_arrays(columns, schema=schema)

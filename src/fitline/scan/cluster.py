@@ -24,6 +24,7 @@ from fitline.sources.base import Batch, Partition
 
 CONNECT_SECONDS = 5.0
 NO_WORKER_SECONDS = 30.0
+FETCH_SECONDS = 300.0
 MOST_BUNDLED = 16  # a task costs the scheduler a few milliseconds, which is too much for one partition
 MOST_HEAVY_IN_FLIGHT = 8
 
@@ -113,14 +114,12 @@ class Cluster:
         return _Started(self._submit(parcel), parcel, lambda: _work(function, partition))
 
     def wait(self, started: _Started) -> Any:
-        try:
-            self._finish(started.future)
-        except _Failed as failed:
+        if error := self._error_of(started.future):
             # Doing it again here gives the error in full: a worker cannot count the lines above a cell in a pipe.
             # If it works here, the worker is at fault.
             if not started.parcel.frames:
                 started.here()
-            raise failed.args[0] from None
+            raise error
         # The scheduler keeps a task's input while anything depends on it, so rows must not stay behind in a tree.
         return self.fetch(started.future) if started.parcel.heavy else started.future
 
@@ -133,12 +132,11 @@ class Cluster:
     def fetch(self, handle: Any) -> Any:
         if not _is_future(handle):
             return handle
-        try:
-            self._finish(handle)
-        except _Failed as failed:
-            raise failed.args[0] from None
-        with self._explained():
-            return handle.result()
+        while True:
+            if error := self._error_of(handle):
+                raise error
+            with self._explained(), suppress(TimeoutError):  # the result may be lost, with no worker left to redo it
+                return handle.result(timeout=FETCH_SECONDS)
 
     def _submit(self, parcel: Parcel, *results: Any) -> Any:
         from dask import delayed
@@ -150,7 +148,8 @@ class Cluster:
                 return self._client.compute(delayed(run_parcel)(*arguments))
             return self._client.submit(run_parcel, *arguments, pure=False)
 
-    def _finish(self, future: Any) -> None:
+    def _error_of(self, future: Any) -> BaseException | None:
+        """Wait for a task, and give what it raised. Trouble with the cluster itself is raised instead."""
         from distributed import KilledWorker
 
         with self._explained():
@@ -166,8 +165,7 @@ class Cluster:
             raise FitlineError(
                 "Several Dask workers died on the same partition.\nTheir logs say why: most often, too little memory."
             )
-        if error is not None:
-            raise _Failed(error)
+        return error
 
     def _count_threads(self) -> None:
         threads = sum(self._client.nthreads().values())
@@ -189,10 +187,6 @@ class Cluster:
             raise FitlineError(
                 f"The connection to the Dask scheduler at {self._address} was lost.\nCheck that it runs, and try again."
             ) from None
-
-
-class _Failed(Exception):
-    """Holds the error that the work itself raised."""
 
 
 def _is_future(handle: Any) -> bool:

@@ -51,11 +51,10 @@ def _worker(address: str, scratch: str) -> Iterator[subprocess.Popen[bytes]]:
     command = [sys.executable, "-P", "-m", "dask", "worker", address, *options.split()]
     command += ["--dashboard-address", ANY_PORT, "--local-directory", scratch]
     settings = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    quiet = subprocess.DEVNULL
+    silent = subprocess.DEVNULL
     # In a session of its own it does not hear Ctrl-C. It holds nothing of value, so it is simply killed.
-    with subprocess.Popen(
-        command, stdin=quiet, stdout=quiet, stderr=quiet, env=settings, start_new_session=True
-    ) as job:
+    job = subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, env=settings, start_new_session=True)
+    with job:
         try:
             yield job
         finally:
