@@ -65,7 +65,11 @@ def evaluate(products: Sequence[Product], batch: Batch, extended: bool = False) 
         _check_defined(product, rounded(result), batch)
         return result
 
-    return [column(product) for product in products]
+    try:
+        return [column(product) for product in products]
+    finally:
+        # The functions above refer to each other, and that cycle would hold the rows until the next collection.
+        value = None  # type: ignore[assignment]
 
 
 def _check_defined(product: Product, result: Array, batch: Batch) -> None:
