@@ -1,0 +1,25 @@
+"""What all the estimators share: their tags, and the shapes of their coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fitline.doubled import Array
+from fitline.sklearn.rows import Rows
+
+
+class Door:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse, tags.array_api_support = True, False
+        return tags
+
+
+def set_coefficients(estimator: Any, rows: Rows, coefs: Sequence[Array], flatten: bool = True) -> None:
+    """From each target's parameters. With `flatten`, a y of one column has slopes of one dimension."""
+    table = np.array(coefs, rows.dtype)
+    estimator.coef_ = table[0 if flatten and len(table) == 1 else slice(None), rows.intercept :].copy()
+    estimator.intercept_ = table[0 if rows.y.ndim == 1 else slice(None), 0].copy() if rows.intercept else 0.0

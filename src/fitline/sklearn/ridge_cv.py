@@ -1,0 +1,179 @@
+"""Ridge with its penalty chosen by leaving out one row at a time, or by any splitter."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Sequence
+from inspect import signature
+from typing import Any, Self
+
+import numpy as np
+from sklearn import linear_model
+from sklearn.base import BaseEstimator, RegressorMixin, _fit_context
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.metadata_routing import _raise_for_params, _routing_enabled, process_routing
+from sklearn.utils.validation import _check_method_params
+
+from fitline.doubled import Array
+from fitline.errors import UsageError
+from fitline.inference.ridge_loo import left_out
+from fitline.scan.run import scan_each
+from fitline.scan.threads import Threads
+from fitline.sklearn.folds import Split, splits_of, summed_splits
+from fitline.sklearn.path import checked_alphas
+from fitline.sklearn.plain import Ridge
+from fitline.sklearn.results import Door, set_coefficients
+from fitline.sklearn.rows import Rows, checked_rows, precisely
+from fitline.solve.moments import Moments, moments_of, squared_errors
+from fitline.solve.ridge import ridge_path, solve_ridge, spectrum_of
+from fitline.sources.arrays import Numbers
+from fitline.sources.base import Batch, Request
+from fitline.summary.gram import Gram
+
+FROM_SUMS = (None, "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")  # scorings that need no rows
+BLOCK_CELLS = 1 << 16  # of rows in the cache at a time
+PARTITION_BLOCKS = 16
+
+
+class RidgeCV(Door, linear_model.RidgeCV):
+    """With the parameters and attributes of `sklearn.linear_model.RidgeCV`. Every alpha shares the same passes."""
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Choose the alpha with the best score on unseen rows, then fit all the rows with it."""
+        _raise_for_params(params, self, "fit")
+        alphas = checked_alphas(self.alphas)
+        if self.cv is None and not alphas.all():
+            raise UsageError(f"alphas[{alphas.argmin()}] == 0.0, must be > 0.0 when cv is None.")
+        for name in ("store_cv_results", "alpha_per_target"):
+            if self.cv is not None and getattr(self, name):
+                raise UsageError(f"cv!=None and {name}=True are incompatible")
+        rows = checked_rows(self, X, y, sample_weight)
+        vars(self).pop("cv_results_", None)
+
+        scoring, splitting = {} if sample_weight is None else {"sample_weight": rows.weights}, {}
+        if _routing_enabled():
+            routed = process_routing(self, "fit", **scoring, **params)
+            scoring, splitting = routed.scorer.score, routed.splitter.split
+        if self.cv is None:
+            precisely(lambda extended: self._leave_one_out(rows, alphas, scoring, extended))
+        else:
+            splits = splits_of(self.cv, rows, splitting)
+            precisely(lambda extended: self._by_splits(rows, X, splits, alphas, scoring, extended))
+        return self
+
+    def _choose(self, rows: Rows, targets: Sequence[Moments], alphas: Array, scores: Array) -> None:
+        """`scores` has a score for each alpha, or a row of them for each target. Of equals, the first wins."""
+        best = np.where(np.isnan(scores), -np.inf, scores).argmax(axis=-1)
+        chosen = np.resize(alphas[best], len(targets)).tolist()
+        set_coefficients(self, rows, [solve_ridge(*pair) for pair in zip(targets, chosen, strict=True)])
+        self.alpha_, self.best_score_ = alphas[best], np.fmax.reduce(scores, axis=-1)
+
+    def _leave_one_out(self, rows: Rows, alphas: Array, scoring: dict[str, Any], extended: bool) -> None:
+        targets = [moments_of(gram) for gram in rows.grams(rows.summary(extended))]
+        apart = self.alpha_per_target and len(targets) > 1
+        keep = self.store_cv_results or self.scoring is not None
+        results = np.empty((len(rows.y), len(targets), len(alphas))) if keep else None
+        total = sum(_left_out_pass(rows, targets, alphas, results, predictions=self.scoring is not None))
+        if self.scoring is None:
+            scores = -np.mean(total, axis=() if apart else 0) / len(rows.y)
+        else:
+            assert results is not None
+            scorer, shape = self._get_scorer(), rows.y.shape
+            pairs = [(results.reshape(*shape, -1), rows.y)]
+            pairs = list(zip(results.swapaxes(0, 1), rows.targets.T, strict=True)) if apart else pairs
+            table = [[scorer(Echo(), made[..., k], y, **scoring) for k in range(len(alphas))] for made, y in pairs]
+            scores = np.array(table if apart else table[0])
+        self._choose(rows, targets, alphas, scores)
+        if self.store_cv_results and results is not None:
+            self.cv_results_ = results.reshape(*rows.y.shape, -1).astype(rows.dtype, copy=False)
+
+    def _by_splits(
+        self, rows: Rows, X: Any, splits: Sequence[Split], alphas: Array, scoring: dict[str, Any], extended: bool
+    ) -> None:
+        whole, summaries = summed_splits(rows, splits, extended)
+        from_sums = self.scoring in FROM_SUMS and bool(scoring) == (rows.weights is not None)
+        scores = []
+        for (_, test), (training, unseen) in zip(splits, summaries, strict=True):
+            targets = [moments_of(gram) for gram in rows.grams(training)]
+            spectrum = spectrum_of(targets[0])
+            paths = [ridge_path(moments, alphas, spectrum) for moments in targets]
+            if from_sums:
+                each = zip(targets, rows.grams(unseen), paths, strict=True)
+                scores.append(np.mean([_score(self.scoring, *parts, len(test)) for parts in each], axis=0))
+            else:
+                scores.append(list(self._scored(rows, X, test, scoring, targets, alphas, paths)))
+        self._choose(rows, [moments_of(gram) for gram in rows.grams(whole)], alphas, np.mean(scores, axis=0))
+
+    def _scored(
+        self,
+        rows: Rows,
+        X: Any,
+        test: Array,
+        scoring: dict[str, Any],
+        targets: Sequence[Moments],
+        alphas: Array,
+        paths: Sequence[Array],
+    ) -> Iterator[float]:
+        """Any scorer's verdict on each alpha. It is given a fitted `Ridge`, and the test rows as the user had them."""
+        scorer, features = self._get_scorer(), _safe_indexing(indexable(X)[0], test)
+        if scoring and not _routing_enabled() and not _takes_weights(scorer):
+            warnings.warn(f"The scoring {scorer} does not support sample_weight, so scores ignore it.", stacklevel=2)
+            scoring = {}
+        scoring = _check_method_params(rows.X, scoring, test)
+        for place, alpha in enumerate(alphas):
+            ridge = Ridge(alpha, fit_intercept=self.fit_intercept)
+            vars(ridge).update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
+            set_coefficients(ridge, rows, [m.coef(path[place]) for m, path in zip(targets, paths, strict=True)])
+            yield scorer(ridge, features, rows.y[test], **scoring)
+
+
+class Echo(RegressorMixin, BaseEstimator):
+    """A scorer asks an estimator for predictions. This one is given them."""
+
+    def predict(self, X: Array) -> Array:
+        return X
+
+
+def _takes_weights(scorer: Any) -> bool:
+    if hasattr(scorer, "_accept_sample_weight"):
+        return scorer._accept_sample_weight()
+    return "sample_weight" in signature(scorer).parameters
+
+
+def _score(scoring: str | None, training: Moments, unseen: Gram, path: Array, count: int) -> Array:
+    """One target's score for each row of slopes, as scikit-learn's metrics define it."""
+    errors = squared_errors(unseen, training.gram, path)
+    if scoring not in (None, "r2"):
+        return -((errors / unseen.weight) ** (0.5 if "root" in scoring else 1))
+    if count < 2:
+        warnings.warn("R^2 score is not well-defined with less than two samples.", UndefinedMetricWarning, stacklevel=2)
+        return np.full(len(errors), np.nan)
+    totals = unseen.sums[0, -1]
+    spread = (unseen.sums[-1, -1] - totals * totals / unseen.sums[0, 0]).hi
+    return 1 - errors / spread if spread > 0 else np.where(errors == 0, 1.0, 0.0)
+
+
+def _left_out_pass(
+    rows: Rows, targets: Sequence[Moments], alphas: Array, results: Array | None, predictions: bool
+) -> Iterator[Array]:
+    """Sums of weighted squared errors, targets by alphas. `results` gets each row's own, or else its prediction."""
+    model = left_out(targets, alphas)
+    step = max(BLOCK_CELLS // (rows.X.shape[1] + len(targets) * len(alphas)), 256)
+
+    def squares(start: int) -> Array:
+        block = slice(start, start + step)
+        features, y, weights = rows.block(block)
+        errors = model.errors(features, y, weights)
+        squared = errors**2 if weights is None else errors**2 * weights[:, None, None]
+        if results is not None:
+            results[block] = y[:, :, None] - errors if predictions else squared
+        return np.einsum("ijk->jk", squared)
+
+    def partition(batch: Batch) -> Array:
+        return np.sum([squares(start) for start in batch.numbers["start"]], axis=0)
+
+    starts = Numbers({"start": np.arange(0, len(rows.y), step)})
+    with Threads() as pool:
+        yield from scan_each(pool, starts, Request(("start",), cells=PARTITION_BLOCKS), partition)
