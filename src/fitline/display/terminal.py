@@ -41,24 +41,27 @@ def _rows(used: int, dropped: int) -> str:
 
 @describe.register
 def _model(model: Model) -> list[Paragraph]:
+    heading = [Line(model.formula, "strong"), Line(how_fitted(model), "quiet")]
+    return [heading, _equation(model), *details(model), *findings_of(model.findings)]
+
+
+def how_fitted(model: Model) -> str:
     design = model.design
     about = [_rows(model.profile.rows, model.profile.dropped), method(model)]
     about += [f"weighted by {design.weights}"] if design.weights else []
     about += [f"{counted(model.profile.observations, 'observation')} by {design.counts}"] if design.counts else []
-    notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in design.dates]
+    return ", ".join(about)
+
+
+def details(model: Model) -> list[Paragraph]:
+    """The table of terms, then all that follows it but the findings."""
+    notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in model.design.dates]
     if model.solution.digits < 10:
         notes.append(
             Line(f"The columns so nearly repeat each other that only {model.solution.digits} digits are sure.")
         )
     body = _exact(model) if model.exact else _searched(model)
-    return [
-        [Line(model.formula, "strong"), Line(", ".join(about), "quiet")],
-        _equation(model),
-        *body,
-        notes,
-        _unseen(model),
-        *findings_of(model.findings),
-    ]
+    return [*body, notes, _unseen(model)]
 
 
 def _equation(model: Model) -> Paragraph:

@@ -1,0 +1,100 @@
+"""What each column does to the prediction while the others stay at typical values. It needs no rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.design.bind import labels_of
+from fitline.doubled import Array
+from fitline.errors import FitlineError
+from fitline.formula.terms import Term
+from fitline.formula.tree import Call, Name, names_in
+from fitline.inference.fit import Fit
+from fitline.inference.predict import INVERSES, predict_batch
+from fitline.sources.base import Batch, Labels
+
+Columns = Mapping[str, Array]  # a label is its place among the model's labels for that column
+
+
+class Effect(NamedTuple):
+    predicted: Array
+    low: Array  # of the confidence interval; NaN where the model has none
+    high: Array
+
+
+def columns_in(term: Term) -> list[str]:
+    return list(dict.fromkeys(name.text for factor in term.factors for name in names_in(factor.node)))
+
+
+def feature_columns(fit: Fit) -> list[str]:
+    """In the formula's order."""
+    return list(dict.fromkeys(name for term in fit.design.terms for name in columns_in(term)))
+
+
+def spreads(fit: Fit) -> Array:
+    """The standard deviation of each coefficient's column."""
+    return np.sqrt(np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]]) / fit.profile.weight)
+
+
+def by_importance(fit: Fit) -> list[str]:
+    """The columns that move the prediction, most first."""
+    moved: dict[str, float] = {}
+    for column, size in zip(fit.encoding.columns, fit.coef * spreads(fit), strict=True):
+        for name in columns_in(column.term) if column.term and size else ():
+            moved[name] = float(np.hypot(moved.get(name, 0.0), size))
+    return sorted(moved, key=lambda name: -moved[name])
+
+
+def interacting_label(fit: Fit, column: str) -> str | None:
+    """A column of labels that changes this one's effect."""
+    terms = (term for term in fit.design.terms if column in columns_in(term))
+    return next((name for term in terms for name in labels_of(term) if name != column), None)
+
+
+def label_shares(fit: Fit, column: str) -> Array:
+    """Each label's share of the rows. They count as equal if the label is only used in interactions."""
+    means = zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False)
+    known = {c.cell: mean for c, mean in means if len(c.cell) == 1 and c.cell[0][0] == column and not c.product}
+    shares = np.array([known.get(((column, label),), np.nan) for label in fit.encoding.levels[column]])
+    return np.nan_to_num(shares, nan=(1 - sum(known.values())) / max(np.isnan(shares).sum(), 1))
+
+
+def typical_numbers(fit: Fit) -> dict[str, float]:
+    """Each column's mean; failing that, the mean of its logarithm or root, undone; failing that, its middle."""
+    means, undone = {}, {}
+    for column, mean in zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False):
+        match [factor.node for factor in column.product] if not column.cell else []:
+            case [Name(name)]:
+                means[name] = mean
+            case [Call(function, Name(name))] if function in INVERSES:
+                undone[name] = float(INVERSES[function](mean))
+    return {name: sum(fit.profile.ranges[name]) / 2 for name in fit.design.features.numbers} | undone | means
+
+
+def effect_at(fit: Fit, varied: Columns, interval: bool = True) -> Effect:
+    """Predictions for these values, with other numbers at their means and other labels at the commonest."""
+    rows, levels = len(next(iter(varied.values()))), fit.encoding.levels
+    numbers = {name: np.broadcast_to(value, rows) for name, value in typical_numbers(fit).items()}
+    codes = {name: np.full(rows, label_shares(fit, name).argmax()) for name in levels}
+    for name, values in varied.items():
+        if name in levels:
+            codes[name] = values
+        if name in numbers:  # a column can be used both ways, and then its labels are numbers
+            numbers[name] = np.array(levels[name], float)[values] if name in levels else values
+
+    def between(start: int, stop: int) -> Array:
+        some = {name: values[start:stop] for name, values in numbers.items()}
+        labels = {name: Labels(codes[name][start:stop], levels[name]) for name in levels}
+        batch = Batch(stop - start, some, labels, "", 0, 0, lambda: np.arange(start, stop), str)
+        try:
+            found = predict_batch(fit, batch, "confidence" if interval else None, fit.level, False)
+        except FitlineError:  # a made-up row can fall where a logarithm or a ratio has no value
+            if stop - start == 1:
+                return np.full((3, 1), np.nan)
+            return np.hstack([between(start, middle := (start + stop) // 2), between(middle, stop)])
+        return np.array(found[:3] if interval else [found.predicted, *np.full((2, stop - start), np.nan)])
+
+    return Effect(*between(0, rows))

@@ -1,0 +1,34 @@
+"""Every static figure. Each function returns a matplotlib figure, and draws on `axes` if it is given them.
+
+Nothing here uses pyplot or leaves a setting changed.
+"""
+
+from fitline.display.figures.columns import peek, scatter
+from fitline.display.figures.costs import contours, learning_curve, surface
+from fitline.display.figures.diagnostics import influence, qq, residuals
+from fitline.display.figures.fits import effect, effects, line, predicted_against_actual
+from fitline.display.figures.terms import coefficients, compare, cross_validation, path
+from fitline.display.figures.theme import save_figure
+from fitline.display.figures.whole import cost, model
+
+__all__ = [
+    "coefficients",
+    "compare",
+    "contours",
+    "cost",
+    "cross_validation",
+    "effect",
+    "effects",
+    "influence",
+    "learning_curve",
+    "line",
+    "model",
+    "path",
+    "peek",
+    "predicted_against_actual",
+    "qq",
+    "residuals",
+    "save_figure",
+    "scatter",
+    "surface",
+]

@@ -1,0 +1,141 @@
+"""A model beside its data: the line, each column's effect, and predicted against actual."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fitline.design.bind import name_matcher
+from fitline.display.effects import by_importance, effect_at, feature_columns, interacting_label, label_shares
+from fitline.display.figures.points import MOST_POINTS, sample_of, sampled, share_shown
+from fitline.display.figures.theme import (
+    MODEL,
+    SERIES,
+    NothingToDraw,
+    as_dates,
+    as_labels,
+    dots,
+    finished,
+    jittered,
+    panel,
+    panels,
+    themed,
+    wrapped,
+)
+from fitline.display.words import equation_digits, equation_parts, figure, percent
+from fitline.doubled import Array
+from fitline.errors import UsageError
+from fitline.model import Model
+
+MOST_LABELS, MOST_PANELS, EFFECT_POINTS = 25, 12, 800
+LONGEST_EQUATION = 5  # terms
+
+
+def line(model: Model, axes: Axes | None = None) -> Figure:
+    """The data, the fitted line or curve, and its equation, for a model of one feature."""
+    columns = feature_columns(model)
+    if len(columns) != 1:
+        raise UsageError(
+            f"A line needs a model of one feature, and this has {len(columns)}. Use effect or predicted_against_actual."
+        )
+    parts = equation_parts(model, equation_digits(model) - 3, " × ")
+    return _curve(
+        model, columns[0], axes, MOST_POINTS, " ".join(parts) if len(parts) <= LONGEST_EQUATION else model.formula
+    )
+
+
+def effect(model: Model, column: str, axes: Axes | None = None) -> Figure:
+    """The prediction as one column varies, the others held at typical values. Each point adds its row's residual."""
+    return _curve(model, name_matcher(feature_columns(model), "feature")(column), axes, EFFECT_POINTS, "")
+
+
+@themed()
+def effects(model: Model, axes: list[Axes] | None = None) -> Figure:
+    """The effect of each column, the strongest first: up to twelve, or one for each of `axes`."""
+    columns = by_importance(model) or feature_columns(model)
+    if not columns:
+        raise NothingToDraw("The model has no feature to draw.\nName one in the formula.")
+    places = panels(min(len(columns), MOST_PANELS)) if axes is None else list(np.ravel(axes))
+    for column, place in zip(columns, places, strict=False):
+        whole = effect(model, column, place)
+    if axes is None:
+        which = (
+            "each column" if len(columns) == len(places) else f"the {len(places)} strongest of {len(columns)} columns"
+        )
+        whole.suptitle(wrapped(f"The effect of {which}, with the others at typical values", 120), x=0.01, ha="left")
+    return whole
+
+
+@themed()
+def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) -> Figure:
+    axes, levels, target = panel(axes), model.encoding.levels, model.design.target.name
+    split = interacting_label(model, column)
+    groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
+    is_label = column in levels
+    values = _commonest(model, column, MOST_LABELS) if is_label else np.linspace(*model.profile.ranges[column], 200)
+    own, height = _points(model, [column, *filter(None, [split])], most)
+    keys, drawn = {}, 0
+    for series, group in enumerate(groups):
+        colour, dash, marker = SERIES[series] if split else (MODEL, "-", "D")
+        curve = effect_at(model, {column: values} | ({split: np.full(len(values), group)} if split else {}))
+        rows = own[split] == group if split else np.ones(len(height), bool)
+        if is_label:
+            rows &= np.isin(own[column], values)
+            dodge = 0.4 * (series - (len(groups) - 1) / 2) / len(groups)
+            x, places = jittered(np.searchsorted(values, own[column][rows])), np.arange(len(values)) + dodge
+            axes.vlines(places, curve.low, curve.high, color=colour, zorder=3)
+            (mark,) = axes.plot(places, curve.predicted, marker, color=colour, ms=6, mec="white", mew=0.8, zorder=4)
+        else:
+            x = own[column][rows]
+            band = axes.fill_between(values, curve.low, curve.high, color=colour, alpha=0.18, lw=0, zorder=1.9)
+            (mark,) = axes.plot(values, curve.predicted, color=colour, ls=dash, lw=2.2)
+            if title and np.isfinite(curve.low).any() and model.sigma:
+                keys |= {"fit": mark, f"{percent(model.level)} confidence": band}
+        dots(axes, x, height[rows], series, len(height))
+        drawn += len(x)
+        if split:
+            keys[f"{split}: {levels[split][group]}"] = mark
+    name = column
+    if is_label:
+        as_labels(axes.xaxis, [levels[column][code] for code in values])
+        name += f" (the commonest {len(values)} of {len(levels[column]):,})" * (len(values) < len(levels[column]))
+    elif column in model.design.dates:
+        as_dates(axes.xaxis, *model.profile.ranges[column])
+        title += f"\n{column} counts days since 1970" * bool(title)
+    name += share_shown(drawn, model.profile.rows) if title and drawn else ""
+    return finished(axes, title, name, target, keys)
+
+
+def _commonest(model: Model, column: str, most: int) -> Array:
+    return np.sort(np.argsort(-label_shares(model, column), kind="stable")[:most])
+
+
+def _points(model: Model, columns: list[str], most: int) -> tuple[dict[str, Array], Array]:
+    """The sampled rows' values in these columns, and their targets had the other columns been typical."""
+    if sample_of(model) is None:
+        return dict.fromkeys(columns, np.zeros(0, int)), np.zeros(0)
+    sample, results, shown = sampled(model, most)
+    own = {}
+    for name in columns:
+        if name in model.encoding.levels:
+            codes, labels = sample.batch.labels[name]
+            places = {label: place for place, label in enumerate(model.encoding.levels[name])}
+            own[name] = np.array([places.get(label, -1) for label in labels])[codes[shown]]
+        else:
+            own[name] = sample.batch.numbers[name][shown]
+    return own, effect_at(model, own, interval=False).predicted + results.residual[shown]
+
+
+@themed()
+def predicted_against_actual(model: Model, axes: Axes | None = None) -> Figure:
+    """Each row's target against its prediction. A perfect model's rows lie on the diagonal."""
+    _, results, shown = sampled(model)
+    axes, target = panel(axes), model.design.target.name
+    fitted = results.fitted[shown]
+    dots(axes, fitted, fitted + results.residual[shown])
+    middle = float(np.median(fitted))
+    diagonal = axes.axline((middle, middle), slope=1, color=MODEL)
+    title = "Predicted against actual" + f", R² {figure(model.r2, 3)}" * bool(np.isfinite(model.r2))
+    x = f"predicted {target}{share_shown(len(shown), model.profile.rows)}"
+    return finished(axes, title, x, f"actual {target}", {"a perfect prediction": diagonal})

@@ -1,0 +1,41 @@
+"""The rows that a figure can show: the first pass's sample, with each row's results."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from fitline.display.figures.theme import NothingToDraw
+from fitline.doubled import Array
+from fitline.inference.rows import RowResults, row_results
+from fitline.model import Model
+from fitline.summary.sample import Sample
+
+MOST_POINTS = 3000
+_RESULTS: WeakKeyDictionary[Model, RowResults] = WeakKeyDictionary()  # a report asks for them once a panel
+
+
+def sample_of(model: Model) -> Sample | None:
+    return model.summary.sample if model.summary else None
+
+
+def sampled(model: Model, most: int = MOST_POINTS) -> tuple[Sample, RowResults, Array]:
+    """The sample, the results of all its rows, and which of those to draw."""
+    sample = sample_of(model)
+    if sample is None:
+        raise NothingToDraw(
+            "This figure needs the rows, and a saved model or summary holds none.\nFit the data itself."
+        )
+    if model not in _RESULTS:
+        _RESULTS[model] = row_results(model, sample.batch)
+    results = _RESULTS[model]
+    # Thinning must not hide the rows that the findings name.
+    worst = [np.argsort(np.nan_to_num(np.abs(size)))[-10:] for size in (results.residual, results.cooks_distance)]
+    shown = np.union1d(sample.thinned(most), np.concatenate(worst))
+    return sample, results, shown[results.used[shown]]
+
+
+def share_shown(shown: int, rows: int) -> str:
+    """To follow a title."""
+    return f" ({shown:,} of {rows:,} rows)" if shown < rows else ""

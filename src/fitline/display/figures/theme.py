@@ -1,0 +1,211 @@
+"""The look that every figure shares, and the care that keeps users' names as text."""
+
+from __future__ import annotations
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import dates, font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from fitline.display.layout import visible
+from fitline.doubled import Array
+from fitline.errors import FitlineError
+from fitline.files import PathLike
+
+# Blue is the data and vermilion the model. Colour never stands alone: series also differ in dash and marker.
+INK, MUTED, RULE, DATA, MODEL = "#1c2733", "#566474", "#e3e8ee", "#0b6aa8", "#c8500a"
+SERIES = (
+    (DATA, "-", "o"),
+    (MODEL, "--", "^"),
+    ("#00715a", "-.", "s"),
+    (INK, ":", "D"),
+    ("#a8508b", (0, (6, 1, 1, 1, 1, 1)), "v"),
+    ("#b58900", (0, (8, 2)), "P"),
+)
+UNITS = ((1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e3, 2e4, "k"), (1, 1e-4, ""))
+PANEL = (6.0, 4.2)  # inches
+WIDER_FONTS = (
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Hiragino Sans",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
+INSTALLED_FONTS = {font.name for font in font_manager.fontManager.ttflist}
+THEME = {
+    "font.family": ["DejaVu Sans", *(name for name in WIDER_FONTS if name in INSTALLED_FONTS), "sans-serif"],
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.size": 9.5,
+    "text.usetex": False,
+    "text.parse_math": True,  # which is what makes \$ a dollar sign
+    **dict.fromkeys(("text.color", "axes.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color", "axes.edgecolor"), MUTED),
+    **dict.fromkeys(("figure.facecolor", "axes.facecolor"), "white"),
+    **dict.fromkeys(("axes.spines.top", "axes.spines.right"), False),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 8.5),
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10.5,
+    "figure.titlesize": 11.5,
+    "grid.color": RULE,
+    "legend.edgecolor": RULE,
+    "legend.framealpha": 0.92,
+    "lines.linewidth": 1.8,
+    "svg.fonttype": "none",  # text stays text, and the reader's fonts supply letters that ours lack
+    "svg.hashsalt": "fitline",
+    "pdf.fonttype": 42,
+}
+
+
+class NothingToDraw(FitlineError):
+    """This result does not hold what the figure needs."""
+
+
+@contextmanager
+def themed() -> Iterator[None]:
+    """Our settings, for as long as we draw. It also serves as a decorator."""
+    with matplotlib.rc_context(THEME), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
+        yield
+
+
+class Picture(Figure):
+    """Matplotlib makes ticks and chooses fonts only when it draws, so a figure must take its theme along."""
+
+    draw = themed()(Figure.draw)
+    savefig = themed()(Figure.savefig)
+    get_tightbbox = themed()(Figure.get_tightbbox)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png")
+        return image.getvalue()
+
+
+def blank(size: tuple[float, float] = PANEL) -> Picture:
+    return Picture(figsize=size, layout="constrained")
+
+
+def panel(axes: Axes | None, size: tuple[float, float] = PANEL, projection: str | None = None) -> Axes:
+    """The caller's axes, or those of a new figure."""
+    axes = blank(size).add_subplot(projection=projection) if axes is None else axes
+    for axis in (axes.xaxis, axes.yaxis, *([axes.zaxis] if axes.name == "3d" else [])):
+        axis.set_major_formatter(ShortNumbers())
+    return axes
+
+
+def panels(count: int) -> list[Axes]:
+    """The axes of a new figure of small panels, in reading order."""
+    across = count if count <= 3 else 2 if count == 4 else 3 if count <= 9 else 4
+    down = math.ceil(count / across)
+    figure = blank(PANEL if count == 1 else (3.7 * across, 2.8 * down + 0.3))
+    return [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def finished(axes: Axes, title: str, x: str, y: str, keys: Mapping[str, Any] | None = None) -> Figure:
+    """Name the panel and its axes, with a legend of `keys`."""
+    inches = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    across, up = (max(int(13 * length), 24) for length in inches)
+    axes.set_title(wrapped(title, across))
+    axes.set(xlabel=wrapped(x, across), ylabel=wrapped(y, up))
+    if keys:
+        legend = axes.legend(list(keys.values()), ["key"] * len(keys))
+        for text, name in zip(legend.get_texts(), keys, strict=True):
+            text.set_text(literal(name))  # afterwards, or a name that starts with _ might be left out
+    return axes.figure.figure
+
+
+def shortened(text: str, longest: int) -> str:
+    """On one line. The middle gives way, since names often differ only at the end."""
+    text = " ".join(visible(text).split())
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
+def literal(text: str, longest: int = 44) -> str:
+    return shortened(text, longest).replace("$", r"\$")
+
+
+def wrapped(text: str, width: int) -> str:
+    lines = (line for part in text.split("\n") for line in textwrap.wrap(shortened(part, 3 * width), width))
+    return "\n".join(lines).replace("$", r"\$")
+
+
+class ShortNumbers(ticker.Formatter):
+    """250k and 1.5M, and never an offset or a factor tucked into a corner."""
+
+    def __call__(self, value: float, _place: int | None = None) -> str:
+        return self.fix_minus(short_number(value))
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        if self.axis.get_scale() == "log" or not len(values):
+            return [self(value) for value in values]
+        largest = max(map(abs, values))
+        return [self.fix_minus(short_number(value * (abs(value) > 1e-12 * largest), 12, largest)) for value in values]
+
+
+def short_number(value: float, digits: int = 12, beside: float | None = None) -> str:
+    """In the unit that suits the number `beside` it, if there is one."""
+    size = abs(value) if beside is None else beside
+    for unit, least, suffix in UNITS if value and size < 1e15 else ():
+        if size >= least:
+            return f"{value / unit:.{digits}g}{suffix}"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return f"{float(mantissa):.{digits}g}e{int(exponent)}" if value else "0"
+
+
+def as_dates(axis: Axis, low: float, high: float) -> None:
+    """Days since 1970 are also what matplotlib counts in."""
+    if -5e5 < low <= high < 2.7e6:  # with the margins, the years that Python's dates cover
+        axis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
+def logarithmic_if_wide(axes: Axes, side: str, values: Array, wide: float = 20) -> None:
+    if values.min() > 0 and (span := values.max() / values.min()) > wide:
+        axes.set(**{f"{side}scale": "log"})
+        axis = getattr(axes, f"{side}axis")
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if span < 300 else (1,), numticks=8))
+        axis.set_major_formatter(ShortNumbers())
+        axis.set_minor_locator(ticker.NullLocator())
+
+
+def as_labels(axis: Axis, labels: Sequence[str], longest: int = 16) -> None:
+    """One label at each whole number from 0."""
+    texts = [literal(label, longest) for label in labels]
+    crowded = axis.axis_name == "x" and max(map(len, texts)) * len(texts) > 40
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axis.set_ticks(range(len(texts)), texts, **slant)
+    axis.set_view_interval(-0.6, len(texts) - 0.4, ignore=True)
+    axis.axes.autoscale(False, axis.axis_name)
+
+
+def jittered(places: Array) -> Array:
+    return places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
+
+
+def dots(axes: Axes, x: Array, y: Array, series: int = 0, crowd: int | None = None) -> Any:
+    """Rows as points: the more there are, the smaller and fainter. Many are an image even in a vector file."""
+    crowd = crowd or len(x)
+    colour, _, marker = SERIES[series]
+    size, alpha = (np.interp(math.log10(crowd + 1), (1.5, 3.5), ends) for ends in ((5.5, 2.6), (0.75, 0.3)))
+    return axes.plot(x, y, marker, color=colour, ms=size, alpha=alpha, mew=0, rasterized=crowd > 300, zorder=1.8)[0]
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """In the format that the suffix names."""
+    form = Path(path).suffix.lower().removeprefix(".")
+    figure.savefig(
+        path, format=form, dpi=130, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
+    )

@@ -1,0 +1,79 @@
+"""The pictures that `--plot` writes, each put together from single panels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from fitline.display.effects import feature_columns
+from fitline.display.figures.costs import contours, draw_map, draw_surface, learning_curve
+from fitline.display.figures.fits import effects, line, predicted_against_actual
+from fitline.display.figures.plane import plane_of
+from fitline.display.figures.points import sample_of
+from fitline.display.figures.terms import coefficients, cross_validation, path
+from fitline.display.figures.theme import PANEL, blank, themed
+from fitline.errors import UsageError
+from fitline.model import Model
+
+Panel = Callable[..., Figure]
+
+
+def method_panels(fit: Model) -> list[Panel]:
+    """Those that show how the coefficients were found, as far as the model still holds what they need."""
+    run, penalty = fit.descent, fit.penalty
+    possible = {
+        learning_curve: run is not None and len(run.history) == run.steps,
+        contours: (run or fit.grid) and fit.summary is not None,
+        path: penalty,
+        cross_validation: penalty and penalty.cv_rmse is not None,
+    }
+    return [draw for draw, can in possible.items() if can]
+
+
+def fit_panel(fit: Model) -> Panel:
+    """The one that best shows the result."""
+    if len(feature_columns(fit)) == 1:
+        return line
+    return coefficients if sample_of(fit) is None else predicted_against_actual
+
+
+@themed()
+def model(fit: Model, axes: Axes | Sequence[Axes] | None = None) -> Figure:
+    """The fit; and after it a descent's learning curve and path, a grid's costs, or a penalty's path and error."""
+    chosen = [fit_panel(fit), *method_panels(fit)]
+    if chosen == [coefficients] and axes is None:
+        return effects(fit)
+    if fit.penalty and len(chosen) == 3:
+        chosen = chosen[1:]
+    return _in_a_row([partial(draw, fit) for draw in chosen], axes)
+
+
+@themed()
+def cost(
+    fit: Model,
+    theta: ArrayLike | None = None,
+    pair: Sequence[str] | None = None,
+    axes: Axes | Sequence[Axes] | None = None,
+) -> Figure:
+    """The surface beside its contours, or the parabola of a lone parameter. `pair` names two of many parameters."""
+    plane = plane_of(fit, theta, pair)
+    if len(plane.names) == 1:
+        return _in_a_row([partial(draw_map, plane)], axes)
+    if axes is None:
+        row = blank((11.5, 4.8))
+        axes = [row.add_subplot(1, 2, 1, projection="3d"), row.add_subplot(1, 2, 2)]
+    return _in_a_row([partial(draw_surface, plane), partial(draw_map, plane)], axes)
+
+
+def _in_a_row(panels: Sequence[Panel], axes: Axes | Sequence[Axes] | None) -> Figure:
+    if axes is None:
+        axes = blank(PANEL if len(panels) == 1 else (4.9 * len(panels), 4.1)).subplots(1, len(panels))
+    places = np.ravel(axes)
+    if len(places) != len(panels):
+        raise UsageError(f"This figure has {len(panels)} panels, so it needs as many axes, not {len(places)}.")
+    return [draw(axes=place) for draw, place in zip(panels, places, strict=True)][-1]

@@ -1,0 +1,106 @@
+"""The report: one page with no script and no outside file, which says the answer first and the evidence after."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from pathlib import PurePath
+from typing import NamedTuple
+
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+import fitline
+from fitline.display import figures
+from fitline.display.effects import by_importance, feature_columns
+from fitline.display.figures.fits import MOST_PANELS
+from fitline.display.figures.points import sample_of
+from fitline.display.figures.theme import NothingToDraw, blank, themed
+from fitline.display.figures.whole import method_panels
+from fitline.display.layout import Table, visible
+from fitline.display.report import answer
+from fitline.display.terminal import details, how_fitted
+from fitline.display.words import equation_parts
+from fitline.model import Model
+
+MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's size
+LONGEST_EQUATION = 12  # terms
+SMALL = (4.4, 3.2)  # inches: two to a row on paper, and full size on a phone
+CAPTIONS: dict[Callable[..., Figure], str] = {
+    figures.predicted_against_actual: "The closer the rows lie to the diagonal, the better the predictions.",
+    figures.residuals: "A good fit leaves a level band. A bend means a missing curve; a funnel, unequal spread.",
+    figures.qq: "Rows on the line have normal errors. Ends that leave it are rows missed by more, or less, than that.",
+    figures.influence: "Rows far to the right have unusual features. Those also far from 0 pull the fit their way.",
+    figures.learning_curve: "The cost after each step of the descent.",
+    figures.contours: "The cost over the parameters, and where the search ended.",
+    figures.path: "A stronger penalty pulls each coefficient towards 0.",
+    figures.cross_validation: "The error on unseen rows at each strength of the penalty.",
+}
+
+
+class Drawing(NamedTuple):
+    svg: str
+    description: str
+
+
+def report_html(model: Model) -> str:
+    def read(name: str) -> str:
+        return (files(__name__) / name).read_text(encoding="utf-8")
+
+    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    pages.finalize = lambda value: visible(value) if type(value) is str else value
+    pages.tests["table"] = lambda part: isinstance(part, Table)
+    paths, equation, sample = model.call.paths if model.call else (), equation_parts(model), sample_of(model)
+    return pages.from_string(read("page.html")).render(
+        style=read("style.css"),
+        model=model,
+        version=fitline.__version__,
+        source=", ".join(PurePath(path).name for path in paths[:3] if path != "-") + ", ..." * (len(paths) > 3),
+        how_fitted=how_fitted(model),
+        subject=answer.subject(model),
+        tiles=answer.tiles(model),
+        lead=answer.lead(model),
+        sentences=answer.sentences(model),
+        equation=equation if len(equation) <= LONGEST_EQUATION else [],
+        details=details(model),
+        most_rows=MOST_ROWS,
+        sampled=sample is not None and sample.batch.rows < model.profile.rows,
+        has_rows=sample is not None,
+        features=len(feature_columns(model)),
+        **_drawings(model),
+    )
+
+
+@themed()
+def _drawings(model: Model) -> dict[str, list[Drawing]]:
+    def captioned(*panels: Callable[..., Figure]) -> list[Drawing]:
+        return [drawing for draw in panels for drawing in _drawn(partial(draw, model), CAPTIONS[draw])]
+
+    if len(feature_columns(model)) == 1:
+        effects = _drawn(partial(figures.line, model), "The data and the fit", (5.6, 3.9))
+    else:
+        columns = by_importance(model)[:MOST_PANELS]
+        effects = [d for name in columns for d in _drawn(partial(figures.effect, model, name), f"The effect of {name}")]
+    return {
+        "coefficients": _drawn(partial(figures.coefficients, model), "The coefficients on one scale", None),
+        "method": captioned(*method_panels(model)),
+        "effects": effects,
+        "checks": captioned(figures.predicted_against_actual, figures.residuals, figures.qq, figures.influence),
+    }
+
+
+def _drawn(draw: Callable[..., Figure], description: str, size: tuple[float, float] | None = SMALL) -> list[Drawing]:
+    """The drawing, or none if this model does not hold what it needs."""
+    try:
+        figure = draw(axes=size and blank(size).add_subplot())
+    except NothingToDraw:
+        return []
+    figure.savefig(
+        text := io.StringIO(), format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    )
+    svg = text.getvalue()
+    # Every drawing numbers its groups from 1, and a page must not repeat an id.
+    return [Drawing(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), description)]
