@@ -39,3 +39,14 @@ def command(tmp_path, monkeypatch):
         return CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False, prog_name="fitline")
 
     return run
+
+
+@pytest.fixture(params=["extended", "blas", "kernel"])
+def every_path(request, monkeypatch):
+    """Sends a test's small data down each of the paths that data takes as it grows."""
+    if request.param != "extended":
+        monkeypatch.setattr("fitline.scan.summarize.SMALL_ROWS", 0)
+    if request.param == "kernel":
+        monkeypatch.setattr("fitline.scan.summarize.COMPILED_IN_MEMORY", 0)
+        monkeypatch.setattr("fitline.scan.summarize.COMPILED_IN_FILES", 0)
+    return request.param

@@ -152,6 +152,7 @@ def _model(saved: dict[str, Any], design: Design) -> Model:
         all(vector.shape == (size,) and np.isfinite(vector).all() for vector in vectors),
         all(0 <= alias.column < size for alias in aliased),
         solution.root is None or solution.root.shape == (size, rank),
+        solution.intercept_root is None or solution.intercept_root.shape == (rank,),
         parts["sandwich"] is None or parts["sandwich"].meat.shape == (rank, rank),
         profile.means.shape == profile.squares.shape == (size + 1 - design.intercept,),
         set(design.inputs) <= set(ranges),

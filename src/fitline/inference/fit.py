@@ -155,6 +155,8 @@ class Fit:
         if self.solution.root is None:
             return np.full((len(self.coef), 1), np.nan)
         root = unshifted(self.solution.root, self.solution.origin)
+        if self.solution.intercept_root is not None:
+            root[0] = self.solution.intercept_root
         root[[alias.column for alias in self.solution.aliased]] = np.nan
         root[self.sandwich.undefined if self.sandwich else []] = np.nan
         return root

@@ -103,7 +103,7 @@ def _in_float64(gram: Gram) -> Factored | None:
     local = theta[:-1].copy()
     local[0] += origin[-1]
     aliased = [_alias(gram, j, np.eye(1, size, j)[0]) for j in range(size if len(lower) < size else 0) if not norms[j]]
-    digits = 15 if gram.extended else 10
+    digits = round(-math.log10(bound))
     return Factored(Solution(coef, squared_error, "exact", origin[:-1], local, root, aliased, digits), factor)
 
 
@@ -148,8 +148,10 @@ def _in_doubled(gram: Gram) -> Factored:
     root = combinations.hi[:-1, kept] / np.sqrt(pivots[kept])
     theta, squared_error = -combinations[:, -1], float(pivots[-1])
     coef, local = theta.hi[:-1].copy(), theta.hi[:-1].copy()
+    intercept_root = None
     if gram.intercept:
-        coef[0] = (theta[0] - (theta * gram.origin).sum()).hi
+        intercepts = (combinations[0] - (combinations.each(np.transpose) * gram.origin).sum()).hi
+        coef[0], intercept_root = -intercepts[-1], intercepts[kept] / np.sqrt(pivots[kept])
         local[0] = (theta[0] + gram.origin[-1]).hi
     if not squared_error:
         # In a perfect fit, a coefficient no larger than the arithmetic's own error is 0.
@@ -161,9 +163,10 @@ def _in_doubled(gram: Gram) -> Factored:
     errors = _errors(gram, gram.blur, root, theta.hi, np.where(coef == 0, np.inf, coef), squared_error)
     digits = int(np.clip(-np.log10(max(errors.worst_coef, errors.variance, 1e-15)), 1, 15))
     aliased = [_alias(gram, j, combinations.hi[:-1, j].copy()) for j in np.flatnonzero(pivots[:-1] == 0).tolist()]
-    return Factored(
-        Solution(coef + 0.0, squared_error, "exact", gram.origin[:-1], local, root, aliased, digits), factor
+    solution = Solution(
+        coef + 0.0, squared_error, "exact", gram.origin[:-1], local, root, aliased, digits, intercept_root
     )
+    return Factored(solution, factor)
 
 
 def _alias(gram: Gram, column: int, relation: Array) -> Alias:

@@ -34,6 +34,8 @@ class Solution:
     root: Array | None = None
     aliased: list[Alias] = field(default_factory=list)
     digits: int = 15  # how many digits of each coefficient the arithmetic can vouch for
+    # The first row of `unshifted(root, origin)`, where that cancels too much to be worked out from the rounded root.
+    intercept_root: Array | None = None
 
 
 def solution_at(gram: Gram, coef: Array, outcome: Outcome) -> Solution:

@@ -9,16 +9,15 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.values import count_gaps, evaluate, row_weights
-from fitline.doubled import UNIT_ROUNDOFF, Array, rounded
+from fitline.doubled import Array, rounded
 from fitline.sources.base import Batch
 from fitline.summary.blocks import product_sums, stacked
 from fitline.summary.cells import cells_of, with_cell_sums
 from fitline.summary.folds import RUN, Folds
-from fitline.summary.gram import EXTENDED_NOISE
+from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE
 from fitline.summary.record import Summary
 from fitline.summary.sample import draw
 
-FLOAT_NOISE = 4 * UNIT_ROUNDOFF
 NO_ROWS = np.zeros(0, dtype=np.intp)
 
 
@@ -39,14 +38,15 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     design, folds = plan.design, plan.folds
     columns = evaluate(design.products, batch, plan.extended)
     weights = row_weights(design, batch)
-    shift = plan.shift
+    shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
     with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
         if plan.compiled and shift is not None:
-            from fitline.summary.kernel import sweep
+            from fitline.summary.kernel import noise_of, sweep
 
             whole = None if folds and folds.run != RUN else folds
             sums, fold_rows, dropped, extremes = sweep(columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
+            noise = noise_of(len(columns)) if summed else noise
         else:
             table = stacked(columns)
             dropped, extremes = _survey(rounded(table), weights)
@@ -74,7 +74,6 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     sample = None
     if plan.sample_from is not None:
         sample = draw(design.request, plan.unit, batch, dropped, extremes[: len(design.inputs)], plan.sample_from)
-    noise = EXTENDED_NOISE if plan.extended else FLOAT_NOISE
     keys = tuple(key for block in cells for key in block.keys)
     assert shift is not None
     return Summary(

@@ -12,7 +12,9 @@ from fitline.design.encoding import Encoding
 from fitline.doubled import UNIT_ROUNDOFF, Array, Doubled, exact_product
 from fitline.errors import UsageError
 
+# How far rounding moves a sum, as a share of its columns' norms. It grows with the longest chain of float64 additions.
 EXTENDED_NOISE = 8 * UNIT_ROUNDOFF**2
+TILE_NOISE, BLAS_NOISE = 8 * UNIT_ROUNDOFF, 32 * UNIT_ROUNDOFF
 
 
 def recentred(sums: Doubled, move: Doubled) -> Doubled:

@@ -14,12 +14,17 @@ import numpy as np
 from fitline.compiled import compiled
 from fitline.doubled import Array, Doubled, exact_sum
 from fitline.summary.folds import RUN, Folds
+from fitline.summary.gram import BLAS_NOISE, TILE_NOISE
 from fitline.summary.vector import STREAM_BYTES, TILE, TILE_SUMS, diagonal_tile, pack_column, read_cell, square_tile
 
 NATIVE = {np.dtype(kind): code for code, kind in enumerate((np.float64, np.float32, np.int64))}
 WIDEST_TILED = 320
 BLAS_RUNS = 4
 PADDING = 8  # keeps packed columns from falling on the same cache sets
+
+
+def noise_of(columns: int) -> float:
+    return TILE_NOISE if columns < WIDEST_TILED else BLAS_NOISE
 
 
 def sweep(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,8 +59,12 @@ class Summary:
         """The lowest and highest value of each column of numbers."""
         return dict(zip(self.design.inputs, zip(self.low.tolist(), self.high.tolist(), strict=True), strict=False))
 
-    def cost(self, theta: ArrayLike) -> float:
-        """J(theta): half the mean squared error, without touching the rows."""
+    def cost(self, theta: ArrayLike) -> Any:
+        """J(theta): half the mean squared error, without touching the rows. Many rows of parameters give an array."""
+        if np.ndim(theta) > 1 and np.shape(theta)[-1] == len(self.names):
+            from fitline.solve.bowl import bowl_of
+
+            return bowl_of(self.gram).cost(np.asarray(theta, dtype=float))
         return self.gram.cost(self.gram.parameters(theta))
 
     def gradient(self, theta: ArrayLike) -> Array:

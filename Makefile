@@ -1,0 +1,41 @@
+# Each target sets up what it needs, in a virtual environment inside this folder.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.product
+	@mkdir -p demo
+	$(BIN)/fitline sample --out demo/houses.csv
+	$(BIN)/fitline descend demo/houses.csv "price ~ size" --plot demo/descent.png
+	$(BIN)/fitline cost demo/houses.csv "price ~ size" --plot demo/cost.png
+	$(BIN)/fitline lab demo/houses.csv --out demo/lab.html
+	$(BIN)/fitline fit demo/houses.csv --plot demo/fit.png --report demo/report.html
+	@echo "Open demo/report.html and demo/lab.html. The pictures are beside them."
+
+test: .venv/.tools
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `make bench SUITES="arrays files"` runs only those.
+bench: .venv-bench/.peers
+	.venv-bench/bin/python benchmarks/run.py $(SUITES)
+
+.venv/.product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/.tools: .venv/.product
+	$(BIN)/pip install -q -e ".[dev]"
+	@touch $@
+
+.venv-bench/.peers: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install -q -e ".[sklearn,dask]" -r benchmarks/requirements.txt
+	@touch $@
