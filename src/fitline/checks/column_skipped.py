@@ -13,6 +13,5 @@ def check(evidence: Evidence) -> Finding | None:
     count, reasons = len(skipped), listing(f"{name} (it {why})" for name, why in skipped)
     return Finding(
         "column-skipped",
-        f"The fit leaves out {agreeing(count, 'the column', 'the columns')} {reasons}. "
-        f"To use {agreeing(count, 'it', 'one')} all the same, name it in the formula.",
+        f"The fit leaves out {reasons}. To use {agreeing(count, 'it', 'one')} all the same, name it in the formula.",
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
 from fitline.checks.phrases import listing, rough
-from fitline.checks.rewrite import without
+from fitline.checks.rewrite import columns_in, terms_using, without
 
 UNEXPLAINED = 1e-12  # of the target's variance: what rounding a computed column to six or seven digits leaves
 
@@ -33,5 +33,5 @@ def check(evidence: Evidence) -> Finding | None:
         f"{target} follows from {names} with no error{' beyond rounding' if fit.solution.squared_error else ''}, "
         "so tests and intervals mean nothing. In measured data, that is a sign that one column was worked out from "
         "the others.",
-        evidence.refit(without(fit.design, makers[:1])),
+        evidence.refit(without(fit.design, terms_using(fit.design, columns_in(makers[0])))) if makers else None,
     )

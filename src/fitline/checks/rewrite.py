@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from fitline.design.bind import Design
 from fitline.formula.parse import parse_formula
 from fitline.formula.terms import Factor, Term
-from fitline.formula.tree import Call, Dot, Node, Operation, names_in, quoted, written
+from fitline.formula.tree import Call, Dot, Name, Node, Operation, names_in, quoted, written
+from fitline.inference.fit import Fit
 
 
 def columns_in(term: Term | None) -> set[str]:
@@ -54,3 +55,8 @@ def with_terms(design: Design, terms: Iterable[str]) -> str:
 
 def with_log_target(design: Design) -> str:
     return f"log({design.target.code}) ~ {written(parse_formula(design.formula)[1])}"
+
+
+def can_log_target(fit: Fit) -> bool:
+    target = fit.design.target
+    return isinstance(target.node, Name) and fit.design.intercept and fit.profile.ranges[target.name][0] > 0

@@ -31,7 +31,8 @@ def check(evidence: Evidence) -> Finding | None:
     message += " If those rows differ from the rest, the fit does not speak for them."
     features = {*design.features.numbers, *design.features.labels}
     needed = max((count for name, count in profile.gaps.items() if name not in features), default=0)
-    costly = [name for name, count in profile.gaps.items() if name in features and count - needed >= COSTLY * total]
+    bar = max(needed + COSTLY * total, profile.dropped / 5)
+    costly = [name for name, count in profile.gaps.items() if name in features and count >= bar]
     formula = without(design, terms_using(design, costly))
     if command := formula and evidence.reread(formula):
         message += f" Leaving out {listing(costly)} brings rows back."

@@ -1,0 +1,143 @@
+"""The terms that a formula might lack, and a test of whether its errors follow one of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.checks.rewrite import columns_in, spelled
+from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.doubled import Array
+from fitline.formula.terms import Term
+from fitline.formula.tree import Name, Number, Operation, written
+from fitline.inference.distributions import t_tail
+from fitline.inference.rows import orthonormal_chunks
+
+SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
+MOST_BENDS = 3
+MOST_TESTED = 5  # at each turn, among those that explain the most
+MOST_FEATURES, MOST_CROSSED = 60, 4  # the strongest features are tried for powers, and fewer for products
+HIGHEST_POWER = 5
+MOST_WORK = 5e8  # rows times the square of the terms
+
+
+class Bend(NamedTuple):
+    terms: tuple[str, ...]  # what to add to the formula
+    features: tuple[str, ...]  # one for a curve, two for an interaction, none for the intercept
+    values: Array
+
+
+def candidates(rows: Sampled) -> list[Bend]:
+    fit, design = rows.fit, rows.fit.design
+    aliased = {alias.column for alias in fit.solution.aliased}
+    places: dict[Term, list[int]] = {}
+    for j, column in enumerate(fit.encoding.columns):
+        if column.term and len(column.term.factors) == 1 and not isinstance(column.term.factors[0].node, Operation):
+            places.setdefault(column.term, []).append(j)
+    single = {term: j for term, (j, *others) in places.items() if not others and j not in aliased}
+    sizes = np.abs(fit.coef) * np.sqrt(np.concatenate([[0.0] * design.intercept, fit.profile.squares[:-1]]))
+    strongest = sorted(single, key=lambda term: -sizes[single[term]])[:MOST_FEATURES]
+    present = {frozenset(factor.code for factor in term.factors) for term in design.terms}
+
+    def values_of(term: Term) -> Array:
+        j = single[term]
+        return rows.matrix.numeric[j] if j in rows.matrix.numeric else rows.matrix.dot(np.eye(1, len(sizes), j)[0])
+
+    bends = [] if design.intercept else [Bend(("1",), (), np.ones(rows.batch.rows))]
+    for term in strongest:
+        if not term.factors[0].is_label:
+            bends += _curves(term, values_of(term), present, design.intercept)
+    for pair in combinations(strongest[:MOST_CROSSED], 2):
+        factors = [term.factors[0] for term in pair]
+        if frozenset(f.code for f in factors) not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
+            first, second = (in_units(values_of(term), design.intercept) for term in pair)
+            text = ":".join(spelled(design, factor) for factor in factors)
+            bends.append(Bend((text,), tuple(factor.name for factor in factors), first * second))
+    return bends
+
+
+def _curves(term: Term, values: Array, present: set[frozenset[str]], centred: bool) -> Iterator[Bend]:
+    """The next power; the next two, for an S; and the log of what spans an order of magnitude."""
+    (factor,) = term.factors
+    units = in_units(values, centred)
+    raised = units
+    lacking: tuple[str, ...] = ()
+    for power in range(2, HIGHEST_POWER + 1):
+        raised = raised * units
+        code = written(Operation(("^",), (factor.node, Number(float(power)))))
+        if frozenset([code]) not in present:
+            lacking += (code,)
+            yield Bend(lacking, (factor.name,), raised)
+            if len(lacking) == 2:
+                break
+    log = f"log({factor.code})"
+    if isinstance(factor.node, Name) and 0 < 10 * values.min() < values.max() and frozenset([log]) not in present:
+        yield Bend((log,), (factor.name,), np.log(values))
+
+
+def in_units(values: Array, centred: bool) -> Array:
+    """About its mean, where an intercept allows it, so that a large offset does not swamp a power's curve."""
+    values = values - values.mean() if centred else values
+    return values / (np.abs(values).max() or 1.0)
+
+
+class Space:
+    """Least squares on the model's columns, within the sample's random rows."""
+
+    def __init__(self, rows: Sampled) -> None:
+        self.weights = rows.weights * rows.random
+        self.drawn = int(np.count_nonzero(rows.random))
+        self.whole = rows.batch.rows * rows.fit.rank**2 <= MOST_WORK
+        if self.whole:
+            basis = np.concatenate([part for _, part in orthonormal_chunks(rows.fit, rows.matrix)], axis=1)
+            if not rows.complete:  # the columns are orthonormal over all the rows, and must be so over these
+                sizes, axes = np.linalg.eigh((basis * self.weights) @ basis.T)
+                kept = sizes > 1e-9 * sizes[-1]
+                basis = (axes[:, kept] / np.sqrt(sizes[kept])).T @ basis
+            self.leverage = np.einsum("ij,ij->j", basis, basis) * self.weights
+            self.df = self.drawn - len(basis)
+        else:  # leaving the model's columns in a candidate only understates it
+            basis = np.full((1, rows.batch.rows), self.weights.sum() ** -0.5)
+            self.leverage = rows.results.leverage * rows.counts
+            self.df = min(self.drawn - 1, rows.fit.profile.rows - rows.fit.rank)
+        self.basis = basis
+
+    def leftover(self, values: Array) -> Array:
+        """What the model's columns do not explain."""
+        return values - (values @ (self.basis * self.weights).T) @ self.basis
+
+    def squares(self, values: Array) -> Array:
+        return np.einsum("...j,...j,j->...", values, values, self.weights)
+
+
+def followed(space: Space, bends: Sequence[Bend], residual: Array) -> tuple[list[Bend], Array]:
+    """The bends that the residuals follow, taken one at a time, and the residuals that are then left."""
+    if not bends:
+        return [], residual
+    whole = np.array([bend.values for bend in bends])
+    shapes, floor = space.leftover(whole), 1e-10 * space.squares(whole)
+    leverage = space.leverage
+    found: list[Bend] = []
+    while len(found) < min(MOST_BENDS, space.df - 2):
+        sizes = space.squares(shapes)
+        sizes[~(sizes > floor)] = np.inf  # the model spans it already, as it does the square of a 0/1 column
+        slopes = shapes @ (residual * space.weights) / sizes
+        shares = np.nan_to_num(slopes**2 * sizes / space.squares(residual))
+        for best in np.argsort(-shares)[:MOST_TESTED]:
+            if shares[best] < SMALLEST_SHARE:
+                return found, residual
+            shape, df = shapes[best], space.df - len(found) - 1
+            left, pull = residual - slopes[best] * shape, shape * space.weights / sizes[best]
+            # The larger of the classical variance and HC3's, so that neither one odd row nor unequal spread is a bend.
+            jackknife = pull * left / np.maximum(1 - leverage - pull * shape, 1e-6)
+            variance = max(float(jackknife @ jackknife), float(space.squares(left) / df / sizes[best]))
+            if t_tail(slopes[best] / np.sqrt(variance), df) * len(bends) < FALSE_ALARMS:
+                break
+        else:
+            break
+        found.append(bends[best])
+        residual, leverage, shapes = left, leverage + pull * shape, shapes - np.outer(shapes @ pull, shape)
+    return found, residual
