@@ -83,6 +83,8 @@ class _Started(NamedTuple):
 class Cluster:
     """A handle is a future, or the result itself where that was brought here."""
 
+    count = 0
+
     def __init__(self, client: Any, patience: float) -> None:
         self._client, self._patience = client, patience
         self._address = getattr(client.scheduler, "address", "the client's address")

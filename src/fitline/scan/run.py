@@ -20,6 +20,10 @@ class Pool(Protocol):
     """Where the work runs. A handle stands for a result, which may be held elsewhere."""
 
     @property
+    def count(self) -> int:
+        """How many threads of this process do the work."""
+
+    @property
     def window(self) -> int:
         """How many tasks may be in flight."""
 
@@ -104,7 +108,7 @@ def _finished(
     pool: Pool, source: Source, request: Request, function: Callable[[Batch], Any], combine: Any
 ) -> Generator[tuple[Any, int], None, None]:
     """Each task's handle, with the number of its partitions: more than one only if there is a way to `combine`."""
-    partitions = source.partitions(request)
+    partitions = source.partitions(request._replace(threads=pool.count))
     first = list(islice(partitions, 2))
     alone, partitions = len(first) == 1, chain(iter(first), partitions)
     del first

@@ -16,7 +16,7 @@ Kind = Literal["number", "boolean", "date", "label"]
 
 MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
-    | {"?", ".", "..", "...", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****"}
+    | {"?", ":", ".", "..", "...", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _INVISIBLE = str.maketrans({"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " "})
@@ -57,6 +57,7 @@ class Request(NamedTuple):
     labels: tuple[str, ...] = ()  # any kind can be read as labels: 2020.0 gives "2020"
     carry: bool = False  # also keep every column as it was written, to be written out again
     cells: int = 1 << 20  # about how many cells a partition of in-memory data should hold
+    threads: int = 0  # how many of this process's will read the partitions: 0 when workers elsewhere do
 
 
 class Labels(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import weakref
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from fitline.errors import FitlineError
-from fitline.sources.base import Resume
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 
@@ -51,21 +51,33 @@ class File:
                 yield raw, raw
 
     def _check(self) -> None:
-        if self.store:
-            info = file_system(self.store)[0].get_file_info(self.path)
-            stamp = (info.size, info.mtime_ns) if info.is_file else None
-        else:
-            status = os.stat(self.path) if os.path.exists(self.path) else None
-            stamp = status and (status.st_size, status.st_mtime_ns)
-        if stamp is None:
+        try:
+            if self.store:
+                info = file_system(self.store)[0].get_file_info(self.path)
+                size, modified = info.size, info.mtime_ns
+            else:
+                status = os.stat(self.path)
+                size, modified = status.st_size, status.st_mtime_ns
+        except FileNotFoundError:
+            size = None
+        if size is None:
             raise FitlineError(
                 f"{self.name} cannot be found at {self.path}.\n"
                 "It must stay in place during the run, and on a cluster every worker must see it at that path."
             )
         # A store's listing and its answer about one file give the time to different precisions.
         slack = 10**9 if self.store else 0
-        if stamp[0] != self.size or abs((stamp[1] or 0) - (self.modified or 0)) > slack:
-            raise FitlineError(f"{self.name} changed while it was being read.\nRun again once it is written.")
+        if size != self.size or abs((modified or 0) - (self.modified or 0)) > slack:
+            raise changed(self.name)
+
+
+def changed(name: str) -> FitlineError:
+    return FitlineError(f"{name} changed while it was being read.\nRun again once it is written.")
+
+
+def without_secrets(text: str) -> str:
+    """The text with any URL in it stripped of its credentials and query."""
+    return re.sub(r"(?<=://)(?:[^/\s:]*:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1", text)
 
 
 @contextmanager
@@ -73,14 +85,16 @@ def reading(name: str, what: str = "") -> Iterator[None]:
     """Turns the many errors of the system and the parsing libraries into one that names the file."""
     try:
         yield
-    except (FitlineError, Resume):
+    except FitlineError:
         raise
-    except Exception as error:
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # from a Rust library
+            raise
         if isinstance(error, OSError) and error.errno:
             raise FitlineError(f"Cannot read {name}: {os.strerror(error.errno)}.") from None
-        reason = str(error).partition("\n")[0].rstrip(".")
+        reason = without_secrets(str(error)).partition("\n")[0].rstrip(".")
         advice = what or "Check that it can be reached, and is not damaged or cut short."
-        raise FitlineError(f"Cannot read {name}: {reason}.\n{advice}") from error
+        raise FitlineError(f"Cannot read {name}: {reason}.\n{advice}") from None
 
 
 @lru_cache(maxsize=16)

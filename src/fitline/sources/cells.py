@@ -23,6 +23,7 @@ PLAIN = r"[ \t]*+[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+[ 
 _plain = re.compile(PLAIN).fullmatch
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–’\u2009", "--' ")
 _MONEY = r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč)"
+_EXPONENT = r"(?:[eE][-+]?[0-9]+|D[-+][0-9]{2})?"  # D is Fortran's
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _ENOUGH_VOTES = 25
 
@@ -38,7 +39,7 @@ def _grammar(mark: str) -> re.Pattern[str]:
     point, group = re.escape(mark), "[,' ]" if mark == "." else "[.' ]"
     grouped = rf"[1-9][0-9]{{0,2}}(?P<group>{group})(?:[0-9]{{3}}(?P=group))*[0-9]{{3}}"
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
-    body = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    body = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+){_EXPONENT}"
     return re.compile(rf"(?P<before>(?:[-+( ]|{_MONEY})*+)(?P<body>{body})(?P<after>(?:[-)% ]|{_MONEY})*+)")
 
 
@@ -55,7 +56,8 @@ def split_number(text: str, mark: str) -> Number | None:
     percents = found["after"].count("%")
     if signs not in ("n", "+n", "-n", "n-", "(n)") or percents > 1:
         return None
-    digits = "".join(char for char in found["body"] if char == mark or char not in ".,' ").replace(",", ".")
+    digits = "".join(char for char in found["body"] if char == mark or char not in ".,' ")
+    digits = digits.replace(",", ".").replace("D", "e")
     return Number(1.0 if signs in ("n", "+n") else -1.0, digits, bool(percents))
 
 

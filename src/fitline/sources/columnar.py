@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -16,7 +17,9 @@ from fitline.sources.bytestream import File
 from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, rows_at
 
 PARTITION_ROWS = 100_000  # smaller row groups are read together
-LARGEST_GROUP = 12 << 20  # cells; a row group cannot be entered midway, so a larger one is streamed
+# A row group cannot be entered midway, so one with more cells than this is read in sequence and handed out in parts.
+# On a cluster those parts would have to travel, so a worker takes on more.
+LARGEST_GROUP, LARGEST_FOR_A_WORKER = 3 << 20, 24 << 20
 _HEAD_COLUMNS = 32  # each open column holds a page in memory
 
 
@@ -34,21 +37,22 @@ def _names(file: File, schema: pa.Schema) -> dict[int, str]:
     return names
 
 
-@lru_cache(maxsize=4)
-def _footer(path: str, size: int, modified: int | None, store: str | None) -> list[Any]:
-    """A place to keep a file's footer, which can take longer to parse than a row group."""
-    return []
+@lru_cache(maxsize=16)
+def _footer(file: File) -> Any:
+    """Kept, because it can take longer to parse than a row group."""
+    from pyarrow.parquet import read_metadata
+
+    with _native(file) as handle:
+        return read_metadata(handle)
 
 
 @contextmanager
-def _parquet(file: File, buffer_size: int = 1 << 20) -> Iterator[Any]:
+def _parquet(file: File) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
-    kept = _footer(file.path, file.size, file.modified, file.store)
+    footer = _footer(replace(file))  # a copy, so that the cache does not keep a spooled file alive
     with _native(file) as handle:
-        parquet = ParquetFile(handle, metadata=kept[0] if kept else None, buffer_size=buffer_size, pre_buffer=False)
-        kept[:] = [parquet.metadata]
-        yield parquet
+        yield ParquetFile(handle, metadata=footer, buffer_size=1 << 16, pre_buffer=False)
 
 
 def _stored(schema: pa.Schema, positions: Iterable[int]) -> list[str]:
@@ -59,14 +63,13 @@ def _stored(schema: pa.Schema, positions: Iterable[int]) -> list[str]:
 def _by_position(table: Any, schema: pa.Schema, positions: Iterable[int]) -> dict[int, Values]:
     """Columns are asked for by name, which two may share."""
     names = schema.names
-    return {
-        i: table.column(table.schema.get_all_field_indices(names[i])[schema.get_all_field_indices(names[i]).index(i)])
-        for i in positions
-    }
+    if len(set(names)) == len(names):
+        return {i: table.column(names[i]) for i in positions}
+    return {i: table.column(table.schema.get_all_field_indices(names[i])[names[:i].count(names[i])]) for i in positions}
 
 
 def open_parquet(file: File, options: ReadOptions) -> Reader:
-    with _parquet(file, 1 << 16) as parquet:
+    with _parquet(file) as parquet:
         schema, size = parquet.schema_arrow, parquet.metadata.num_rows
         names = _names(file, schema)
         columns: dict[int, Values] = {i: [] for i in names}
@@ -81,24 +84,25 @@ def open_parquet(file: File, options: ReadOptions) -> Reader:
 
 def _sibling(names: dict[int, str], file: File) -> Pieces | None:
     try:
-        with _parquet(file) as parquet:
-            return partial(_groups, file) if data_columns(parquet.schema_arrow) == names else None
+        same = data_columns(_footer(replace(file)).schema.to_arrow_schema()) == names
     except FitlineError:
         return None  # opening it in full finds its format, or says what is wrong
+    return partial(_groups, file) if same else None
 
 
 def _groups(file: File, plan: Plan) -> Iterator[Piece]:
-    with _parquet(file) as parquet:
-        sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
+    footer = _footer(replace(file))
+    sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
     total, width = sum(sizes), max(1, len(plan.positions))
-    enough = min(PARTITION_ROWS, LARGEST_GROUP // (4 * width))
+    enough = max(1, min(PARTITION_ROWS, LARGEST_GROUP // (2 * width)))
+    largest = LARGEST_GROUP if plan.threads else LARGEST_FOR_A_WORKER
     start, first, rows = 0, 0, 0
     for group, size in enumerate(sizes):
         rows += size
         if rows and (rows >= enough or group == len(sizes) - 1):
             groups = range(first, group + 1)
-            if rows * width > LARGEST_GROUP or file.spooled:
-                yield from _stream(file, groups, start, total, max(1, enough), plan)
+            if rows * width > largest or file.spooled:
+                yield from _stream(file, groups, start, total, enough, plan)
             else:
                 yield Piece(partial(_load, file, groups, start, rows, plan.positions), rows / total, plan)
             start, first, rows = start + rows, group + 1, 0
@@ -114,9 +118,8 @@ def _load(file: File, groups: range, start: int, rows: int, positions: list[int]
 def _stream(file: File, groups: range, start: int, total: int, step: int, plan: Plan) -> Iterator[Piece]:
     with _parquet(file) as parquet:
         schema = parquet.schema_arrow
-        for batch in parquet.iter_batches(
-            step, list(groups), _stored(schema, plan.positions or [0]), use_threads=False
-        ):
+        names = _stored(schema, plan.positions or [0])
+        for batch in parquet.iter_batches(step, list(groups), names, use_threads=plan.threads != 1):
             yield from cut(_by_position(batch, schema, plan.positions), file.name, start, len(batch), total, plan)
             start += len(batch)
 

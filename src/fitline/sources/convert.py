@@ -16,7 +16,7 @@ from fitline.sources.cells import customary, evidence, is_gap, readings, spell
 from fitline.sources.dates import EPOCH
 from fitline.sources.encoding import undecodable
 from fitline.sources.pieces import Field, Plan, Raw, Values
-from fitline.sources.values import Coded, distinct, library, unwrap
+from fitline.sources.values import Coded, distinct, library, typed, unwrap
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,7 +41,8 @@ def to_batch(raw: Raw, plan: Plan) -> Batch:
 
 
 def _numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
-    values = unwrap(raw.columns[field.position])
+    values = raw.columns[field.position]
+    values = unwrap(typed(values) if isinstance(values, tuple) else values)  # a workbook's column is a tuple
     if field.kind == "label":  # most likely a column of numbers with many words, so the first word is reported
         field = field._replace(kind="number")
     if not isinstance(values, np.ndarray | Coded):
@@ -102,7 +103,9 @@ def _from_cells(coded: Coded, rows: NDArray[Any] | None, raw: Raw, field: Field,
     values = np.full(len(coded.cells) + 1, np.nan)  # the last is for code -1
     bad = []
     for number, cell in enumerate(coded.cells):
-        if not is_gap(cell, plan.missing):
+        if type(cell) is float and field.kind == "number":
+            values[number] = cell
+        elif not is_gap(cell, plan.missing):
             found = readings(cell, field.kind, field.form)
             if len(found) == 1:
                 values[number] = found.pop()

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions, Resume
-from fitline.sources.bytestream import File
+from fitline.sources.bytestream import File, changed, without_secrets
 from fitline.sources.formats import open_file
 from fitline.sources.listing import Keys, find
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader
@@ -34,6 +34,7 @@ class _Member(NamedTuple):
 
     given: tuple[str, ...]
     options: ReadOptions
+    size: int  # of all the files, to tell that they are still the same
     number: int
     own: Mapping[int, int]  # the file's position for each of the folder's
     constants: Mapping[int, str]
@@ -56,7 +57,10 @@ class _Member(NamedTuple):
             raise Resume(partial(self.resume, resume.rest)) from None
 
     def resume(self, rest: Callable[[], Iterator[Any]]) -> Iterator[Piece]:
-        yield from _pieces(_gather(self.given, self.options), self.plan, self.number, rest)
+        folder = _gather(self.given, self.options)
+        if folder.size != self.size:
+            raise changed(_name(self.given))
+        yield from _pieces(folder, self.plan, self.number, rest)
 
 
 def open_paths(given: tuple[str, ...], options: ReadOptions) -> Reader:
@@ -68,7 +72,7 @@ def open_paths(given: tuple[str, ...], options: ReadOptions) -> Reader:
     member = _member(folder, 0, {i: i for i in first.names}, Plan())
     return replace(
         first,
-        name=given[0] if len(given) == 1 else f"{given[0]} and {len(given) - 1} more",
+        name=_name(given),
         names=folder.keys | dict(first.names),  # the keys go first, so that the last column is still the target
         head=member.adopt(first.head),
         pieces=partial(_pieces, folder),
@@ -77,6 +81,10 @@ def open_paths(given: tuple[str, ...], options: ReadOptions) -> Reader:
         choices={"files": str(len(folder.files)), **first.choices},
         paths=paths,
     )
+
+
+def _name(given: tuple[str, ...]) -> str:
+    return without_secrets(given[0]) + (f" and {len(given) - 1} more" if len(given) > 1 else "")
 
 
 def _gather(given: tuple[str, ...], options: ReadOptions) -> _Folder:
@@ -95,7 +103,7 @@ def _member(folder: _Folder, number: int, own: Mapping[int, int], plan: Plan) ->
             "Move it, or choose the files with a glob."
         )
     constants = {i: keys[key] for i, key in folder.keys.items()}
-    return _Member(folder.given, folder.options, number, own, constants, file.size / folder.size, plan)
+    return _Member(folder.given, folder.options, folder.size, number, own, constants, file.size / folder.size, plan)
 
 
 def _pieces(

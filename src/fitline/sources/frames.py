@@ -12,7 +12,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.sources.base import ReadOptions, clean_name
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import HEAD_ROWS, Raw, Reader, Values, cut, rows_at
-from fitline.sources.values import library
+from fitline.sources.values import library, typed
 
 NAME = "the table"
 
@@ -86,17 +86,7 @@ def _column(name: Any, values: Any) -> Values:
         and isinstance(values, Sized)
         and not isinstance(values, str | bytes | Mapping | set)
     ):
-        cells = list(values)
-        types = set(map(type, cells))
-        if types in ({int}, {bool}):
-            return np.array(cells)
-        if all(issubclass(each, float | None) or each is int for each in types) and _exact(cells, types):
-            return np.array(cells, float)
-        return cells
+        return typed(list(values))
     raise FitlineError(
         f"Column {name} is not a list of values.\nGive each column as a list or a one-dimensional array."
     )
-
-
-def _exact(cells: list[Any], types: set[type]) -> bool:
-    return int not in types or all(abs(cell) <= 2**53 for cell in cells if type(cell) is int)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import Any, NamedTuple
 
 from fitline.errors import FitlineError
@@ -13,7 +13,11 @@ from fitline.sources.base import ReadOptions
 from fitline.sources.cells import is_gap, kind_of, spell
 
 _SAMPLE = 12  # rows that show which columns hold values
-_UNIT = r"[(\[].*[)\]]|[$€£¥%]|°.|[kcmµn]?(?:g|m|s|l|w|wh|pa)[23²³]?(?:/\w+)?|usd|eur|gbp|years?|days?|ft|lbs?|units?"
+_COMMENTS = 5  # a header that is written as a comment is among the last few
+_UNIT = (
+    r"[(\[].*[)\]]|[$€£¥%]|°.|deg\w*|[kcmµn]?(?:g|m|s|l|w|wh|pa)[23²³]?(?:/\w+)?|usd|eur|gbp|ft|lbs?|units?"
+    r"|years?|days?|hours?|yr|mo|dy|hr|mn"
+)
 _TOTAL = r"(?:grand )?totals?:?|sum:?|summe|gesamt|totaal|totale"
 
 
@@ -40,7 +44,7 @@ def is_comment(cells: Sequence[Any]) -> bool:
 
 def usual_width(rows: Sequence[Sequence[Any]]) -> int:
     widths = Counter(len(cells) for cells in rows if not is_comment(cells)) or Counter(map(len, rows))
-    return max(widths, key=lambda width: (widths[width] if width > 1 else widths[width] / 3, width > 1))
+    return max(widths, key=lambda width: (widths[width] if width > 1 else widths[width] / 3, width > 1), default=1)
 
 
 def totals_word(cells: Sequence[Any]) -> str | None:
@@ -80,8 +84,10 @@ class _Search:
     def __init__(self, rows: Sequence[Row], width: int, options: ReadOptions, place: str, aligned: bool) -> None:
         self.rows, self.width, self.options, self.place, self.aligned = rows, width, options, place, aligned
         full = [cells for _, cells in rows if len(cells) == width]
+        full = list(dropwhile(is_comment, full)) or full
         lower = full[len(full) // 2 :]
         self.sample = lower[:: max(1, len(lower) // _SAMPLE)]
+        self.used = max(map(_filled, self.sample))
         self.typed = [i for i in range(width) if self._is_typed([cells[i] for cells in self.sample])]
         self.data = next((at for at in range(len(rows)) if self._is_data(at)), len(rows))
 
@@ -105,6 +111,9 @@ class _Search:
         cells = self.rows[at].cells
         return self._count(self._typed_cells(at) if len(cells) == self.width and self.typed else cells)[1] > 0
 
+    def _is_deep_in_comments(self, at: int) -> bool:
+        return at > 0 and sum(is_comment(cells) for _, cells in self.rows[at : at + _COMMENTS + 1]) > _COMMENTS
+
     def header(self) -> int | None:
         rows, options = self.rows, self.options
         if options.header is False:
@@ -112,8 +121,9 @@ class _Search:
         if options.skip is not None:
             above = range(1)
         else:
-            above = range(self.data if self.data < len(rows) else min(len(rows), _SAMPLE))
-        wordy = [at for at in above if self._is_wordy(at)]
+            comments = next((at for at, row in enumerate(rows) if not is_comment(row.cells)), 0)
+            above = range(self.data if self.data < len(rows) else min(len(rows), comments + _SAMPLE))
+        wordy = [at for at in above if not self._is_deep_in_comments(at) and self._is_wordy(at)]
         start = min(self.data, len(rows) - 1) if options.skip is None else 0
         if self._are_names(start, bool(wordy)):
             return start
@@ -136,16 +146,18 @@ class _Search:
         return best
 
     def _best(self, fitting: list[int]) -> int:
-        """The fullest row; of several, the last that follows a blank line, a title or a comment."""
+        """The row with the most names; of several, the last that follows a blank line, a title or a comment."""
 
         def rank(at: int) -> tuple[int, bool, bool, int]:
-            cells = self.rows[at].cells
+            cells, years = self.rows[at].cells, self._years(at)
             plain = not is_comment(cells) and not spell(cells[0]).endswith(":")
-            return _filled(self.names(at)), plain, len(cells) == self.width, -self._count(cells)[0]
+            names = {name for name in self.names(at) if name and (years or kind_of(name) != "number")}
+            return len(names), plain, len(cells) == self.width, -self._count(cells)[0]
 
         fitting = [at for at in fitting if not (at - 1 in fitting and self.is_units(at))]
-        highest = max(map(rank, fitting))
-        tied = [at for at in fitting if rank(at) == highest]
+        ranks = {at: rank(at) for at in fitting}
+        highest = max(ranks.values())
+        tied = [at for at in fitting if ranks[at] == highest]
         if not self.typed:
             return tied[0]
         if not highest[1]:
@@ -175,11 +187,12 @@ class _Search:
         return counted and len(self.rows) > at + 1 and below < len(self.sample)
 
     def _are_names(self, at: int, titled: bool) -> bool:
-        """Whether a row of numbers is a header all the same: years, or the 0, 1, 2 that pandas writes."""
+        """Whether a row of numbers is a header all the same: years, dates, or the 0, 1, 2 that pandas writes."""
         cells = [spell(cell) for cell in self.rows[at].cells]
         if len(cells) != self.width or any(_filled(row.cells) == self.width for row in self.rows[:at]):
             return False
-        if self._years(at):
+        dates = [i for i in self.typed if kind_of(cells[i]) == "date" and kind_of(self.sample[-1][i]) == "number"]
+        if self._years(at) or len(dates) > 1:
             return True
         if titled or len(cells) < 3 or len(self.rows) < 2:
             return False
@@ -190,10 +203,8 @@ class _Search:
 
     def _fits(self, at: int) -> bool:
         names = self.names(at)
-        used = max(map(_filled, self.sample))
-        return len(names) == self.width and (
-            2 * _filled(names) > used or self.width == 2 == len(names) > (not names[1]) + 1
-        )
+        row_names = self.width == 2 and bool(names[-1])  # one column, beside row names that have no name
+        return len(names) == self.width and (2 * _filled(names) > self.used or row_names)
 
     def names(self, at: int) -> list[str]:
         """The row as one name a column, if it can be made to fit."""
@@ -216,9 +227,9 @@ class _Search:
     def is_units(self, at: int) -> bool:
         if at >= len(self.rows) - 1:
             return False
-        if all(re.fullmatch("[-=]*", spell(cell)) for cell in self.rows[at].cells):  # a rule, or "no unit" throughout
+        if all(re.fullmatch("[-=+:]*", spell(cell)) for cell in self.rows[at].cells):  # a rule, or "no unit" throughout
             return True
-        cells = [spell(cell).lower() for cell in self._typed_cells(at) if not is_gap(cell, self.options.missing)]
+        cells = [spell(c).lower().lstrip("#") for c in self._typed_cells(at) if not is_gap(c, self.options.missing)]
         return bool(cells) and all(re.fullmatch(_UNIT, text) and kind_of(text) == "label" for text in cells)
 
     def first_without_header(self) -> int:

@@ -19,6 +19,7 @@ from fitline.sources.records import blank, count_lines, last_line_start, split_f
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 _TRIED_ROWS = 60
+_ONE_COLUMN = re.compile(rb"[^\s,;|\d]++[\r\n]++(?:-?\d++(?:,\d++)?[\r\n]*+)++")  # one name above decimal commas
 
 
 class Layout(NamedTuple):
@@ -121,13 +122,16 @@ def _separator(data: bytes, encoding: str | None) -> str:
     lines = [line for line in data[: 1 << 18].splitlines(keepends=True) if line.strip()]
     lines = [line for line in lines if not line.startswith(b"#")] or lines
     sample = b"".join(lines[:_TRIED_ROWS])
-    scores = {sep: _score(list(_rows(sample, sep, encoding)), sep) for sep in SEPARATORS if _occurs(sep, sample)}
-    best = max(scores, key=scores.__getitem__, default=",")
-    return best if scores.get(best) else ","
-
-
-def _occurs(sep: str, sample: bytes) -> bool:
-    return sep.encode() in sample or (sep == ALIGNED and b"\t" in sample)
+    if _ONE_COLUMN.fullmatch(sample):
+        return ";"
+    rows = {sep: list(_rows(sample, sep, encoding)) for sep in SEPARATORS if sep.encode() in sample or sep == ALIGNED}
+    scores = {sep: _score(rows[sep], sep) for sep in rows}
+    best = max(scores, key=scores.__getitem__)
+    if best == "\t":
+        widths = set(map(len, rows[best]))
+        if len(widths) > 1 and set(map(len, rows[ALIGNED])) == {min(widths)} == {usual_width(rows[best])}:
+            return ALIGNED  # some tabs are doubled, to line the columns up
+    return best if scores[best] else ","
 
 
 def _rows(sample: bytes, sep: str, encoding: str | None) -> Iterator[list[str]]:
@@ -137,7 +141,7 @@ def _rows(sample: bytes, sep: str, encoding: str | None) -> Iterator[list[str]]:
 
 
 def _score(rows: list[list[str]], sep: str) -> float:
-    width = usual_width(rows) if rows else 1
+    width = usual_width(rows)
     if width == 1:
         return 0.0
     full = [cells for cells in rows if len(cells) == width]

@@ -6,11 +6,11 @@ import glob
 import os
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from fitline.errors import FitlineError
-from fitline.sources.bytestream import File, file_system, local_file, reading, standard_input
+from fitline.sources.bytestream import File, file_system, local_file, reading, standard_input, without_secrets
 
 Keys = dict[str, str]  # from folders named like `year=2020`
 _WILD = re.compile(r"[*?[]")
@@ -27,9 +27,7 @@ def find(given: str) -> list[tuple[File, Keys]]:
         with reading(given):
             files = _on_disk(os.path.expanduser(given))
     if not files:
-        raise FitlineError(
-            f"No files found at {given.partition('?')[0] if '://' in given else given}.\nCheck the path."
-        )
+        raise FitlineError(f"No files found at {without_secrets(given)}.\nCheck the path.")
     return files
 
 
@@ -43,11 +41,9 @@ def _on_disk(path: str) -> list[tuple[File, Keys]]:
     else:
         raise FitlineError(f"Cannot read {path}: there is no such file.\nCheck the path.")
     found = {match for match in matches if not os.path.isdir(match)}
-    for match in matches:
-        for folder, _, names in os.walk(match, onerror=_raise, followlinks=True) if os.path.isdir(match) else ():
+    for match in set(matches) - found:
+        for folder, _, names in os.walk(match, onerror=_raise, followlinks=True):
             found.update(os.path.join(folder, name) for name in names)
-    if "**" in path and not path.endswith("**"):
-        found &= set(matches)
     return [(local_file(name, name), keys) for name, keys in _visible(found, root)]
 
 
@@ -56,39 +52,33 @@ def _raise(error: OSError) -> None:
 
 
 def _in_store(url: str) -> list[tuple[File, Keys]]:
-    address, mark, query = url.partition("?")
-    scheme, _, rest = address.partition("://")
-    if scheme in ("http", "https"):
-        raise FitlineError(f"Cannot read {address}: web addresses are not read.\nDownload the file first.")
+    shown = without_secrets(url)
+    if url.startswith(("http://", "https://")):
+        raise FitlineError(f"Cannot read {shown}: web addresses are not read.\nDownload the file first.")
     from pyarrow.fs import FileSelector
 
-    prefix = f"{scheme}://{rest.rpartition('@')[2].partition('/')[0]}"  # without any credentials
-    with reading(f"{scheme}://{rest.rpartition('@')[2]}"):
-        store = (_root(address) if _WILD.search(address) else address.rstrip("/")) + mark + query
+    address, mark, query = url.partition("?")
+    top = _root(address) if _WILD.search(address) else address.rstrip("/")
+    store, pattern = top + mark + query, address.removeprefix(top).strip("/")
+    with reading(shown):
         system, root = file_system(store)
-        single = system.get_file_info(root)
-        infos = [single] if single.is_file else system.get_file_info(FileSelector(root, True, recursive=True))
-    bucket = prefix.partition("://")[2]
+        infos = [system.get_file_info(root)]
+        if not infos[0].is_file:
+            infos = system.get_file_info(FileSelector(root, allow_not_found=True, recursive=True))
     files = {
-        info.path: File(
-            f"{prefix}/{info.path.removeprefix(bucket).lstrip('/')}", info.path, info.size, info.mtime_ns, store
-        )
+        info.path: File(without_secrets(top) + below, info.path, info.size, info.mtime_ns, store)
         for info in infos
-        if info.is_file
+        if info.is_file and _matches(below := info.path.removeprefix(root), pattern)
     }
-    if single.is_file:
-        return [(files[single.path], {})]
-    pattern = f"{root}{address.removeprefix(_root(address))}" if _WILD.search(address) else None
-    wanted = (path for path in files if pattern is None or _matches(path, pattern))
-    return [(files[path], keys) for path, keys in _visible(wanted, root)]
+    return [(files[path], keys) for path, keys in _visible(files, root)]
 
 
 def _matches(path: str, pattern: str) -> bool:
-    if "**" in pattern:
-        from fnmatch import fnmatchcase
-
-        return fnmatchcase(path, pattern.replace("**/", "*"))
-    return any(each.match(pattern) for each in (PurePosixPath(path), *PurePosixPath(path).parents))
+    """Whether the path, or a folder above it, fits the pattern, as `glob` would have it."""
+    parts, wanted = path.strip("/").split("/"), pattern.split("/")
+    if "**" in wanted:
+        return fnmatchcase("/".join(parts), pattern.replace("**/", "*"))
+    return not pattern or (len(parts) >= len(wanted) and all(map(fnmatchcase, parts, wanted)))
 
 
 def _root(pattern: str) -> str:

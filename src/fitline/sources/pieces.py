@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.sources.base import Kind
+from fitline.sources.base import Batch, Kind
 
 if TYPE_CHECKING:
     from fitline.sources.bytestream import File
@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     carry: tuple[Field, ...] = ()
     missing: Sequence[str] = ()
     cells: int = 1 << 20
+    threads: int = 0
 
     @property
     def positions(self) -> list[int]:
@@ -89,6 +90,11 @@ class Piece(NamedTuple):
     load: Callable[[], Raw]  # picklable
     share: float
     plan: Plan
+
+    def read(self) -> Batch:
+        from fitline.sources.convert import to_batch
+
+        return to_batch(self.load(), self.plan)
 
 
 def held(raw: Raw, share: float, plan: Plan) -> Piece:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,29 +13,12 @@ from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request,
 from fitline.sources.cells import customary, evidence
 from fitline.sources.convert import to_batch
 from fitline.sources.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
-from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader
+from fitline.sources.pieces import Field, Plan, Raw, Reader
 from fitline.sources.values import Coded, distinct, unwrap
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
+_PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file
 _ROW_NAMES = ("", "Unnamed: 0")
-
-
-class Part(NamedTuple):
-    piece: Piece
-
-    @property
-    def share(self) -> float:
-        return self.piece.share
-
-    def read(self) -> Batch:
-        try:
-            return to_batch(self.piece.load(), self.piece.plan)
-        except Resume as resume:
-            raise Resume(partial(_parts, resume.rest)) from None
-
-
-def _parts(pieces: Callable[[], Iterator[Any]]) -> Iterator[Partition]:
-    return map(Part, pieces())
 
 
 class Table:
@@ -65,12 +47,12 @@ class Table:
         return to_batch(self._reader.head, self.plan(request))
 
     def partitions(self, request: Request) -> Iterator[Partition]:
-        return map(Part, self._reader.pieces(self.plan(request)))
+        return self._reader.pieces(self.plan(request))
 
     def plan(self, request: Request) -> Plan:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
         carry = tuple(self._fields.values()) if request.carry else ()
-        return Plan(numbers, labels, carry, self._options.missing, request.cells)
+        return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads)
 
     def _field(self, name: str) -> Field:
         positions = self._positions.get(name)
@@ -129,8 +111,12 @@ class Table:
                 fields[i] = judge(i, fields[i].name, self._tallies[i], self._options.missing, fields[i].kind == "label")
             if rows >= _FEW_ROWS:
                 unknown = [i for i in unknown if fields[i].empty]
-                if not unknown:
-                    break
+            if not unknown:
+                break
+            if rows >= _PROBED_ROWS:
+                skip = f"has no values in its first {_PROBED_ROWS:,} rows"
+                fields.update({i: fields[i]._replace(skip=skip) for i in unknown})
+                break
 
     def _scan(self, fields: Sequence[Field]) -> Iterator[Raw]:
         pieces: Iterator[Any] = self._reader.pieces(Plan(labels=tuple(fields))) if fields else iter(())

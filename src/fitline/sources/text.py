@@ -10,7 +10,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,25 +30,33 @@ _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
 def open_text(file: File, options: ReadOptions) -> Reader:
-    data, complete, share, head = _top(file, options)
+    data, complete, share, packed, head = _top(file, options)
     layout, rows = head.layout, head.rows
     whole = complete and head.end == len(data)
     raw = to_raw(rows, layout.columns, file.name, "line", whole, layout.point)
     # Positions are offsets, as they are when the file is read in blocks.
     span = count_lines(data) + (not data.endswith((b"\n", b"\r"))) if whole else raw.place.span
     raw = raw._replace(place=raw.place._replace(position=layout.start, span=span), encoding=layout.encoding)
-    size = len(rows) if whole else _size(file, head, data, complete, share)
-    encoding = layout.recode or layout.encoding or "ascii at the top"
+    size = round(len(rows) * (1 if whole else (len(data) / share - layout.start) / max(1, head.end - layout.start)))
+    encoding = re.sub("utf.*", lambda name: name[0].upper(), layout.recode or layout.encoding or "utf-8")
     choices = {"encoding": encoding, "separator": SEPARATORS.get(layout.sep, layout.sep), **head.top.choices("line")}
-    pieces = partial(grid_pieces, raw) if whole and len(data) <= PARTITION_BYTES else partial(_pieces, file, layout)
+    at_hand = whole and len(data) <= PARTITION_BYTES
+    pieces = partial(grid_pieces, raw) if at_hand else partial(_pieces, file, layout, packed)
     named = head.top.header is not None
     alike = layout._replace(encoding=options.encoding and layout.encoding)
     sibling = partial(_sibling, alike, data[: layout.start]) if named and not layout.recode else None
     return Reader(file.name, head.top.names, raw, pieces, size, whole, named, choices, sibling=sibling)
 
 
-def _top(file: File, options: ReadOptions) -> tuple[bytes, bool, float, Head]:
-    """The first bytes, whether they are all, what share of the file they are, and what they hold."""
+class _Top(NamedTuple):
+    data: bytes  # the first bytes
+    complete: bool
+    share: float
+    packed: bool
+    head: Head
+
+
+def _top(file: File, options: ReadOptions) -> _Top:
     wanted = HEAD_BYTES
     while wanted <= LONGEST_ROW:
         with file.unpacked() as (stream, stored):
@@ -59,7 +67,7 @@ def _top(file: File, options: ReadOptions) -> tuple[bytes, bool, float, Head]:
         if recode:
             data = _recode(file, codecs.getincrementaldecoder(recode)(), data, complete)
         if head := read_head(file.name, data, complete, encoding, recode, options):
-            return data, complete, share, head
+            return _Top(data, complete, share, stream is not stored, head)
         wanted *= 8
     # No row ends in sight: reading it as if it ended here names the open quote, if that is the cause.
     read_head(file.name, data[: last_line_start(data)], True, encoding, recode, options)
@@ -73,27 +81,14 @@ def _recode(file: File, decoder: codecs.IncrementalDecoder, data: bytes, final: 
         raise FitlineError(f"{file.name} cannot be decoded: {error}.\nGive its encoding with --encoding.") from None
 
 
-def _size(file: File, head: Head, data: bytes, complete: bool, share: float) -> int:
-    layout = head.layout
-    if complete or file.size <= PARTITION_BYTES:
-        blocks = _blocks(file, layout, layout.start, PARTITION_BYTES + 1)
-        first, _ = next(blocks, (b"", 0))
-        if len(first) <= PARTITION_BYTES:
-            is_blank = blank(layout.sep)
-            return sum(not is_blank(record) for record in split_records(first, layout.sep)[0])
-    return round(len(head.rows) * (len(data) / share - layout.start) / max(1, head.end - layout.start))
-
-
 def _sibling(layout: Layout, preamble: bytes, file: File) -> Pieces | None:
-    with file.unpacked() as (stream, _):
-        same = stream.read(len(preamble)) == preamble and preamble.endswith(b"\n")
-    return partial(_pieces, file, layout) if same else None
-
-
-def _pieces(file: File, layout: Layout, plan: Plan) -> Iterator[Piece]:
     with file.unpacked() as (stream, stored):
-        seekable = stream is stored and not layout.recode and not file.spooled
-    if not seekable:
+        same = stream.read(len(preamble)) == preamble and preamble.endswith(b"\n")
+    return partial(_pieces, file, layout, stream is not stored) if same else None
+
+
+def _pieces(file: File, layout: Layout, packed: bool, plan: Plan) -> Iterator[Piece]:
+    if packed or layout.recode or file.spooled:  # a spooled file is where no worker can see it
         yield from _streamed(file, layout, plan, layout.start, careful=False)
         return
     for start in range(layout.start, file.size, PARTITION_BYTES):

@@ -42,6 +42,17 @@ def unwrap(values: Values) -> Values:
     return code(values.tolist() if isinstance(values, np.ndarray) else values)
 
 
+def typed(cells: Sequence[Any]) -> Values:
+    """Python's numbers as a NumPy array, where that loses nothing. Any other cells stay as they are."""
+    types = set(map(type, cells))
+    if types in ({int}, {bool}):
+        return np.array(cells)
+    exact = int not in types or all(abs(cell) <= 2**53 for cell in cells if type(cell) is int)
+    if exact and all(issubclass(each, float | None) or each is int for each in types):
+        return np.array(cells, float)
+    return cells
+
+
 def code(cells: Sequence[Any]) -> Coded:
     try:
         index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}

@@ -68,5 +68,6 @@ def _is_observation(row: Row) -> bool:
 
 
 def _rows(book: Any, sheet: str, options: ReadOptions) -> list[Row]:
-    cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-    return [Row(line, row) for line, row in enumerate(cells, 1) if line > (options.skip or 0) and any(map(spell, row))]
+    cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+    filled = (Row(line, row) for line, row in enumerate(cells, 1) if float in map(type, row) or any(map(spell, row)))
+    return [row for row in filled if row.line > (options.skip or 0)]
