@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 FORMULA_START = r"^[=+\-@\t\r]"
-SIGNED_NUMBER = r"^[+-]+ ?[$€£¥]?[0-9., ]*([eE][+-]?[0-9]+)? ?[%$€£¥]?$"  # which does no harm, and must stay a number
+SIGNED_NUMBER = r"^[+-]+ ?[$€£¥]?([0-9., ]*|[0-9.,]*[0-9][.,]?[eE][+-]?[0-9]+) ?[%$€£¥]?$"  # which does no harm, and must stay a number
 
 
 def as_text_cell(text: str) -> str:

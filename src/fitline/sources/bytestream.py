@@ -122,13 +122,14 @@ def standard_input() -> File:
 
 def spool(name: str, stream: IO[bytes]) -> File:
     """A copy that can be read twice. It is removed when nothing refers to it, or when the program ends."""
-    import shutil
     import tempfile
 
     handle, path = tempfile.mkstemp(prefix="fitline-")
     try:
         with open(handle, "wb") as copy:
-            shutil.copyfileobj(stream, copy, 1 << 20)
+            read = getattr(stream, "read1", stream.read)  # `read` waits for a full block, and misses Ctrl-C meanwhile
+            while block := read(1 << 20):
+                copy.write(block)
         status = os.stat(path)
         file = File(name, path, status.st_size, status.st_mtime_ns, spooled=True)
         weakref.finalize(file, Path(path).unlink, missing_ok=True)
