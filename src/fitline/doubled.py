@@ -117,39 +117,38 @@ def grid_above(rows: Array) -> Array:
     return power_of_two_above(np.abs(rows).max(-1, keepdims=True, initial=0.0))
 
 
-def slices(rows: Array, bits: int, count: int) -> list[tuple[Array, Array]]:
-    """Cut each row into `count` slices of `bits` bits on a common grid. Gives each slice and what it leaves."""
+def slices(rows: Array, bits: int, count: int, spare: int = 0) -> Array:
+    """Cut each row into `count` slices of `bits` bits on a common grid. Gives those, then what they leave."""
     anchor = grid_above(rows) * (1.5 * 2.0 ** (52 - bits))
-    cuts = []
-    for _ in range(count):
-        part = rows + anchor  # the addition rounds away everything below the slice
+    cuts = np.empty((count + 1 + spare, *rows.shape))
+    for part in cuts[:count]:
+        np.add(rows, anchor, out=part)  # the addition rounds away everything below the slice
         part -= anchor
-        rows = rows - part
-        cuts.append((part, rows))
-        anchor = anchor * 2.0**-bits
+        rows = np.subtract(rows, part, out=cuts[count])
+        anchor *= 2.0**-bits
     return cuts
 
 
 def row_products(a: Doubled, b: Doubled) -> Doubled:
     """a @ b.T to 32 digits, by BLAS. The products of leading slices are exact; the others are too small to matter."""
-    bits = (52 - a.hi.shape[-1].bit_length()) // 2
+    length = a.hi.shape[-1]
 
-    def cut(rows: Doubled) -> tuple[Array, ...]:
-        (first, _), (second, after_second), (third, after_third) = slices(rows.hi, bits, 3)
-        after_second += rows.lo
-        after_third += rows.lo
-        return first, second, third, after_second, after_third
+    def cut(rows: Doubled) -> Array:
+        """Three slices, what three leave, and what two leave."""
+        cuts = slices(rows.hi, (52 - length.bit_length()) // 2, 3, spare=1)
+        cuts[3] += rows.lo
+        np.add(cuts[2], cuts[3], out=cuts[4])
+        return cuts
+
+    def with_first(first: Array, cuts: Array) -> Array:
+        return (cuts[:4].reshape(-1, length) @ first.T).reshape(4, -1, len(first))
 
     left = cut(a)
     right = left if b is a else cut(b)
-
-    def same(i: int) -> Array:
-        return left[i] @ right[i].T
-
-    def crossed(i: int, j: int) -> Array:
-        one_way = left[i] @ right[j].T
-        return one_way + (one_way.T if b is a else left[j] @ right[i].T)
-
-    top = exact_sum(same(0), crossed(0, 1))
-    total = exact_sum(top.hi, crossed(0, 2) + same(1))
-    return exact_sum(total.hi, (crossed(0, 4) + crossed(1, 3) + same(3)) + (top.lo + total.lo))
+    one_way = with_first(right[0], left)
+    both_ways = one_way[1:] + (one_way if b is a else with_first(left[0], right))[1:].swapaxes(1, 2)
+    top = exact_sum(one_way[0], both_ways[0])
+    second = (right[1] if b is not a else right[1].copy()).T  # NumPy's symmetric product is slow on narrow tables
+    total = exact_sum(top.hi, both_ways[1] + left[1] @ second)
+    small = left[4] @ second + (left[1] + left[4]) @ right[4].T
+    return exact_sum(total.hi, (both_ways[2] + small) + (top.lo + total.lo))

@@ -77,9 +77,9 @@ def fit(
             if penalty:
                 from fitline.inference.penalised import fit_penalised
 
-                solution, path, cv = fit_penalised(gram, summary.fold_grams if dealt else None, *penalty)
+                solution, path, cv = fit_penalised(gram, summary if dealt else None, *penalty)
                 return job.model(summary, gram, solution, penalty=path, cv=cv)
-            cv = cross_validate(summary.fold_grams) if dealt else None
+            cv = cross_validate(summary, gram) if dealt else None
             return job.model(summary, gram, solve_exact(gram), level=level, cv=cv)
 
         model = job.solved(solve, dealt)

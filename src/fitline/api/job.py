@@ -65,10 +65,7 @@ class Job:
         return solve(self.summary(True, folds))
 
     def gram(self, summary: Summary) -> Gram:
-        if summary.design is self.design:
-            return summary.gram
-        first, *rest = summary.grams_of(summary.encoding_of(self.design))
-        return sum(rest, first)
+        return summary.gram if summary.design is self.design else summary.gram_of(summary.encoding_of(self.design))
 
     def model(self, summary: Summary, gram: Gram, solution: Solution, **parts: Any) -> Model:
         reading = {} if isinstance(self.data, Summary) else self.data.choices

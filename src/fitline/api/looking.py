@@ -130,7 +130,7 @@ def _each_added(earlier: Sequence[Summary], later: Sequence[Summary]) -> list[Su
 def _feature(job: Job, line: Design, summary: Summary, points: Any) -> Feature | None:
     from fitline.display.lab import Feature
 
-    (gram,) = summary.grams_of(summary.encoding_of(line))
+    gram = summary.gram_of(summary.encoding_of(line))
     solution = solve_exact(gram)
     if solution.aliased:
         return None

@@ -31,6 +31,9 @@ class Design:
     dates: tuple[str, ...] = ()  # the columns that are read as days since 1970
     skipped: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # what `.` left out, and why
 
+    def __hash__(self) -> int:
+        return hash((self.target.code, len(self.terms)))  # hashing every term would show in a small fit's time
+
     @property
     def weighting(self) -> str | None:
         return self.weights or self.counts

@@ -78,10 +78,9 @@ def covering(designs: Sequence[Design]) -> Design:
 def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
     fits, scores = [], []
     for design in designs:
-        folds = summary.grams_of(summary.encoding_of(design))
-        whole = sum(folds[1:], folds[0])
+        whole = summary.gram_of(summary.encoding_of(design))
         fits.append(Fit(whole.encoding, solve_exact(whole), profile_of(summary, whole)))
-        scores.append(cross_validate(folds))
+        scores.append(cross_validate(summary, whole))
     order = sorted(range(len(fits)), key=lambda index: (float(f"{scores[index].rmse:.11g}"), fits[index].rank))
     best = scores[order[0]]
     models = []

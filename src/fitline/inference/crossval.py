@@ -9,14 +9,17 @@ from itertools import accumulate
 
 import numpy as np
 
-from fitline.doubled import Array
+from fitline.doubled import Array, Doubled
 from fitline.errors import FitlineError
 from fitline.inference.fit import CrossValidation, Fit
 from fitline.inference.rows import row_results
 from fitline.scan.run import Pool, scan_sum
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch, Source
-from fitline.summary.gram import Gram
+from fitline.summary.gram import TILE_NOISE, Gram
+from fitline.summary.record import Summary
+
+EASY = 1e-11
 
 
 def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
@@ -32,18 +35,39 @@ def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
         yield after[0] if index == 0 else before[-1] if index == len(after) else before[index - 1] + after[index], fold
 
 
-def cross_validate(folds: Sequence[Gram], solve: Callable[[Gram], Array] | None = None) -> CrossValidation:
+def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array] | None = None) -> CrossValidation:
     """`solve` gives the coefficients for some training rows. By default they are the exact fit's."""
-    measured = []
-    for training, unseen in splits(folds):
-        coef = solve(training) if solve else solve_exact(training).coef
-        mean = unseen.sums.hi[0, -1] / unseen.weight  # about the shift, which all folds share
-        missed = mean - training.sums.hi[0, -1] / training.weight
-        measured.append((unseen.weight, unseen.squared_error(coef), unseen.squares[-1], mean, missed))
-    weights, errors, within, means, missed_by = np.array(measured).T
-    total = within.sum() + weights @ (means - weights @ means / weights.sum()) ** 2
-    baseline = within.sum() + weights @ missed_by**2
-    return _result(len(measured), errors.sum(), total, baseline, weights.sum(), errors / weights)
+    stack = summary.stack_of(whole.encoding)
+    unseen = stack.sums[summary.fold_rows > 0]
+    errors = None if solve else _errors_at_once(whole, unseen)
+    if errors is None:
+        solve = solve or (lambda training: solve_exact(training).coef)
+        pairs = splits(stack.unstacked(summary.fold_rows))
+        errors = np.array([fold.squared_error(solve(training)) for training, fold in pairs])
+    # The target's sums are about the shift, which all folds share.
+    weights, totals, squares = unseen.hi[:, 0, 0], unseen.hi[:, 0, -1], unseen.hi[:, -1, -1]
+    guesses = (totals.sum() - totals) / (whole.weight - weights)
+    baseline = max((squares - guesses * (2 * totals - guesses * weights)).sum(), 0)
+    return _result(len(errors), errors.sum(), whole.squares[-1], baseline, whole.weight, errors / weights)
+
+
+def _errors_at_once(whole: Gram, unseen: Doubled) -> Array | None:
+    """Every fold's squared error in one batched solve, if the data is so easy that float64 is plainly enough."""
+    if not whole.intercept or len(unseen.hi) < 2:
+        return None
+    training = (whole.sums.hi - unseen.hi) + (whole.sums.lo - unseen.lo)
+    blur = max(whole.noise[-1], TILE_NOISE) * (whole.sums.hi.diagonal() + 1e-12 * whole.sizes**2)
+    with np.errstate(all="ignore"):
+        try:
+            inverses = np.linalg.inv(training[:, :-1, :-1])
+        except np.linalg.LinAlgError:
+            return None
+        combinations = np.full(training.shape[:2], -1.0)
+        combinations[:, :-1] = (inverses @ training[:, :-1, -1:])[..., 0]
+        errors = np.einsum("ki,kij,kj->k", combinations, unseen.hi, combinations)
+        inflation = np.abs(inverses.diagonal(axis1=1, axis2=2)) @ blur[:-1]
+        easy = inflation.max() < EASY and (combinations**2 @ blur).max() < EASY * errors.sum()
+    return errors.clip(min=0) if easy else None
 
 
 def leave_one_out(pool: Pool, source: Source, fit: Fit) -> CrossValidation:

@@ -16,29 +16,30 @@ from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge
 from fitline.solve.solution import Solution, solution_at
 from fitline.summary.gram import Gram
+from fitline.summary.record import Summary
 
 MOST_STRENGTHS, FEWEST_STRENGTHS = 100, 20
 PATH_CELLS = 20_000  # a wide model's path has fewer strengths, since each costs more and all are saved
 
 
 def fit_penalised(
-    gram: Gram, fold_grams: Sequence[Gram] | None, strength: float | None, l1_ratio: float | None
+    gram: Gram, folded: Summary | None, strength: float | None, l1_ratio: float | None
 ) -> tuple[Solution, Penalty, CrossValidation | None]:
     """With no strength, the folds choose one. With no `l1_ratio`, it is ridge."""
     moments = moments_of(gram, standardised=True)
     strengths = _strengths(moments, strength, l1_ratio)
     path = _path(moments, strengths, l1_ratio)
     rmse = stderr = cv = None
-    if fold_grams is not None:
-        rmse, stderr = _curve(fold_grams, strengths, l1_ratio)
+    if folded is not None:
+        rmse, stderr = _curve(folded.fold_grams, strengths, l1_ratio)
     if strength is None:
         assert rmse is not None
         alpha = float(strengths[rmse.argmin()])
     else:
         alpha = strength
     start = path[np.abs(strengths - alpha).argmin()]
-    if fold_grams is not None:
-        cv = cross_validate(fold_grams, lambda rows: _solve(moments_of(rows, True), alpha, l1_ratio, start))
+    if folded is not None:
+        cv = cross_validate(folded, gram, lambda rows: _solve(moments_of(rows, True), alpha, l1_ratio, start))
 
     coef = _solve(moments, alpha, l1_ratio, start)
     solution = solution_at(gram, coef, "converged")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from dataclasses import replace
 from functools import partial
@@ -18,7 +19,7 @@ from fitline.summary.record import Summary
 
 SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs next to nothing
 # From how many cells the kernel is used. A file's fit must repay loading Numba; fits in memory tend to be repeated.
-COMPILED_IN_MEMORY, COMPILED_IN_FILES = 2_000_000, 40_000_000
+COMPILED_IN_MEMORY, COMPILED_IN_FILES = 300_000, 40_000_000
 MAX_FOLD_SUMS = 1 << 27
 
 
@@ -43,8 +44,9 @@ def summarize_source(
 
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
     uncopied = compiled and width == len(design.inputs) and not design.request.labels
-    partition = min(cells // 6 + 1, 1 << 23) if uncopied else 1 << 19
-    rows = max(partition // len(design.request.numbers), 8192 if compiled else 2048)
+    parts = 1 if cells < 1 << 20 else 2 * math.ceil(cells / (1 << 24))
+    rows = source.size // parts + 1 if uncopied else (1 << 19) // len(design.request.numbers)
+    rows = max(rows, 12_288 if compiled else 2048)  # or merging wide summaries would cost more than filling them
     request = design.request._replace(cells=rows * (len(design.request.numbers) + len(design.request.labels)))
     return scan_sum(pool, source, request, partial(summarize_batch, plan))
 

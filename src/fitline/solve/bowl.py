@@ -46,8 +46,9 @@ class Bowl:
 
     def cost(self, points: Array) -> Array:
         """J at each of many points, whose parameters are on the last axis."""
-        distance = points @ self.slopes.T - self.goal
-        return self.lowest + np.einsum("...i,...i->...", distance, distance) / 2
+        distance = self.slopes @ points.reshape(-1, points.shape[-1]).T
+        distance -= self.goal[:, None]
+        return (self.lowest + np.einsum("ij,ij->j", distance, distance) / 2).reshape(points.shape[:-1])
 
     def distance(self, points: Array) -> Array:
         """How far each point is from the exact fit: the largest relative error among the data's parameters."""

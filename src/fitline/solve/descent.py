@@ -29,17 +29,20 @@ Scaling = Literal["none", "standardized", "whitened"]
 
 def steps_from(bowl: Bowl, theta: Array, learning_rate: float, momentum: float, steps: int) -> Iterator[Array]:
     """The parameters after each step, a stretch of steps at a time."""
-    hessian, pull = bowl.hessian, bowl.goal @ bowl.slopes  # X'X / m and X'y / m
+    # With a 1 after the parameters, the whole gradient is one product: gradient = sums @ (theta, 1).
+    sums = np.zeros((len(theta) + 1, len(theta) + 1))
+    sums[:-1, :-1], sums[:-1, -1] = bowl.hessian, -bowl.goal @ bowl.slopes  # X'X / m, and -X'y / m
+    theta, downhill = np.append(theta, 1.0), -learning_rate * sums
     velocity = np.zeros_like(theta)
     for done in range(0, steps, STRETCH):
         path = []
         for _ in range(min(STRETCH, steps - done)):
-            gradient = hessian.dot(theta) - pull
-            # Momentum keeps a share of the last step, which carries the point along a narrow valley.
-            velocity = momentum * velocity - learning_rate * gradient if momentum else -learning_rate * gradient
-            theta = theta + velocity  # every parameter moves at once
+            step = downhill.dot(theta)  # minus the learning rate times the gradient
+            if momentum:  # keep a share of the last step, which carries the point along a narrow valley
+                step = velocity = momentum * velocity + step
+            theta = theta + step  # every parameter moves at once
             path.append(theta)
-        yield np.array(path)
+        yield np.array(path)[:, :-1]
 
 
 def stable_below(bowl: Bowl, momentum: float) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,37 +12,37 @@ from fitline.compiled import compiled
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate
-from fitline.doubled import Array, rounded
+from fitline.doubled import Array
 from fitline.solve.bowl import Bowl
 from fitline.solve.descent import Descent, Settings, follow, stable_below
 from fitline.solve.solution import Solution
 from fitline.sources.base import Batch
 
-Pass = Callable[[Callable[[Batch], "Shuffled"]], Iterable["Shuffled"]]
+Pass = Callable[[Callable[[Batch], Array]], Iterable[Array]]
 STRETCH_CELLS = 1 << 16
 
 
-@dataclass(frozen=True)
-class Shuffled:
-    features: Array  # rows by scaled columns
-    target: Array
-    order: Array  # of the complete rows
-
-
-def shuffled(encoding: Encoding, origin: Array, to_local: Array, seed: tuple[int, int], batch: Batch) -> Shuffled:
+def scaled_rows(encoding: Encoding, origin: Array, to_local: Array, batch: Batch) -> Array:
+    """Each row's scaled columns, then its target. A gap gives NaN."""
     matrix = design_matrix(encoding, batch, origin)
-    features = np.empty((batch.rows, to_local.shape[1]))
+    rows = np.empty((batch.rows, to_local.shape[1] + 1))
     for chunk in matrix.chunks():
-        np.matmul(matrix.dense(chunk).T, to_local, out=features[chunk])
-    target = np.array(rounded(evaluate([(encoding.design.target,)], batch)[0]), dtype=float)
-    order = np.flatnonzero(np.isfinite(features @ np.ones(features.shape[1]) + target))
+        np.matmul(matrix.dense(chunk).T, to_local, out=rows[chunk, :-1])
+    rows[:, -1] = evaluate([(encoding.design.target,)], batch)[0]
+    return rows
+
+
+def _shuffled(scale: Callable[[Batch], Array], seed: tuple[int, int], batch: Batch) -> Array:
+    """The complete rows, laid out in their new order, so that the steps read memory in sequence."""
+    rows = scale(batch)
+    order = np.flatnonzero(np.isfinite(rows @ np.ones(rows.shape[1])))
     np.random.default_rng([*seed, batch.position]).shuffle(order)
-    return Shuffled(features, target, order)
+    return rows.take(order, axis=0)
 
 
 def longest_row(bowl: Bowl, sample: Batch) -> float:
     """The largest squared length of a scaled row, in a sample that holds each column's extremes."""
-    features = shuffled(bowl.gram.encoding, bowl.exact.origin, bowl.to_local, (0, 0), sample).features
+    features = scaled_rows(bowl.gram.encoding, bowl.exact.origin, bowl.to_local, sample)[:, :-1]
     return float(np.einsum("ij,ij->i", features, features).max())
 
 
@@ -61,19 +60,19 @@ def descend_in_batches(
         settings = settings._replace(learning_rate=min(settings.learning_rate, limit / 4))
         decay = settings.learning_rate * float(bowl.curvatures[-1]) / (2 * (1 - momentum)) if size < rows else 0.0
     theta = bowl.from_data(start)
+    scale = partial(scaled_rows, bowl.gram.encoding, bowl.exact.origin, bowl.to_local)
 
     def stretches() -> Iterator[Array]:
         state = np.array([theta, 0 * theta, 0 * theta])  # parameters, velocity, and the batch's gradient so far
         done, stride = 0, max(STRETCH_CELLS // len(theta), 1) * size
         for epoch in range(math.ceil(steps / math.ceil(rows / size))):
             seen = 0
-            for part in read(partial(shuffled, bowl.gram.encoding, bowl.exact.origin, bowl.to_local, (seed, epoch))):
-                for first in range(0, len(part.order), stride):
-                    order = part.order[first : first + stride]
-                    path = np.empty((min(len(order) // size + 2, steps - done), len(theta)))
-                    schedule = (settings.learning_rate, decay, done, momentum)
-                    taken = _steps(part.features, part.target, order, seen, rows, size, *schedule, state, path)
-                    done, seen = done + taken, seen + len(order)
+            for part in read(partial(_shuffled, scale, (seed, epoch))):
+                for first in range(0, len(part), stride):
+                    some = part[first : first + stride]
+                    path = np.empty((min(len(some) // size + 2, steps - done), len(theta)))
+                    taken = _steps(some, seen, rows, size, settings.learning_rate, decay, done, momentum, state, path)
+                    done, seen = done + taken, seen + len(some)
                     if taken:
                         yield path[:taken]
                     if done == steps:
@@ -83,13 +82,11 @@ def descend_in_batches(
 
 
 @compiled(
-    "i8(f8[:,::1], f8[::1], i8[::1], i8, i8, i8, f8, f8, i8, f8, f8[:,::1], f8[:,::1])",
+    "i8(f8[:,::1], i8, i8, i8, f8, f8, i8, f8, f8[:,::1], f8[:,::1])",
     fastmath={"reassoc", "contract"},
 )
 def _steps(
-    features: Array,
-    target: Array,
-    order: Array,
+    table: Array,  # the features, then the target
     seen: int,  # rows of this epoch before these, so that a batch can span partitions
     rows: int,
     size: int,
@@ -102,12 +99,12 @@ def _steps(
 ) -> int:
     theta, velocity, gradient = state[0], state[1], state[2]
     taken, held = 0, seen % size
-    for row in order:
-        residual = -target[row]
+    for row in range(len(table)):
+        residual = -table[row, -1]
         for j in range(len(theta)):
-            residual += features[row, j] * theta[j]
+            residual += table[row, j] * theta[j]
         for j in range(len(theta)):
-            gradient[j] += residual * features[row, j]
+            gradient[j] += residual * table[row, j]
         seen, held = seen + 1, held + 1
         if held == size or seen == rows:
             rate = learning_rate / ((1 + decay * (done + taken)) * held)

@@ -114,8 +114,7 @@ def _summable(values: Any) -> list[Array] | None:
     """Tables that add up to the values. All but the last, which is tiny, can be summed exactly."""
     if values is None:
         return None
-    cuts = slices(np.atleast_2d(rounded(values)), SLICE_BITS, 2 if isinstance(values, Doubled) else 1)
-    parts = [*(part for part, _ in cuts), cuts[-1][1]]
+    parts = list(slices(np.atleast_2d(rounded(values)), SLICE_BITS, 2 if isinstance(values, Doubled) else 1))
     return [*parts, np.atleast_2d(values.lo)] if isinstance(values, Doubled) else parts
 
 

@@ -36,7 +36,8 @@ class Plan:
 
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     design, folds = plan.design, plan.folds
-    columns = evaluate(design.products, batch, plan.extended)
+    columns = [batch.numbers[name] for name in design.inputs]
+    columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
     shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
     with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
@@ -44,18 +45,16 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
             from fitline.summary.kernel import noise_of, sweep
 
             whole = None if folds and folds.run != RUN else folds
-            sums, fold_rows, dropped, extremes = sweep(columns, weights, shift, whole, batch.position)
+            sums, fold_rows, dropped, extremes, ends = sweep(columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
             noise = noise_of(len(columns)) if summed else noise
         else:
             table = stacked(columns)
-            dropped, extremes = _survey(rounded(table), weights)
+            dropped, extremes, ends = _survey(rounded(table), weights)
             summed = False
         gaps = count_gaps(design, batch, dropped)
         used = batch.rows - len(dropped)
-        if used:
-            ends = np.array([rounded(c)[rows] for c, rows in zip(columns, extremes, strict=True)], dtype=float)
-        else:
+        if not used:
             ends, extremes = np.full((len(columns), 2), [np.inf, -np.inf]), extremes[:0]
 
         cells = cells_of(design, batch, dropped)
@@ -85,7 +84,7 @@ def shift_from(design: Design, head: Batch) -> Array | None:
     """A shift for a whole source from its first rows, if any of them is complete."""
     table = stacked([column[:: head.rows // 128 + 1] for column in evaluate(design.products, head)])
     weights = row_weights(design, head)
-    dropped, _ = _survey(table, None if weights is None else weights[:: head.rows // 128 + 1])
+    dropped = _survey(table, None if weights is None else weights[:: head.rows // 128 + 1])[0]
     return _typical(table, dropped) if len(dropped) < table.shape[1] else None
 
 
@@ -96,22 +95,22 @@ def _typical(table: Array, dropped: Array) -> Array:
     return some[:, some.shape[1] // 2].copy()
 
 
-def _survey(table: Array, weights: Array | None) -> tuple[Array, Array]:
-    """The rows to drop, and the rows that hold each column's lowest and highest value among the others."""
+def _survey(table: Array, weights: Array | None) -> tuple[Array, Array, Array]:
+    """The rows to drop; and among the others, where each column's lowest and highest values are, and those values."""
     extremes = np.zeros((len(table), 2), dtype=np.intp)
     if not table.shape[1]:
-        return NO_ROWS, extremes
+        return NO_ROWS, extremes, extremes
     extremes[:, 0], extremes[:, 1] = table.argmin(axis=1), table.argmax(axis=1)
+    ends = table[np.arange(len(table))[:, None], extremes]
     # A NaN counts as an extreme, so clean data needs no other search for gaps.
-    if np.isfinite(table[np.arange(len(table))[:, None], extremes]).all() and (
-        weights is None or not np.isnan(weights).any()
-    ):
-        return NO_ROWS, extremes
+    if np.isfinite(ends).all() and (weights is None or not np.isnan(weights).any()):
+        return NO_ROWS, extremes, ends
     keep = np.isfinite(table).all(axis=0)
     if weights is not None:
         keep &= ~np.isnan(weights)
     kept = np.flatnonzero(keep)
-    return np.flatnonzero(~keep), kept[_survey(table.take(kept, axis=1), None)[1]] if len(kept) else extremes
+    _, extremes, ends = _survey(table.take(kept, axis=1), None)
+    return np.flatnonzero(~keep), kept[extremes] if len(kept) else extremes, ends
 
 
 def _rows_by_fold(batch: Batch, dropped: Array, folds: Folds | None) -> list[Any]:

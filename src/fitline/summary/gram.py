@@ -37,6 +37,10 @@ class Gram:
     def __add__(self, other: Gram) -> Gram:
         return replace(self, sums=self.sums + other.sums, rows=self.rows + other.rows)
 
+    def unstacked(self, fold_rows: Array) -> list[Gram]:
+        """One for each fold, from sums that have the folds on a first axis."""
+        return [replace(self, sums=self.sums[fold], rows=rows) for fold, rows in enumerate(fold_rows.tolist())]
+
     @property
     def intercept(self) -> bool:
         return self.encoding.design.intercept

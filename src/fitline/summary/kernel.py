@@ -29,8 +29,8 @@ def noise_of(columns: int) -> float:
 
 def sweep(
     columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
-) -> tuple[Doubled, Array, Array, Array]:
-    """Each fold's sums and number of rows, the rows dropped, and each column's rows of lowest and highest value."""
+) -> tuple[Doubled, Array, Array, Array, Array]:
+    """Each fold's sums and number of rows, the rows dropped, and each column's extreme rows and values."""
     rows, width = len(columns[0]), len(columns) + 1
     held = [
         c if c.dtype in NATIVE else c.astype(float) for c in ([*columns] if weights is None else [*columns, weights])
@@ -67,7 +67,7 @@ def sweep(
                 block = packed[:width, : len(chosen) * RUN]
                 sums.hi[fold] += block @ block.T  # a wide partition has so few blocks that float64 can add them
         dropped[:count].sort()
-    return sums, fold_rows, dropped[:count].copy(), extremes
+    return sums, fold_rows, dropped[:count].copy(), extremes, ends
 
 
 def _aligned(rows: int, length: int) -> Array:

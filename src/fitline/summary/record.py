@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -44,7 +44,7 @@ class Summary:
 
     @property
     def rows(self) -> int:
-        return int(self.fold_rows.sum())
+        return sum(self.fold_rows.tolist())
 
     @property
     def formula(self) -> str:
@@ -117,16 +117,10 @@ class Summary:
         known = {cell: place for place, cell in enumerate(self.cells, len(self.shift) + 1)}
         return [known.get(cell, -1) for cell in cells]
 
-    def _picked(self, places: Array) -> Doubled:
-        if len(places) == self.sums.hi.shape[-1] and (places == np.arange(len(places))).all():
-            return self.sums
-        present = places >= 0
-        return self.sums.each(lambda part: part[:, places[:, None], places] * np.outer(present, present))
-
     def _aligned(self, cells: tuple[CellKey, ...], shift: Array) -> Doubled:
         sums = self.sums
         if cells != self.cells:
-            sums = self._picked(np.array([*range(len(shift) + 1), *self._places(cells)]))
+            sums = _picked(sums, np.array([*range(len(shift) + 1), *self._places(cells)]))
         if self.rows and not np.array_equal(shift, self.shift):
             sums = recentred(sums, exact_sum(self.shift, -shift).each(lambda move: np.pad(move, (1, len(cells)))))
         return sums
@@ -144,31 +138,42 @@ class Summary:
         return encode(design, _labels_in(self.cells)) if self.cells else _unlabelled(design, design.formula)
 
     @cached_property
-    def fold_grams(self) -> list[Gram]:
-        return self.grams_of(self.encoding)
+    def gram(self) -> Gram:
+        return self.gram_of(self.encoding)
 
     @cached_property
-    def gram(self) -> Gram:
-        return sum(self.fold_grams[1:], self.fold_grams[0])
+    def fold_grams(self) -> list[Gram]:
+        return self.stack_of(self.encoding).unstacked(self.fold_rows)
+
+    def gram_of(self, encoding: Encoding) -> Gram:
+        """The sums of just the constant, these columns and their target."""
+        return self._gram(encoding, self._total)
 
     def grams_of(self, encoding: Encoding) -> list[Gram]:
-        """For each fold, the sums of just the constant, these columns and their target."""
+        """The same for each fold."""
+        return self.stack_of(encoding).unstacked(self.fold_rows)
+
+    def stack_of(self, encoding: Encoding) -> Gram:
+        """The same with the folds on a first axis."""
+        return self._gram(encoding, self.sums)
+
+    @cached_property
+    def _total(self) -> Doubled:
         self.check_sizes()
-        places, cells = self.design.places, self.cells
-        features = encoding.columns[encoding.design.intercept :]
-        product = np.array([0, *(places[column.product] for column in features), places[encoding.design.target,]])
-        chosen, shift = product, np.concatenate([[0.0], self.shift])[product]
-        noise = np.full(len(product), self.noise)
-        if cells:
+        return sum((self.sums[fold] for fold in range(1, len(self.fold_rows))), self.sums[0])
+
+    def _gram(self, encoding: Encoding, sums: Doubled) -> Gram:
+        chosen = product = _product_places(self.design, encoding)
+        shift, noise = np.concatenate([[0.0], self.shift])[product], np.full(len(product), self.noise)
+        if self.cells:
+            features = encoding.columns[encoding.design.intercept :]
             in_cell = np.array([False, *(bool(column.cell) for column in features), False])
             chosen = product.copy()
-            chosen[in_cell] = self._places(tuple((c.cell, places[c.product]) for c in features if c.cell))
+            chosen[in_cell] = self._places(tuple((c.cell, self.design.places[c.product]) for c in features if c.cell))
             shift[in_cell] = 0
             if not self.design.weighting:
                 noise[product == 0] = 0  # sums of ones are exact
-        derived = product > len(self.design.inputs)
-        whole = Gram(encoding, self._picked(chosen), shift, noise, derived, 0)
-        return [replace(whole, sums=whole.sums[fold], rows=rows) for fold, rows in enumerate(self.fold_rows.tolist())]
+        return Gram(encoding, _picked(sums, chosen), shift, noise, product > len(self.design.inputs), self.rows)
 
     def check_sizes(self) -> None:
         size = np.maximum(-self.low, self.high)
@@ -182,6 +187,20 @@ class Summary:
             )
         if self.rows and not 1 / LARGEST < self.sums.hi[:, 0, 0].sum() < LARGEST:
             raise FitlineError("The weights must add up to between 1e-100 and 1e100. Rescale them.")
+
+
+def _picked(sums: Doubled, places: Array) -> Doubled:
+    if places.tolist() == list(range(sums.hi.shape[-1])):
+        return sums
+    picked = sums[..., places[:, None], places]
+    return picked if places.min() >= 0 else picked.each(lambda part: part * np.outer(places >= 0, places >= 0))
+
+
+@lru_cache(maxsize=32)
+def _product_places(design: Design, encoding: Encoding) -> Array:
+    """Where a summary of `design` has the constant, each column's product, and the target."""
+    products = (column.product for column in encoding.columns[encoding.design.intercept :])
+    return np.array([design.places[product] for product in ((), *products, (encoding.design.target,))])
 
 
 @lru_cache(maxsize=32)
