@@ -28,6 +28,7 @@ from fitline.summary.record import Summary
 
 class Summed(Door):
     _summary: Summary
+    _extends_small = False  # whether a small input is summed in extended precision from the start
 
     def _solve(self, rows: Rows, summary: Summary) -> None:
         """Set the fitted attributes."""
@@ -42,7 +43,9 @@ class Summed(Door):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to these rows alone, in one pass that does not copy them."""
         rows = checked_rows(self, X, y, sample_weight)
-        return precisely(lambda extended: self._adopt(rows, rows.summary(extended)))
+        return precisely(
+            lambda extended: self._adopt(rows, rows.summary(extended or (self._extends_small and rows.small)))
+        )
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add these rows to those already seen. The result is that of `fit` on all of them."""
@@ -68,6 +71,8 @@ class LinearRegression(Summed, linear_model.LinearRegression):
 
     It also has `partial_fit`, and the classical standard errors `coef_stderr_` and `intercept_stderr_`.
     """
+
+    _extends_small = True  # as `fitline.fit` does, which keeps 13 digits there
 
     def _solve(self, rows: Rows, summary: Summary) -> None:
         grams, first = rows.grams(summary), int(rows.intercept)

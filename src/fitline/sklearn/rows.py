@@ -16,12 +16,13 @@ from fitline.design.bind import Design, bind
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
-from fitline.scan.summarize import summarize_source
+from fitline.scan.summarize import SMALL_CELLS, summarize_source
 from fitline.scan.threads import Threads
 from fitline.solve.eliminate import Imprecise
 from fitline.solve.moments import narrowed
 from fitline.sources.arrays import NAME, Numbers
 from fitline.sources.base import Batch, Column, Partition, Request
+from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 from fitline.summary.sparse import summarize_sparse
@@ -52,6 +53,10 @@ class Rows:
         """Of the fitted attributes. The arithmetic is never in less than float64."""
         return self.X.dtype if self.X.dtype in FLOATS else FLOATS[0]
 
+    @property
+    def small(self) -> bool:
+        return len(self.y) * self.X.shape[1] + self.y.size <= SMALL_CELLS
+
     def block(self, rows: slice | Array) -> Block:
         """Some rows' features, dense, with their targets and weights."""
         features = self.X[rows].toarray() if issparse(self.X) else self.X[rows]
@@ -70,13 +75,14 @@ class Rows:
             return summarize_sparse(plain, self.X[rows], self.targets[rows], weights)
 
         design = design_for(*shape, weighted=weights is not None)
-        if isinstance(rows, slice) and not issparse(self.X):
-            source: Any = Numbers(_columns(design, self.block(rows)))
-        else:
-            source = Gathered(self, design, np.arange(len(self.y))[rows])
         try:
-            with Threads(self.threads) as pool:
-                summary = summarize_source(pool, source, design, extended=extended, sample=False)
+            if self.small:
+                summary = summarize_batch(Plan(design, extended), _batch(design, self.block(rows), 0))
+            else:
+                viewed = isinstance(rows, slice) and not issparse(self.X)
+                source: Any = Numbers(_columns(design, self.block(rows))) if viewed else Gathered(self, design, rows)
+                with Threads(self.threads) as pool:
+                    summary = summarize_source(pool, source, design, extended=extended, sample=False)
         except FitlineError:
             self._refuse_gaps()
             raise
@@ -147,6 +153,11 @@ def _columns(design: Design, block: Block) -> dict[str, Any]:
     return dict(zip(design.request.numbers, [*features.T, *targets.T, weights], strict=False))
 
 
+def _batch(design: Design, block: Block, start: int) -> Batch:
+    count = len(block[1])
+    return Batch(count, _columns(design, block), {}, NAME, start, count, partial(np.arange, 1, count + 1), str)
+
+
 class Piece(NamedTuple):
     make: Callable[[], Batch]
     share: float
@@ -160,13 +171,12 @@ class Gathered:
 
     name, unit, named, paths = NAME, "row", True, ()
 
-    def __init__(self, rows: Rows, design: Design, indices: Array) -> None:
-        self._rows, self._design, self._indices, self.size = rows, design, indices, len(indices)
+    def __init__(self, rows: Rows, design: Design, chosen: slice | Array) -> None:
+        self._rows, self._design, self._indices = rows, design, np.arange(len(rows.y))[chosen]
+        self.size = len(self._indices)
 
     def _batch(self, start: int, count: int) -> Batch:
-        indices = self._indices[start : start + count]
-        numbers, count = _columns(self._design, self._rows.block(indices)), len(indices)
-        return Batch(count, numbers, {}, NAME, start, count, lambda: indices + 1, lambda row: f"row {indices[row]}")
+        return _batch(self._design, self._rows.block(self._indices[start : start + count]), start)
 
     def preview(self, request: Request) -> Batch:
         return self._batch(0, 256)

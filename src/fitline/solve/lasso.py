@@ -7,6 +7,7 @@ reaches 0 on the way. It ends at the exact minimum, and unlike coordinate descen
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from fitline.solve.ridge import solve_ridge, with_ridge
 
 MAX_STEPS = 1000  # for each strength
 ROUNDING = 1e-15  # in a gradient, for each slope that goes into it
+FLATTEST = 1e-2
 FEWEST_ENTERING = 16  # a step lets in this many slopes, or as many as are in already
 SHARES = np.array([0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1])[:, None]  # how far past the first 0 a step tries going
 
@@ -82,13 +84,16 @@ def _search(
             slopes[active] = _bottom(hessian, (downhill - absolute * signs)[active], slopes[active], signs[active])
             signs = np.sign(slopes)
             downhill = pull - products @ slopes - square * slopes
-        excess = (downhill if net.positive else np.abs(downhill)) - absolute
-        excess[active] = np.where(signs[active], np.abs(downhill - absolute * signs)[active], excess[active])
-        rounding = 4 * ROUNDING * (len(active) + 4) * (size + np.abs(slopes).max(initial=0.0))
-        if excess.max(initial=0.0) <= rounding:
+        held = signs == 0
+        force = downhill - absolute * signs
+        excess = (np.where(held, force, np.abs(force)) if net.positive else np.abs(force)) - absolute * held
+        rounding = 4 * ROUNDING * (len(active) + 4) * (size + math.sqrt(slopes @ slopes / (len(active) or 1)))
+        unsettled = excess > rounding
+        if not unsettled.any():
             return step, True
-        entering = ((excess > rounding) & (signs == 0)).nonzero()[0]
-        entering = entering[np.argsort(-excess[entering], kind="stable")[: max(FEWEST_ENTERING, len(active))]]
+        entering, room = (unsettled & held).nonzero()[0], max(FEWEST_ENTERING, len(active))
+        if len(entering) > room:
+            entering = entering[np.argsort(-excess[entering], kind="stable")[:room]]
         signs[entering] = np.sign(downhill[entering])
     return net.max_steps, False
 
@@ -129,7 +134,7 @@ def solve_lasso(moments: Moments, strength: float, net: Net, start: Array | None
     (slopes,), (steps,), (converged,) = lasso_path(moments, np.array([strength]), net, start)
     coef = moments.coef(slopes / moments.scales + 0.0)
     active = slopes.nonzero()[0]
-    if converged and len(active):
+    if converged and not _well_conditioned(moments.products.take(active, 0).take(active, 1), square):
         # The search has found the signs. The exact solver gives the digits, or asks for better sums.
         face, scales, signs = narrowed(gram, active), moments.scales[active], np.sign(slopes[active])
         face = with_ridge(face, square * scales**2) if square else face
@@ -138,6 +143,16 @@ def solve_lasso(moments: Moments, strength: float, net: Net, start: Array | None
         if not exact.aliased and (exact.coef[gram.intercept :] * signs > 0).all():
             coef[np.concatenate([[0], active + 1]) if gram.intercept else active] = exact.coef
     return Found(coef, steps, converged)
+
+
+def _well_conditioned(products: Array, square: float) -> bool:
+    """Whether, on columns of length 1, every eigenvalue is above FLATTEST. Then the search's own digits are enough."""
+    products.flat[:: len(products) + 1] = (products.diagonal() + min(square, 1e290)) * (1 - FLATTEST)
+    try:
+        np.linalg.cholesky(products)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def duality_gap(moments: Moments, strength: float, net: Net, slopes: Array) -> float:
