@@ -85,24 +85,26 @@ def in_units(values: Array, centred: bool) -> Array:
 
 
 class Space:
-    """Least squares on the model's columns, within the sample's random rows."""
+    """Least squares on the model's columns, within the sample's random rows, less any that are set aside."""
 
-    def __init__(self, rows: Sampled) -> None:
-        self.weights = rows.weights * rows.random
-        self.drawn = int(np.count_nonzero(rows.random))
+    def __init__(self, rows: Sampled, aside: Array) -> None:
+        self.weights = rows.weights * (rows.random & ~aside)
+        drawn = int(np.count_nonzero(self.weights))
         self.whole = rows.batch.rows * rows.fit.rank**2 <= MOST_WORK
         if self.whole:
             basis = np.concatenate([part for _, part in orthonormal_chunks(rows.fit, rows.matrix)], axis=1)
-            if not rows.complete:  # the columns are orthonormal over all the rows, and must be so over these
+            if (
+                drawn < rows.fit.profile.rows
+            ):  # the columns are orthonormal over all the rows, and must be so over these
                 sizes, axes = np.linalg.eigh((basis * self.weights) @ basis.T)
                 kept = sizes > 1e-9 * sizes[-1]
                 basis = (axes[:, kept] / np.sqrt(sizes[kept])).T @ basis
             self.leverage = np.einsum("ij,ij->j", basis, basis) * self.weights
-            self.df = self.drawn - len(basis)
+            self.df = drawn - len(basis)
         else:  # leaving the model's columns in a candidate only understates it
             basis = np.full((1, rows.batch.rows), self.weights.sum() ** -0.5)
             self.leverage = rows.results.leverage * rows.counts
-            self.df = min(self.drawn - 1, rows.fit.profile.rows - rows.fit.rank)
+            self.df = min(drawn - 1, rows.fit.profile.rows - rows.fit.rank)
         self.basis = basis
 
     def leftover(self, values: Array) -> Array:

@@ -32,7 +32,7 @@ def check(evidence: Evidence) -> Finding | None:
     suspects = [j for j in plain if len(columns[j].product) == 1][:MOST_EXAMINED]
     if not suspects:
         return None
-    t = np.nan_to_num(np.abs(fit.coef) / fit.stderr)
+    t = np.nan_to_num(np.abs(fit.coef) / fit.stderr).round(3).tolist()
     made_from = [columns_in(column.term) for column in columns]
     # So does x with x^2, by design, and that harms nothing: each is judged in a model without its own kin.
     kin = {j: {k for k, names in enumerate(made_from) if k != j and names & made_from[j]} for j in suspects}
@@ -48,7 +48,7 @@ def check(evidence: Evidence) -> Finding | None:
     if not inflated:
         return None
     dropped: list[int] = []
-    for j in sorted(inflated, key=lambda j: (len(kin[j]), round(t[j], 3), -j)):
+    for j in sorted(inflated, key=lambda j: (len(kin[j]), t[j], -j)):
         if len(dropped) < MOST_DROPPED and inflation(j, dropped):
             dropped.append(j)
     first, names = dropped[0], fit.encoding.names

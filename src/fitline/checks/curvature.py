@@ -14,13 +14,16 @@ from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
 
 
-def check(evidence: Evidence, rows: Sampled) -> tuple[Finding | None, Array]:
-    """Also gives the residuals without the curve, so that later checks do not tell of it again in other words."""
-    design, space = rows.fit.design, Space(rows)
+def check(evidence: Evidence, rows: Sampled, aside: Array) -> tuple[Finding | None, Array]:
+    """Also gives the residuals without the curve, so that later checks do not tell of it again in other words.
+
+    The rows `aside` are so far out that a curve would bend to meet them, whatever the others say.
+    """
+    design, space = rows.fit.design, Space(rows, aside)
     bends = candidates(rows)
     found, left, share = _search(rows, space, bends, rows.results.fitted, rows.results.residual)
     if not found:
-        return None, rows.results.residual
+        return None, left if aside.any() else rows.results.residual
     message = (
         f"{_described(design.target.name, found)}. That pattern is {percentage(share)} of the squared error, "
         "so the fit is too high for some kinds of row and too low for others."

@@ -39,4 +39,4 @@ def _can_be_dropped(evidence: Evidence, label: str) -> bool:
         if label in names:
             lost |= codes == names.index(label)
     baselines = {factor.baseline.casefold() for factor in evidence.fit.design.label_factors if factor.baseline}
-    return 2 * np.count_nonzero(lost) <= batch.rows and label.casefold() not in baselines
+    return 2 * int(lost.sum()) <= batch.rows and label.casefold() not in baselines

@@ -76,10 +76,11 @@ def _findings(evidence: Evidence) -> list[Finding | None]:
 
 def _in_errors(evidence: Evidence, rows: Sampled) -> list[Finding | None]:
     """Each check hands on the errors that it leaves unexplained, so that one fault gets one finding."""
-    curved, residual = curvature.check(evidence, rows)
-    uneven, errors = unequal_spread.check(evidence, rows, rows.levelled(residual))
     moving = influential.moving_rows(rows)
-    stray, told = outlier.check(evidence, rows, errors, moving & influential.far_rows(rows))
+    far = moving & influential.far_rows(rows)
+    curved, residual = curvature.check(evidence, rows, far)
+    uneven, errors = unequal_spread.check(evidence, rows, rows.levelled(residual))
+    stray, told = outlier.check(evidence, rows, errors, far)
     return [curved, uneven, stray, influential.check(evidence, rows, moving & ~told)]
 
 

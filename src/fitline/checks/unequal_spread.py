@@ -85,11 +85,11 @@ def _pattern(grouping: Grouping, used: Array, sizes: Array, tries: int) -> Patte
         return None
     means = np.bincount(groups, sizes, width)[large] / counts[large]
     overall = means @ counts[large] / count
-    between = (means - overall) ** 2 @ counts[large]
+    between = float((means - overall) ** 2 @ counts[large])
     if not between > count * (SMALLEST_VARIATION * overall) ** 2:
         return None
     squares = np.bincount(groups, sizes**2, width)[large].sum()
-    within = max(squares - means**2 @ counts[large], 0) / (count - df - 1)
+    within = np.maximum(squares - means**2 @ counts[large], 0) / (count - df - 1)
     variation = float(np.sqrt(max(between - df * within, 0) / count) / overall)  # less what chance alone gives
     if variation < SMALLEST_VARIATION or f_tail(between / df / within, df, count - df - 1) * tries > FALSE_ALARMS:
         return None
