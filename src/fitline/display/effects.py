@@ -14,7 +14,9 @@ from fitline.formula.terms import Term
 from fitline.formula.tree import Call, Name, names_in
 from fitline.inference.fit import Fit
 from fitline.inference.predict import INVERSES, predict_batch
+from fitline.model import Model
 from fitline.sources.base import Batch, Labels
+from fitline.summary.gram import Gram
 
 Columns = Mapping[str, Array]  # a label is its place among the model's labels for that column
 
@@ -39,13 +41,33 @@ def spreads(fit: Fit) -> Array:
     return np.sqrt(np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]]) / fit.profile.weight)
 
 
-def by_importance(fit: Fit) -> list[str]:
-    """The columns that move the prediction, most first."""
-    moved: dict[str, float] = {}
-    for column, size in zip(fit.encoding.columns, fit.coef * spreads(fit), strict=True):
-        for name in columns_in(column.term) if column.term and size else ():
-            moved[name] = float(np.hypot(moved.get(name, 0.0), size))
-    return sorted(moved, key=lambda name: -moved[name])
+def gram_of(model: Model) -> Gram | None:
+    """The sums of this model's own columns, which may be fewer than its summary's."""
+    if model.summary is None:
+        return None
+    first, *rest = model.summary.grams_of(model.encoding)
+    return sum(rest, first)
+
+
+def by_importance(model: Model) -> list[str]:
+    """The columns that move the prediction, by the variance of the sum of their terms, most first."""
+    used: dict[str, list[int]] = {}
+    coef, skip = model.coef[model.design.intercept :], model.design.intercept
+    for place, column in enumerate(model.encoding.columns[skip:]):
+        for name in columns_in(column.term) if column.term and coef[place] and model.profile.squares[place] else ():
+            used.setdefault(name, []).append(place)
+    gram = gram_of(model) if any(len(places) > 1 for places in used.values()) else None
+
+    def moved(name: str) -> float:
+        places = used[name]
+        if gram is None:  # exact for a lone term; a saved model cannot tell how far several cancel
+            return float(coef[places] ** 2 @ model.profile.squares[places])
+        sums, at = gram.sums.hi, np.add(places, 1)
+        return float(
+            coef[places] @ sums[np.ix_(at, at)] @ coef[places] - (coef[places] @ sums[0, at]) ** 2 / sums[0, 0]
+        )
+
+    return sorted(used, key=moved, reverse=True)
 
 
 def interacting_label(fit: Fit, column: str) -> str | None:

@@ -8,7 +8,17 @@ from functools import singledispatch
 
 from fitline.checks.finding import Finding
 from fitline.display.layout import Line, Paragraph, Table
-from fitline.display.words import counted, equation_parts, errors_kind, figure, kept_terms, method, p_value, percent
+from fitline.display.words import (
+    counted,
+    equation_lines,
+    equation_parts,
+    errors_kind,
+    figure,
+    kept_terms,
+    method,
+    p_value,
+    percent,
+)
 from fitline.inference.tables import group_tests, statistics, term_table
 from fitline.model import Model
 from fitline.results import ColumnView, Comparison, Peek, Predictions, Score
@@ -65,15 +75,10 @@ def details(model: Model) -> list[Paragraph]:
 
 
 def _equation(model: Model) -> Paragraph:
-    first, *rest = equation_parts(model)
-    if len(rest) > LONGEST_EQUATION:
+    parts = equation_parts(model)
+    if len(parts) > LONGEST_EQUATION + 1:
         return []
-    lines = [first]
-    for part in rest:
-        if len(lines[-1]) + len(part) >= EQUATION_WIDTH:
-            lines.append("   ")
-        lines[-1] += f" {part}"
-    return [Line(line, "strong", 2, wrap=False) for line in lines]
+    return [Line(line, "strong", 2, wrap=False) for line in equation_lines(parts, EQUATION_WIDTH)]
 
 
 def _exact(model: Model) -> list[Paragraph]:

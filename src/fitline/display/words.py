@@ -55,6 +55,15 @@ def equation_parts(fit: Fit, digits: int | None = None, times: str = " * ") -> l
     return [f"{fit.design.target.name} = {first}", *parts[1:]]
 
 
+def equation_lines(parts: list[str], width: int) -> list[str]:
+    lines = parts[:1]
+    for part in parts[1:]:
+        if len(lines[-1]) + len(part) >= width:
+            lines.append("   ")
+        lines[-1] += f" {part}"
+    return lines
+
+
 def method(fit: Fit) -> str:
     """How the coefficients were found."""
     if fit.descent:

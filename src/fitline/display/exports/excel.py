@@ -74,7 +74,7 @@ class Excel:
                 return f"ISNUMBER({cell})*({cell}={_array(label.upper() for label in labels)})"
         if max(map(len, every)) > LONGEST_STRING:
             raise FitlineError(
-                f"Column {name} has a label of more than {LONGEST_STRING} characters, which a cell formula cannot hold.\n"
+                f"Column {name} has a label of more than {LONGEST_STRING} characters, too long for a formula.\n"
                 "Shorten the labels, or export --to sql."
             )
         if len(set(map(_trimmed, every))) == len(every):

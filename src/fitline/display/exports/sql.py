@@ -37,11 +37,16 @@ def _is_number(name: str) -> str:
     return f"{_name(name)} < {_double('1e308')}"
 
 
+def _numeral(name: str) -> str:
+    """By way of its text, so that a column of any type will do. It is NULL for a word."""
+    text = _text(name)
+    numeric = f"LTRIM({text}, '.eE+-') <> '' AND LTRIM({text}, '0123456789.eE+-') = ''"
+    return f"CASE WHEN {numeric} THEN {_double(text)} END"
+
+
 def _flag(name: str) -> str:
     """PostgreSQL casts a boolean to text, but not to a float."""
-    text = _text(name)
-    number = f"CASE WHEN LTRIM({text}, '.+-') <> '' AND LTRIM({text}, '0123456789.eE+-') = '' THEN {_double(text)} END"
-    return f"CASE LOWER({text}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {number} END"
+    return f"CASE LOWER({_text(name)}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {_numeral(name)} END"
 
 
 def _seconds(name: str) -> str:
@@ -100,11 +105,10 @@ class Sql:
                 return _flag(name), {"True": "1", "False": "0"}
             case "date":
                 text = f"REPLACE({text}, ' 00:00:00', '')"
-            case "number" if any("e" in label or len(label) > 15 for label in labels):  # which each prints its own way
-                key = f"CASE WHEN {_is_number(name)} THEN {_double(_name(name))} END"
-                return key, {label: self.literal(float(label)) for label in labels}
             case "number":
-                text = f"CASE WHEN {text} LIKE '%.%' THEN RTRIM(RTRIM({text}, '0'), '.') ELSE {text} END"
+                direct = f"CASE WHEN {_is_number(name)} THEN {_double(_name(name))} END"
+                key = direct if max(map(len, labels)) > 15 else _numeral(name)  # SQLite's text keeps 15 digits
+                return key, {label: self.literal(float(label)) for label in labels}
         return text, {label: _string(label) for label in labels}
 
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.design.bind import name_matcher
-from fitline.display.figures.points import MOST_POINTS, share_shown
+from fitline.display.figures.points import MOST_POINTS
 from fitline.display.figures.theme import (
     DATA,
     NothingToDraw,
@@ -50,7 +50,7 @@ def scatter(seen: Peek, x: str, y: str | None = None, axes: Axes | None = None) 
         places = np.full(len(labels), np.nan)
         places[kept] = range(len(kept))
         dots(axes, jittered(places[codes[rows]]), batch.numbers[y][rows])
-        as_labels(axes.xaxis, [labels[code] for code in kept] or [""], 12)
+        as_labels(axes.xaxis, [labels[code] for code in kept] or [""])
         name += f" (the commonest {len(kept)})" * (len(kept) < len(common))
     for column in seen.columns:
         if column.type == "date" and column.name in (x, y) and column.low is not None and column.high is not None:
@@ -73,5 +73,9 @@ def peek(seen: Peek, axes: list[Axes] | None = None) -> Figure:
         whole, shown = finished(places[0], "", target, "rows"), len(values)
     if axes is None:
         more = f", the first {len(places)} of {len(others):,} features" * (len(places) < len(others))
-        whole.suptitle(literal(seen.source) + share_shown(shown, seen.rows) + more, x=0.01, ha="left")
+        whole.suptitle(
+            literal(seen.source, 60) + f" ({shown:,} of {seen.rows:,} rows)" * (shown < seen.rows) + more,
+            x=0.01,
+            ha="left",
+        )
     return whole

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitline.display.figures.points import MOST_POINTS, sampled, share_shown
+from fitline.display.figures.points import MOST_POINTS, note_share, sampled
 from fitline.display.figures.theme import INK, MODEL, MUTED, NothingToDraw, dots, finished, literal, panel, themed
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults
@@ -34,10 +34,11 @@ def residuals(model: Model, axes: Axes | None = None) -> Figure:
     axes.axhline(0, color=INK, lw=0.9)
     rows = np.flatnonzero(sample.random & results.used)
     if len(rows) >= 45:
-        bins = np.array_split(rows[np.argsort(results.fitted[rows])], min(len(rows) // 15, round(len(rows) ** 0.35)))
+        bins = np.array_split(rows[np.argsort(results.fitted[rows])], min(len(rows) // 15, round(len(rows) ** 0.3)))
         means = np.array([(results.fitted[some].mean(), errors[some].mean()) for some in bins])
         (keys["running mean"],) = axes.plot(*means.T, color=MODEL)
-    x = f"predicted {model.design.target.name}{share_shown(len(shown), model.profile.rows)}"
+    x = f"predicted {model.design.target.name}"
+    note_share(axes, len(shown), model.profile.rows)
     return finished(axes, "Residuals", x, "weighted " * bool(model.design.weights) + "actual − predicted", keys)
 
 
@@ -57,15 +58,15 @@ def qq(model: Model, axes: Axes | None = None) -> Figure:
     dots(axes, normal[shown], errors[shown], crowd=min(len(errors), 400))
     lower, middle, upper = np.quantile(errors, [0.25, 0.5, 0.75])
     guide = axes.axline((0, middle), slope=(upper - lower) / (2 * ndtri(0.75)), color=MODEL)
-    x = f"normal quantile{share_shown(len(errors), model.profile.rows)}"
-    return finished(axes, "Normal Q-Q", x, "residual, in standard deviations", {"normal errors": guide})
+    note_share(axes, len(errors), model.profile.rows)
+    return finished(axes, "Normal Q-Q", "normal quantile", "residual, in standard deviations", {"normal errors": guide})
 
 
 @themed()
 def influence(model: Model, axes: Axes | None = None) -> Figure:
     """Studentised residuals against leverage. The rows with the largest Cook's distance are ringed and named."""
     sample, results, shown = sampled(model)
-    shown = shown[np.isfinite(results.studentized[shown])]
+    count, shown = len(shown), shown[np.isfinite(results.studentized[shown])]
     if not len(shown):
         raise NothingToDraw(
             "Influence is measured on an exact least-squares fit that leaves some error. This is not one."
@@ -74,6 +75,7 @@ def influence(model: Model, axes: Axes | None = None) -> Figure:
     dots(axes, results.leverage[shown], results.studentized[shown])
     axes.axhline(0, color=MUTED, lw=0.9)
     axes.margins(0.07, 0.14)
+    note_share(axes, count, model.profile.rows)
     worst = shown[np.argsort(-results.cooks_distance[shown])[:NAMED_ROWS]]
     worst = worst[np.argsort(-results.studentized[worst])]
     points = np.array([results.leverage[worst], results.studentized[worst]])
@@ -82,5 +84,4 @@ def influence(model: Model, axes: Axes | None = None) -> Figure:
         side = -1 if point[0] > np.mean(axes.get_xlim()) else 1
         place = {"xytext": (8 * side, rise), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
         axes.annotate(literal(sample.batch.where(row), 28), point, va="center", fontsize=8, **place)
-    x = f"leverage{share_shown(len(shown), model.profile.rows) if len(shown) > MOST_POINTS // 4 else ''}"
-    return finished(axes, "Influence", x, "studentised residual", {"largest Cook's distance": ring})
+    return finished(axes, "Influence", "leverage", "studentised residual", {"largest Cook's distance": ring})

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from fitline.design.bind import name_matcher
 from fitline.display.effects import by_importance, effect_at, feature_columns, interacting_label, label_shares
-from fitline.display.figures.points import MOST_POINTS, sample_of, sampled, share_shown
+from fitline.display.figures.points import MOST_POINTS, note_share, sample_of, sampled
 from fitline.display.figures.theme import (
     MODEL,
     SERIES,
@@ -23,13 +23,12 @@ from fitline.display.figures.theme import (
     themed,
     wrapped,
 )
-from fitline.display.words import equation_digits, equation_parts, figure, percent
+from fitline.display.words import equation_digits, equation_lines, equation_parts, figure, percent
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.model import Model
 
 MOST_LABELS, MOST_PANELS, EFFECT_POINTS = 25, 12, 800
-LONGEST_EQUATION = 5  # terms
 
 
 def line(model: Model, axes: Axes | None = None) -> Figure:
@@ -39,10 +38,8 @@ def line(model: Model, axes: Axes | None = None) -> Figure:
         raise UsageError(
             f"A line needs a model of one feature, and this has {len(columns)}. Use effect or predicted_against_actual."
         )
-    parts = equation_parts(model, equation_digits(model) - 3, " × ")
-    return _curve(
-        model, columns[0], axes, MOST_POINTS, " ".join(parts) if len(parts) <= LONGEST_EQUATION else model.formula
-    )
+    lines = equation_lines(equation_parts(model, equation_digits(model) - 3, " × "), 52)
+    return _curve(model, columns[0], axes, MOST_POINTS, "\n".join(lines) if len(lines) <= 3 else model.formula)
 
 
 def effect(model: Model, column: str, axes: Axes | None = None) -> Figure:
@@ -73,7 +70,7 @@ def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) 
     split = interacting_label(model, column)
     groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
     is_label = column in levels
-    values = _commonest(model, column, MOST_LABELS) if is_label else np.linspace(*model.profile.ranges[column], 200)
+    values = _commonest(model, column, MOST_LABELS) if is_label else _across(*model.profile.ranges[column])
     own, height = _points(model, [column, *filter(None, [split])], most)
     keys, drawn = {}, 0
     for series, group in enumerate(groups):
@@ -85,7 +82,15 @@ def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) 
             dodge = 0.4 * (series - (len(groups) - 1) / 2) / len(groups)
             x, places = jittered(np.searchsorted(values, own[column][rows])), np.arange(len(values)) + dodge
             axes.vlines(places, curve.low, curve.high, color=colour, zorder=3)
-            (mark,) = axes.plot(places, curve.predicted, marker, color=colour, ms=6, mec="white", mew=0.8, zorder=4)
+            (mark,) = axes.plot(
+                places,
+                curve.predicted,
+                marker,
+                color=colour,
+                ms=7.5 if len(values) < 10 else 5.5,
+                mec="white",
+                zorder=4,
+            )
         else:
             x = own[column][rows]
             band = axes.fill_between(values, curve.low, curve.high, color=colour, alpha=0.18, lw=0, zorder=1.9)
@@ -103,8 +108,13 @@ def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) 
     elif column in model.design.dates:
         as_dates(axes.xaxis, *model.profile.ranges[column])
         title += f"\n{column} counts days since 1970" * bool(title)
-    name += share_shown(drawn, model.profile.rows) if title and drawn else ""
+    note_share(axes, drawn, model.profile.rows)
     return finished(axes, title, name, target, keys)
+
+
+def _across(low: float, high: float) -> Array:
+    """Closer together at the low end, where a logarithm or a root turns sharply."""
+    return low + (high - low) * np.linspace(0, 1, 200) ** 2
 
 
 def _commonest(model: Model, column: str, most: int) -> Array:
@@ -137,5 +147,5 @@ def predicted_against_actual(model: Model, axes: Axes | None = None) -> Figure:
     middle = float(np.median(fitted))
     diagonal = axes.axline((middle, middle), slope=1, color=MODEL)
     title = "Predicted against actual" + f", R² {figure(model.r2, 3)}" * bool(np.isfinite(model.r2))
-    x = f"predicted {target}{share_shown(len(shown), model.profile.rows)}"
-    return finished(axes, title, x, f"actual {target}", {"a perfect prediction": diagonal})
+    note_share(axes, len(shown), model.profile.rows)
+    return finished(axes, title, f"predicted {target}", f"actual {target}", {"a perfect prediction": diagonal})

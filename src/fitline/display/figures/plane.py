@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fitline.design.bind import name_matcher
-from fitline.display.effects import spreads
+from fitline.display.effects import gram_of, spreads
 from fitline.display.figures.theme import NothingToDraw
 from fitline.doubled import Array
 from fitline.errors import UsageError
@@ -40,12 +40,11 @@ class Plane:
 
 
 def plane_of(model: Model, theta: ArrayLike | None, pair: Sequence[str] | None) -> Plane:
-    if model.summary is None:
+    if (gram := gram_of(model)) is None:
         raise NothingToDraw(
             "The cost needs the data's sums, and a saved model holds none.\nGive the data or its summary."
         )
-    first, *rest = model.summary.grams_of(model.encoding)
-    bowl, run, grid = bowl_of(sum(rest, first)), model.descent, model.grid
+    bowl, run, grid = bowl_of(gram), model.descent, model.grid
     free = [j for j in range(len(model.coef)) if not grid or grid.axes[j].step] or list(range(len(model.coef)))
     drawn = _strongest(model, free) if pair is None else _named(model, pair)
     best, marks = bowl.exact.coef, {}
@@ -105,4 +104,4 @@ def _note(model: Model, drawn: list[int]) -> str:
         return f"{model.names[others[0]]} held at {model.coef[others[0]]:.6g}"
     if len(others) == 1:
         return f"{model.names[others[0]]} at its best value"
-    return f"the other {len(others):,} at their best values"
+    return f"{len(others):,} other parameters at their best"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from fitline.display.figures.theme import NothingToDraw
+from fitline.display.figures.theme import MUTED, NothingToDraw
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults, row_results
 from fitline.model import Model
@@ -36,6 +37,8 @@ def sampled(model: Model, most: int = MOST_POINTS) -> tuple[Sample, RowResults, 
     return sample, results, shown[results.used[shown]]
 
 
-def share_shown(shown: int, rows: int) -> str:
-    """To follow a title."""
-    return f" ({shown:,} of {rows:,} rows)" if shown < rows else ""
+def note_share(axes: Axes, shown: int, rows: int) -> None:
+    """Say in a corner that these are not all the rows."""
+    if 0 < shown < rows:
+        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
+        axes.text(0.99, 0.01, f"{shown:,} of {rows:,} rows", color=MUTED, fontsize=8, **place)

@@ -43,7 +43,7 @@ def coefficients(model: Model, axes: Axes | None = None) -> Figure:
     estimate, low, high = np.array([(r.estimate, r.low, r.high) for r in shown], float).T * [
         steps[r.name] for r in shown
     ]
-    axes, places = panel(axes, (5.6, 1.35 + 0.23 * len(shown))), np.arange(len(shown))
+    axes, places = panel(axes, (5.0, 1.35 + 0.23 * len(shown))), np.arange(len(shown))
     axes.axvline(0, color=INK, lw=0.9)
     axes.hlines(places, low, high, color=DATA)
     unsure = (low <= 0) & (high >= 0)
@@ -89,7 +89,12 @@ def path(model: Model, axes: Axes | None = None) -> Figure:
     for (colour, dash, _), term in zip(SERIES, order, strict=False):
         (keys[names[term]],) = axes.plot(penalty.alphas, penalty.path[:, term], color=colour, ls=dash)
     keys |= _over_penalties(axes, penalty)
-    return finished(axes, f"The {penalty.kind} path", "penalty", "coefficient of the standardised column", keys)
+    whole = finished(axes, f"The {penalty.kind} path", "penalty", "standardised coefficient", keys)
+    # The lines meet at 0 on the right, which leaves room there if the axis goes on.
+    if axes.get_xscale() == "log" and keys:
+        low, high = axes.get_xlim()
+        axes.set_xlim(low, high * (high / low) ** 0.3)
+    return whole
 
 
 @themed()

@@ -185,7 +185,7 @@ def as_labels(axis: Axis, labels: Sequence[str], longest: int = 16) -> None:
     """One label at each whole number from 0."""
     texts = [literal(label, longest) for label in labels]
     crowded = axis.axis_name == "x" and max(map(len, texts)) * len(texts) > 40
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    slant = {"rotation": 40 if len(texts) < 14 else 70, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(len(texts)), texts, **slant)
     axis.set_view_interval(-0.6, len(texts) - 0.4, ignore=True)
     axis.axes.autoscale(False, axis.axis_name)

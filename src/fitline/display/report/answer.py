@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.encoding import ModelColumn
+from fitline.design.bind import Product
 from fitline.display.effects import by_importance, columns_in, effect_at, interacting_label, label_shares
 from fitline.display.words import counted, figure, method, percent
 from fitline.formula.tree import Call, Name
 from fitline.inference.predict import INVERSES
-from fitline.inference.tables import TermRow, term_table
+from fitline.inference.tables import term_table
 from fitline.model import Model
 
 MOST_SENTENCES = 6
 LOGARITHMS = ("log", "log2", "log10")
-UNIT = re.compile(r".*\S\s*[(\[]([^()\[\]]{1,12})[)\]]")  # "Temperature (°C)"
+UNIT = re.compile(r".*\S [(\[]([^()\[\]]{1,12})[)\]]")  # "Temperature (°C)", but not "CO(GT)"
 
 
 class Tile(NamedTuple):
@@ -90,37 +91,56 @@ def lead(model: Model) -> str:
 
 
 def sentences(model: Model) -> list[Sentence]:
-    rows, found = {row.name: row for row in term_table(model)}, []
     columns = by_importance(model)
-    for name in columns[:MOST_SENTENCES]:
-        own = [column for column in model.encoding.columns if column.term and name in columns_in(column.term)]
-        simple = _slope(model, name, own[0], rows[own[0].name]) if len(own) == 1 and not own[0].cell else None
-        found.append(simple or (_between_labels if name in model.encoding.levels else _across_range)(model, name))
+    found = [
+        _between_labels(model, name) if name in model.encoding.levels else _slope(model, name) or _curve(model, name)
+        for name in columns[:MOST_SENTENCES]
+    ]
     if rest := len(columns) - len(found):
         found.append(Sentence("", f"The table gives the effects of {counted(rest, 'more column')}."))
     return found
 
 
-def _slope(model: Model, name: str, column: ModelColumn, row: TermRow) -> Sentence | None:
+def _step(model: Model, name: str, product: Product) -> tuple[float, str] | None:
+    """A round change in a column that enters as a straight line, and the words for it."""
     low, high = model.profile.ranges[name]
-    match [factor.node for factor in column.product]:
+    match [factor.node for factor in product]:
         case [Name()] if name in model.design.dates:
-            step, change = (365.25, "For each year") if high - low > 1000 else (1.0, "For each day")
+            return (365.25, "For each year") if high - low > 1000 else (1.0, "For each day")
         case [Name()]:
             # A step of 1 says little about a column that spans 0.01, or ten million.
             power = math.floor(math.log10(high - low or 1))
-            step = 1.0 if 0 <= power <= 3 else 10.0 ** (power - 1)
-            unit = f" {named[1]}" if (named := UNIT.fullmatch(name)) and " " in name else ""
-            change = f"For each {amount(step)}{unit} more"
+            step = 1.0 if 0 <= power <= 2 else 10.0 ** (power - 1)
+            unit = f" {named[1]}" if (named := UNIT.fullmatch(name)) else ""
+            return step, f"For each rise of {amount(step)}{unit}"
         case [Call(function, Name())] if function in LOGARITHMS:
-            step, change = float(getattr(np, function)(1.1)), "For each 10% more"
-        case _:
-            return None
-    doubt = ""
+            return float(getattr(np, function)(1.1)), "For each rise of 10%"
+    return None
+
+
+def _slope(model: Model, name: str) -> Sentence | None:
+    own = [column for column in model.encoding.columns if column.term and name in columns_in(column.term)]
+    label = interacting_label(model, name)
+    straight = all(c.product == own[0].product and {key for key, _ in c.cell} <= {label} for c in own)
+    if not straight or not (found := _step(model, name, own[0].product)):
+        return None
+    step, change = found
+    if label:
+        coef, labels = dict(zip(model.names, model.coef, strict=True)), model.encoding.levels[label]
+        slopes = dict.fromkeys(labels, sum(coef[column.name] for column in own if not column.cell))
+        slopes |= {c.cell[0][1]: slopes[c.cell[0][1]] + coef[c.name] for c in own if c.cell}
+        ends = (max(labels, key=slopes.__getitem__), min(labels, key=slopes.__getitem__))
+        cases = (f"{_moved(model, slopes[end] * step)} where {label} is “{end}”" for end in dict.fromkeys(ends))
+        return Sentence(name, f"{change}, {'; '.join(cases)}.", _among(labels))
+    row, doubt = next(row for row in term_table(model) if row.name == own[0].name), ""
     if row.low is not None and row.high is not None and row.stderr:
-        ends = f"{_size(model, row.low * step)} to {_size(model, row.high * step)}"
-        doubt = f"{percent(model.level)} interval: {ends}" + ", so it could be none" * (row.low <= 0 <= row.high)
+        span = f"{_size(model, row.low * step)} to {_size(model, row.high * step)}"
+        doubt = f"{percent(model.level)} interval: {span}" + ", so it could be none" * (row.low <= 0 <= row.high)
     return Sentence(name, f"{change}, {_moved(model, row.estimate * step)}.", doubt)
+
+
+def _among(labels: Sequence[str]) -> str:
+    return f"The highest and the lowest of {len(labels):,} labels" * (len(labels) > 2)
 
 
 def _depends(model: Model, name: str) -> str:
@@ -140,11 +160,11 @@ def _between_labels(model: Model, name: str) -> Sentence:
     if len(labels) < 2 or not np.isfinite(predicted).all():
         return Sentence(name, "Its effect is in the table.")
     top, bottom = (labels[place] for place in (predicted.argmax(), predicted.argmin()))
-    doubt = _depends(model, name) or f"The highest and the lowest of {len(labels):,} labels" * (len(labels) > 2)
+    doubt = _depends(model, name) or _among(labels)
     return Sentence(name, f"For “{top}”, {_moved(model, float(np.ptp(predicted)))} than for “{bottom}”.", doubt)
 
 
-def _across_range(model: Model, name: str) -> Sentence:
+def _curve(model: Model, name: str) -> Sentence:
     values = np.linspace(*model.profile.ranges[name], 201)
     predicted = effect_at(model, {name: values}, interval=False).predicted
     if not np.isfinite(predicted).all():
