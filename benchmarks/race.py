@@ -22,11 +22,16 @@ class Peer(NamedTuple):
 def race(
     work: str, ours: Callable[[], Any], peers: Mapping[str, Peer], rounds: int = 5, tolerance: float = 1e-6
 ) -> None:
-    """Print one row of medians. Each function returns its answer as numbers, and the answers must agree."""
+    """Print one row of medians. Each function returns its answer as numbers, and the answers must agree.
+
+    With no `rounds`, for work of many seconds, the first run is the one that is timed.
+    """
     runs = {"fitline": ours, **{name: peer.run for name, peer in peers.items()}}
-    answers, repeats = {}, {}
+    answers, repeats, first = {}, {}, {}
     for name, run in runs.items():
+        began = time.perf_counter()
         answers[name] = run()  # which also warms caches
+        first[name] = time.perf_counter() - began
     expected = np.ravel(answers["fitline"])
     for name, peer in peers.items():
         if peer.agrees:
@@ -41,7 +46,7 @@ def race(
                 run()
             times[name].append((time.perf_counter() - began) / count)
             repeats[name] = max(1, int(SHORTEST_ROUND / times[name][-1]))
-    median = {name: statistics.median(seconds) for name, seconds in times.items()}
+    median = {name: statistics.median(seconds or [first[name]]) for name, seconds in times.items()}
     ratios = []
     for name, peer in peers.items():
         ratio = median[name] / median["fitline"]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 FORMULA_START = r"^[=+\-@\t\r]"
-SIGNED_NUMBER = r"^[+-]+ ?[$€£¥]?([0-9., ]*|[0-9.,]*[0-9][.,]?[eE][+-]?[0-9]+) ?[%$€£¥]?$"  # which does no harm, and must stay a number
+# This does no harm, and must stay a number. An exponent needs a digit before it: -E1 would name a cell.
+SIGNED_NUMBER = r"^[+-]+ ?[$€£¥]?([0-9., ]*|[0-9.,]*[0-9][.,]?[eE][+-]?[0-9]+) ?[%$€£¥]?$"
 
 
 def as_text_cell(text: str) -> str:

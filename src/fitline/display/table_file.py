@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
@@ -39,7 +39,7 @@ def format_of(out: Any) -> Format:
 
 
 def packed(form: Format, batch: Batch | None, results: Mapping[str, Array], dates: Collection[str] = ()) -> Packed:
-    """The batch's own columns, then the results. In Parquet, text that was read as numbers (not `dates`) is numbers."""
+    """The batch's own columns, then the results. Parquet gets features as numbers, apart from those in `dates`."""
     names, columns = [], []
     if batch is not None and batch.carried is not None:
         for name, column in zip(batch.carried.column_names, batch.carried.columns, strict=True):
@@ -118,16 +118,34 @@ def _suspects(text: pa.Array) -> Array:
 
 def write_table(pieces: Iterable[Packed], form: Format, out: Any) -> None:
     """`out` is a path, or for text an open binary file."""
-    if form == "parquet":
-        _write_parquet((piece.rows for piece in pieces), Path(out))
-        return
+    try:
+        if form == "parquet":
+            _write_parquet((piece.rows for piece in pieces), Path(out))
+        else:
+            _write_text(pieces, form, out)
+    finally:
+        if isinstance(pieces, Generator):
+            pieces.close()  # which ends the pass, and erases its progress line before any message
+
+
+def _write_text(pieces: Iterable[Packed], form: Format, out: Any) -> None:
     with nullcontext(out) if hasattr(out, "write") else open(out, "wb") as file:
         for number, piece in enumerate(pieces):
             if not number:
                 header = io.StringIO()
                 csv.writer(header, delimiter=_separator(form)).writerow(map(as_text_cell, piece.names))
-                file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
-            file.write(piece.rows)
+                _write_all(file, header.getvalue().removesuffix("\r\n").encode() + b"\n")
+            _write_all(file, piece.rows)
+
+
+def _write_all(file: Any, data: Any) -> None:
+    """An unbuffered file, as standard output is under `python -u`, may take only part, and raises nothing."""
+    rest = memoryview(data)
+    while rest:
+        written = file.write(rest)
+        if not isinstance(file, io.RawIOBase):
+            return
+        rest = rest[written or 0 :]
 
 
 def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:

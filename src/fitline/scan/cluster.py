@@ -93,11 +93,19 @@ class Cluster:
         with self._explained():
             if self._client.status != "running":
                 raise CancelledError
-            found = self._client.get_versions(packages=["fitline"])
             self._count_threads()
-        places = {f"The Dask worker at {address}": info for address, info in found["workers"].items()}
-        for place, info in {"The Dask scheduler": found["scheduler"], **places}.items():
-            check_version(place, info["packages"].get("fitline"), fitline.__version__)
+            self._check_versions()
+
+    def _check_versions(self) -> None:
+        def installed() -> str | None:  # a local function travels whole, so it runs where there is no fitline
+            try:
+                return __import__("fitline").__version__
+            except ImportError:
+                return None
+
+        check_version("The Dask scheduler", self._client.run_on_scheduler(installed), fitline.__version__)
+        for address, found in self._client.run(installed, on_error="ignore").items():
+            check_version(f"The Dask worker at {address}", found, fitline.__version__)
 
     @property
     def window(self) -> int:

@@ -33,7 +33,7 @@ def local_cluster(workers: int) -> Iterator[str]:
                 n_workers=0,
                 host=HOST,
                 dashboard_address=ANY_PORT,
-                scheduler_kwargs={"dashboard": False},
+                scheduler_kwargs={"dashboard": False, "local_directory": scratch},
                 silence_logs=logging.CRITICAL,
             )
         )

@@ -26,8 +26,8 @@ def progress(source: Source) -> Iterator[Callable[[float], None]]:
         now = time.monotonic()
         if now >= due and sys.stderr is not None and sys.stderr.isatty():
             line = progress_line(done, source.size, now - began)[: _columns() - 1]  # a wrapped line is not erased
-            print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
             due, width = now + REDRAW_SECONDS, max(width, len(line))
+            print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
 
     try:
         yield advance
