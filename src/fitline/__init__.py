@@ -15,8 +15,9 @@ from fitline.errors import Diverged, FitlineError, FitlineWarning
 if TYPE_CHECKING:
     from fitline import plots
     from fitline.api.fitting import compare, fit, summarize
+    from fitline.api.lab import lab
     from fitline.api.learning import cost, descend, grid
-    from fitline.api.looking import lab, peek, sample
+    from fitline.api.looking import peek, sample
     from fitline.api.using import export, load, predict, score, show
     from fitline.model import Model
     from fitline.summary.record import Summary
@@ -49,7 +50,8 @@ __all__ = [
 _HOMES = {
     "api.fitting": ("compare", "fit", "summarize"),
     "api.learning": ("cost", "descend", "grid"),
-    "api.looking": ("lab", "peek", "sample"),
+    "api.lab": ("lab",),
+    "api.looking": ("peek", "sample"),
     "api.using": ("export", "load", "predict", "score", "show"),
     "model": ("Model",),
     "summary.record": ("Summary",),

@@ -49,6 +49,7 @@ class LabData:
     target: str
     target_sample: Sequence[float]
     features: Sequence[Feature]  # at least one; the first is shown first
+    stand_in: str | None  # the file that the commands name, if the user has yet to save the data as one
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def _payload(data: LabData) -> dict[str, object]:
     stride = max(1, math.ceil(len(data.target_sample) * len(data.features) / MOST_SAMPLED_VALUES))
     return {
         "source": data.source,
+        "standIn": data.stand_in,
         "target": data.target,
         "targetSample": [float(value) for value in data.target_sample[::stride]],
         "positions": POSITIONS,

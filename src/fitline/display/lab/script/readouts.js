@@ -22,9 +22,10 @@ function showContext({ feature, points }) {
   element("feature").hidden = !several;
   write("alone", several ? `The lab fits ${feature.name} alone, leaving the other features out.` : "");
   const held = points.length < feature.rows ? `a sample of ${counted(points.length, "row")}` : "every row";
+  const saving = data.standIn ? `Save the data as ${data.standIn} to run this. ` : "";
   write(
     "contents",
-    `J is exact for all ${counted(feature.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
+    `${saving}J is exact for all ${counted(feature.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
   );
 }
 
