@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from sources.reading import B, kinds, read, scan, skipped
+from sources.reading import B, kinds, opened, read, scan, skipped
 
 from fitline.errors import FitlineError
 
@@ -40,6 +40,7 @@ def table(above, cell, usual="7"):
         ("−3", "0.5", -3),
         ("58.1%", "0.5", 0.581),
         ("1,5e-3", "0,5", 0.0015),
+        ("1.5D+02", "0.5", 150),
         ("-.18", "0.5", -0.18),
         ("１２", "0.5", 12),
         ("-inf", "$1.50", -math.inf),
@@ -49,7 +50,7 @@ def test_numbers_are_read_as_people_write_them(write, above, cell, usual, value)
     assert read(write(table(above, cell, usual)))["x"][above] == value
 
 
-@pytest.mark.parametrize("cell", ["NA", "n/a", "NaN", "null", "?", ".", "***", "#N/A", "#DIV/0!", "", " nA "])
+@pytest.mark.parametrize("cell", ["NA", "n/a", "NaN", "null", "?", ":", ".", "***", "#N/A", "#DIV/0!", "", " nA "])
 def test_the_usual_spellings_are_gaps_among_numbers(write, above, cell):
     assert read(write(table(above, cell)))["x"] == [7] * above + [None, 7]
 
@@ -94,6 +95,13 @@ def test_a_column_that_starts_empty_is_judged_further_down(write, late, kind, va
     assert read(path)["x"] == [None] * 100_000 + [value]
 
 
+def test_the_search_for_a_first_value_stops_and_says_so(write, small_partitions, monkeypatch):
+    monkeypatch.setattr("fitline.sources.table._PROBED_ROWS", 2000)
+    path = write("x,y\n" + ",1\n" * 9000 + "2.5,2\n")
+    assert opened(path).columns[0].skip == "has no values in its first 2,000 rows"
+    assert read(path)["x"][-1] == 2.5
+
+
 @pytest.mark.parametrize("cell", ["1,234", "1.234"])
 def test_a_mark_that_nothing_settles_is_asked_for(write, above, cell):
     path = write(table(above, cell))
@@ -117,6 +125,7 @@ def test_three_decimals_in_a_comma_separated_file_are_decimals(write):
         ("1970-01-31", 30),
         ("1970-01-02T12:00:00", 1.5),
         ("1970-01-02 14:00+02:00", 1.5),
+        ("19700102T120000", 1.5),
         ("31/01/1970", 30),
         ("1/31/70 6:00 PM", 30.75),
         ("31.01.1970", 30),

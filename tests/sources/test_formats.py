@@ -81,9 +81,10 @@ def test_options_for_text_are_refused(saved):
 def test_a_huge_row_group_is_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(columnar, "LARGEST_GROUP", 4000)
     pq.write_table(pa.table(COLUMNS), tmp_path / "one.parquet")
-    found = scan(tmp_path / "one.parquet")
-    assert found.columns == COLUMNS
-    assert max(batch.rows for batch in found.batches) <= 2000
+    source = opened(tmp_path / "one.parquet")
+    here, on_workers = (batches(source, Request(("x",), ("g",), threads=threads)) for threads in (2, 0))
+    assert [value for batch in here for value in batch.numbers["x"]] == COLUMNS["x"]
+    assert ([batch.rows for batch in here], [batch.rows for batch in on_workers]) == ([1000] * 5, [5000])
 
 
 @pytest.fixture
@@ -127,18 +128,28 @@ def test_an_unknown_sheet_lists_the_others(workbook):
         opened(workbook, sheet="Sales")
 
 
-def test_an_open_document_sheet_is_read(tmp_path):
+def open_document(path, manifest=""):
     def row(*cells):
         return "<table:table-row>" + "".join(cells) + "</table:table-row>"
 
     word = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
     number = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
     sheet = f'<table:table table:name="S">{row(word("x"), word("y"))}{row(number(1), number(2.5))}</table:table>'
-    with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:manifest>{manifest}</manifest:manifest>")
         archive.writestr("content.xml", f"<office:document-content>{sheet}</office:document-content>")
-    assert read(tmp_path / "book.ods") == {"x": [1], "y": [2.5]}
+    return path
+
+
+def test_an_open_document_sheet_is_read(tmp_path):
+    assert read(open_document(tmp_path / "book.ods")) == {"x": [1], "y": [2.5]}
+
+
+def test_a_workbook_with_a_password_is_refused_by_name(tmp_path):
+    locked = "<manifest:file-entry><manifest:encryption-data></manifest:encryption-data></manifest:file-entry>"
+    with pytest.raises(FitlineError, match=r"(?s)book\.ods.*has a password"):
+        opened(open_document(tmp_path / "book.ods", locked))
 
 
 def test_a_damaged_or_locked_workbook_is_refused_by_name(workbook, write):

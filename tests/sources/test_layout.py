@@ -29,6 +29,9 @@ TABLE = "x,y\n" + B
         "sep=;\n" + TABLE.replace(",", ";"),
         "x,y\nkg,(m/s)\n" + B,
         "x,y\n---,---\n" + B,
+        "| x | y |\n|---|---:|\n" + "".join(f"| {row.replace(',', ' | ')} |\n" for row in B.split()),
+        "#x  y\n#yr degC\n" + B.replace(",", "  "),
+        TABLE.replace(",", "\t").replace("3\t", "3\t\t"),
         "```csv\n" + TABLE + "```\n",
         ' "x" , "y"\n' + B,
     ],
@@ -65,7 +68,24 @@ def test_row_names_are_a_column_to_skip(write, header):
     assert read(path, ["x", "y"]) == B_COLUMNS
 
 
-def test_years_can_be_names(write):
+@pytest.mark.parametrize("top", ["g,x,y\n\na,unknown,unknown\n", ",x,y\n\n0,unknown,low\n"])
+def test_a_first_row_of_words_is_not_taken_for_the_header(write, top):
+    path = write(top + "".join(f"{i},{row}\n" for i, row in enumerate(B.split(), 1)))
+    with pytest.raises(FitlineError, match='line 3, column x: "unknown"'):
+        read(path, ["x"])
+
+
+def test_one_column_with_decimal_commas_is_not_two(write):
+    assert read(write("size\n1650,5\n1700\n1800,25\n")) == {"size": [1650.5, 1700, 1800.25]}
+
+
+def test_too_many_columns_are_refused(write):
+    with pytest.raises(FitlineError, match="60,001 columns, and the limit is 50,000"):
+        opened(write("a," * 60_000 + "b\n"))
+
+
+def test_years_and_dates_can_be_names(write):
+    assert read(write("1/22/20,1/23/20\n" + B)) == {"1/22/20": B_COLUMNS["x"], "1/23/20": B_COLUMNS["y"]}
     assert read(write("town,2019,2020\na,1,2\na,3,4\n")) == {"town": ["a", "a"], "2019": [1, 3], "2020": [2, 4]}
 
 
@@ -137,15 +157,15 @@ def test_a_repeated_name_is_an_error_only_when_used(write):
 
 def test_the_choices_are_reported(write):
     path = write("Title\nx;y\n1,5;2\n\n2,5;3\n")
-    assert {"separator": "semicolon", "header": "line 2", "decimal mark": "comma"}.items() <= opened(
-        path
-    ).choices.items()
+    said = {"encoding": "UTF-8", "separator": "semicolon", "header": "line 2", "decimal mark": "comma"}
+    assert opened(path).choices == {"format": "text", **said}
     assert scan(path).lines == [3, 5]
 
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b" \n\n", bytes(range(256)) * 9, b"\0" * 99, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", b'[{"x": 1}]'],
+    [b"", b" \n\n", bytes(range(256)) * 9, b"\0" * 99, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", b'[{"x": 1}]']
+    + [b"\xff" * 5 + b",4,5\n"],
 )
 def test_what_is_no_table_is_refused_by_name(write, content):
     with pytest.raises(FitlineError, match=r"data\.csv"):

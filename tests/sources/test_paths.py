@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from sources.reading import B_COLUMNS, B, batches, opened, read, scan
 
+import fitline
 from fitline.errors import FitlineError
 from fitline.sources.base import Request
 
@@ -65,6 +66,15 @@ def test_reading_resumes_into_the_later_files(write, tmp_path, small_partitions)
     for number in range(3):
         write("x,note\n" + f'{number},"a\nb\nc\nd"\n' * 1500, f"{number}.csv")
     assert read(tmp_path, ["x"])["x"] == [0] * 1500 + [1] * 1500 + [2] * 1500
+
+
+def test_a_file_added_before_reading_resumes_is_an_error(write, tmp_path, small_partitions):
+    for name in "bc":
+        write("x,note\n" + '1,"a\nb\nc\nd"\n' * 1500, f"{name}.csv")
+    source = opened(tmp_path)
+    write("x,note\n2,a\n", "a.csv")
+    with pytest.raises(FitlineError, match="changed while"):
+        batches(source, Request(("x",)))
 
 
 def test_brackets_in_a_real_name_are_no_pattern(write):
@@ -138,6 +148,14 @@ def test_an_object_store_is_read_like_a_disk(store, small_partitions):
     assert read(url("b.csv"))["y"] == B_COLUMNS["y"] * 300
     assert opened(url("b.csv")).name == "s3://bucket/b.csv"
     assert read(url("all"))["year"] == read(url("all/*/*.parquet"))["year"] == [2020] * 5 + [2021] * 5
+    model = fitline.fit(url("all"), "y ~ x", errors="hc3")
+    assert model.coef == pytest.approx([2.2, 0.6], rel=1e-13)
+    assert "hidden" not in repr(fitline.peek(url("all"))) + str(model.to_dict())
+    source = opened(url("b.csv"))
+    with system.open_output_stream("bucket/b.csv") as stream:
+        stream.write(("x,y\n" + B * 301).encode())
+    with pytest.raises(FitlineError, match=r"s3://bucket/b\.csv changed while"):
+        batches(source, Request(("x",)))
     with pytest.raises(FitlineError, match=r"s3://bucket/absent\.csv") as error:
         opened(url("absent.csv"))
     assert "hidden" not in str(error.value)

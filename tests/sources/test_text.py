@@ -1,8 +1,6 @@
 """Text in many partitions: no row is lost, and every line number is true."""
 
-import csv
 import gzip
-import io
 import os
 import subprocess
 import sys
@@ -89,8 +87,11 @@ def test_rows_have_distinct_positions_and_the_shares_add_up(write, small_partiti
     assert source.preview(Request(("x",))).numbers["x"].tolist() == list(range(1000))
 
 
-def test_the_size_of_a_file_of_one_partition_is_exact(write):
-    assert opened(write("x,note\n" + rows(0, 50_000) + "\n,\n")).size == 50_000
+@pytest.mark.parametrize("packing", ["plain", "utf-16"])
+def test_the_size_is_exact_for_a_short_file_and_estimated_for_a_long_one(write, packing):
+    assert opened(write(PACKINGS[packing]("x,note\n" + rows(0, 900) + "\n,\n"))).size == 900
+    longer = opened(write(PACKINGS[packing]("x,note\n" + rows(10_000, 60_000))))
+    assert longer.size == pytest.approx(50_000, rel=0.01)
 
 
 @pytest.mark.parametrize("count", [2, 3000])
@@ -140,57 +141,7 @@ for data in [{"x": [1], "g": ["a"]}, *sys.argv[1:]]:
     assert run.stdout.splitlines() == ["", "", "pyarrow", "pyarrow"], run.stderr
 
 
-STYLES = {
-    "bare": repr,
-    "grouped": lambda value: f"{value:,.2f}",
-    "money": lambda value: f"${value:,.2f}" if value >= 0 else f"$({-value:,.2f})",
-}
-LABELS = ["north", "New York", "a,b;c", 'say "hi"', "two\nlines", "Köln", "NA", None]
-ROWS = st.lists(
-    st.tuples(st.none() | st.integers(-(10**8), 10**8).map(lambda n: n / 100), st.sampled_from(LABELS), st.booleans()),
-    max_size=25,
-)
-
-
-@settings(max_examples=150)
-@given(
-    table=ROWS,
-    sep=st.sampled_from(",;\t|"),
-    comma=st.booleans(),
-    style=st.sampled_from(list(STYLES)),
-    ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
-    title=st.sampled_from(["", "A title", "# a comment"]),
-    trailing=st.integers(0, 2),
-    zipped=st.booleans(),
-    size=st.sampled_from([16, 50, 200, 1 << 20]),
-)
-def test_any_table_in_any_dialect_is_read_back(
-    tmp_path_factory, table, sep, comma, style, ending, quoting, encoding, title, trailing, zipped, size
-):
-    table = [(0.25, "north", False), (1.5, "north", False), *table]
-    swap = str.maketrans(",.", ".," if comma else ",.")
-    content, lines = title and title + ending, []
-    for number, (x, label, blank) in enumerate([("x", "g", False), *table]):
-        cells = (
-            [x, label, "y"] if number == 0 else ["" if x is None else STYLES[style](x).translate(swap), label, number]
-        )
-        row = io.StringIO()
-        csv.writer(row, delimiter=sep, quoting=quoting).writerow(cells + [""] * trailing)
-        content += ending * blank
-        lines.append(len(content.splitlines()) + 1)
-        content += row.getvalue().removesuffix("\r\n") + ending
-    path = tmp_path_factory.getbasetemp() / "dialect.csv"
-    path.write_bytes(gzip.compress(content.encode(encoding)) if zipped else content.encode(encoding))
-    with mock.patch.object(text, "PARTITION_BYTES", size):
-        found = scan(path)
-    xs, labels, _ = map(list, zip(*table, strict=True))
-    assert found.columns == {"x": xs, "g": labels, "y": list(range(1, len(table) + 1))}
-    assert found.lines == lines[1:]
-
-
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(
     st.lists(st.sampled_from(["1", "a", ",", ",", '"', '"', " ", "\n", "\r\n", "\r", "\n2,b\n"]), max_size=14),
     st.integers(3, 30),

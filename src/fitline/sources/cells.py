@@ -25,7 +25,7 @@ _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.make
 _MONEY = r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč)"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+|D[-+][0-9]{2})?"  # D is Fortran's
 _BOOLEANS = {"true": 1.0, "false": 0.0}
-_ENOUGH_VOTES = 25
+_ENOUGH_VOTES = 9
 
 
 class Number(NamedTuple):

@@ -12,6 +12,7 @@ from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.cells import is_gap, kind_of, spell
 
+MOST_COLUMNS = 50_000
 _SAMPLE = 12  # rows that show which columns hold values
 _COMMENTS = 5  # a header that is written as a comment is among the last few
 _UNIT = (
@@ -55,6 +56,11 @@ def totals_word(cells: Sequence[Any]) -> str | None:
 def find_top(rows: Sequence[Row], options: ReadOptions, place: str, aligned: bool = False) -> Top:
     """`rows` are the first that are not blank. `place` starts a message: "houses.csv, line"."""
     width = usual_width([row.cells for row in rows])
+    if width > MOST_COLUMNS:
+        raise FitlineError(
+            f"{place} {rows[0].line}: the table has {width:,} columns, and the limit is {MOST_COLUMNS:,}.\n"
+            "Save the columns that you need, or save it as Parquet."
+        )
     search = _Search(rows, width, options, place, aligned)
     header = search.header()
     if header is None:

@@ -59,7 +59,7 @@ class Table:
         if not positions:
             raise FitlineError(f"{self.name} has no column {name}.\nIts columns are {', '.join(self._positions)}.")
         if len(positions) > 1:
-            listed = " and ".join(str(position + 1) for position in positions)
+            listed = " and ".join(str(position + 1) for position in positions[:5])
             raise FitlineError(
                 f"{self.name}: columns {listed} have the same name, {name}.\nRename one, or give new --names."
             )

@@ -6,7 +6,7 @@ import io
 from functools import partial
 from typing import Any
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
@@ -16,15 +16,12 @@ from fitline.sources.grid import grid_pieces, to_raw
 from fitline.sources.header import Row, find_top
 from fitline.sources.pieces import HEAD_ROWS, Reader
 
-_ADVICE = "If it is a workbook, it is damaged or has a password: save it again. If it is a zip archive, unpack it."
+_ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one. If it is a zip, unpack it."
 
 
 def open_workbook(file: File, options: ReadOptions) -> Reader:
     with file.open() as stream, reading(file.name, _ADVICE):
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        except PasswordError:
-            raise FitlineError(f"{file.name} is protected by a password.\nSave a copy without one.") from None
+        book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
         sheet, rows = _choose(book, file.name, options)
     origin = f"{file.name}, sheet {sheet}" if len(book.sheet_names) > 1 else file.name
     if not rows:
