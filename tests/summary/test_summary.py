@@ -54,6 +54,7 @@ LAYOUTS = {
     "reversed": lambda x: x[::-1, ::-1].copy()[::-1, ::-1],
     "float32": lambda x: x.astype(np.float32),
     "int64": lambda x: x.astype(np.int64),
+    "int32": lambda x: x.astype(np.int32),
     "int16": lambda x: np.asfortranarray(x, np.int16),
     "big-endian": lambda x: x.astype(">f8"),
 }

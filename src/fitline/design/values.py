@@ -124,12 +124,13 @@ def row_weights(design: Design, batch: Batch) -> Array | None:
     return weights
 
 
-def count_gaps(design: Design, batch: Batch, dropped: Array) -> dict[str, int]:
-    """How many of the dropped rows each column is to blame for."""
+def count_gaps(design: Design, batch: Batch, dropped: Array, counted: Array | None) -> dict[str, int]:
+    """How many of the dropped rows each column is to blame for. The inputs' gaps may have been `counted` already."""
     if not len(dropped):
         return {}
-    numbers, labels = design.request[:2]
-    counts = dict(zip(numbers, gaps_in(numbers, batch, dropped).sum(axis=1).tolist(), strict=True))
+    counts = {} if counted is None else dict(zip(design.inputs, map(int, counted), strict=False))
+    numbers, labels = [name for name in design.request.numbers if name not in counts], design.request.labels
+    counts |= zip(numbers, gaps_in(numbers, batch, dropped).sum(axis=1).tolist(), strict=True)
     if design.weighting:
         counts[design.weighting] += int(np.count_nonzero(batch.numbers[design.weighting][dropped] == 0))
     counts |= {name: int(np.count_nonzero(batch.labels[name].codes[dropped] < 0)) for name in labels}

@@ -13,6 +13,7 @@ from fitline.design.bind import Design
 from fitline.errors import UsageError
 from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Batch, Request, Source
+from fitline.summary.blocks import NATIVE
 from fitline.summary.fill import Plan, shift_from, summarize_batch
 from fitline.summary.folds import Folds, folds_of_clusters, folds_of_rows
 from fitline.summary.record import Summary
@@ -38,12 +39,15 @@ def summarize_source(
     extended = extended or small
     compiled = not extended and cells >= (COMPILED_IN_FILES if source.paths else COMPILED_IN_MEMORY)
     plan = Plan(design, extended, compiled, None, folds, source.size if sample else None, source.unit)
-    if not small:
-        # One shift for the whole pass, so that merging is plain addition.
-        plan = replace(plan, shift=shift_from(design, source.preview(design.request)))
+    if small:
+        return scan_sum(pool, source, design.request, partial(summarize_batch, plan))
 
+    # One shift for the whole pass, so that merging is plain addition.
+    head = source.preview(design.request)
+    plan = replace(plan, shift=shift_from(design, head))
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
-    uncopied = compiled and width == len(design.inputs) and not design.request.labels
+    native = all(column.dtype in NATIVE for column in head.numbers.values())
+    uncopied = compiled and native and width == len(design.inputs) and not design.request.labels
     parts = 1 if cells < 1 << 20 else 2 * math.ceil(cells / (1 << 24))
     rows = source.size // parts + 1 if uncopied else (1 << 19) // len(design.request.numbers)
     rows = max(rows, 12_288 if compiled else 2048)  # or merging wide summaries would cost more than filling them

@@ -17,8 +17,9 @@ from fitline.summary.folds import RUN, Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE
 from fitline.summary.record import Summary
 from fitline.summary.sample import draw
+from fitline.summary.survey import survey_of
 
-NO_ROWS = np.zeros(0, dtype=np.intp)
+LOG_ROWS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -42,20 +43,17 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
     with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
         if plan.compiled and shift is not None:
-            from fitline.summary.kernel import noise_of, sweep
+            from fitline.summary.kernel import sweep
 
             whole = None if folds and folds.run != RUN else folds
-            sums, fold_rows, dropped, extremes, ends = sweep(columns, weights, shift, whole, batch.position)
+            sums, swept_noise, fold_rows, survey = sweep(columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
-            noise = noise_of(len(columns)) if summed else noise
+            noise = swept_noise if summed else noise
         else:
-            table = stacked(columns)
-            dropped, extremes, ends = _survey(rounded(table), weights)
-            summed = False
-        gaps = count_gaps(design, batch, dropped)
-        used = batch.rows - len(dropped)
-        if not used:
-            ends, extremes = np.full((len(columns), 2), [np.inf, -np.inf]), extremes[:0]
+            summed, table = False, stacked(columns)
+            survey = survey_of(rounded(table), weights)
+        dropped, extremes, ends, counted = survey
+        gaps, used = count_gaps(design, batch, dropped, counted), batch.rows - len(dropped)
 
         cells = cells_of(design, batch, dropped)
         if cells or not summed:
@@ -72,7 +70,9 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
 
     sample = None
     if plan.sample_from is not None:
-        sample = draw(design.request, plan.unit, batch, dropped, extremes[: len(design.inputs)], plan.sample_from)
+        sample = draw(
+            design.request, plan.unit, batch, dropped, extremes[: len(design.inputs) if used else 0], plan.sample_from
+        )
     keys = tuple(key for block in cells for key in block.keys)
     assert shift is not None
     return Summary(
@@ -84,7 +84,7 @@ def shift_from(design: Design, head: Batch) -> Array | None:
     """A shift for a whole source from its first rows, if any of them is complete."""
     table = stacked([column[:: head.rows // 128 + 1] for column in evaluate(design.products, head)])
     weights = row_weights(design, head)
-    dropped = _survey(table, None if weights is None else weights[:: head.rows // 128 + 1])[0]
+    dropped = survey_of(table, None if weights is None else weights[:: head.rows // 128 + 1]).dropped
     return _typical(table, dropped) if len(dropped) < table.shape[1] else None
 
 
@@ -93,24 +93,6 @@ def _typical(table: Array, dropped: Array) -> Array:
     table = np.delete(table, dropped, axis=1) if len(dropped) else table
     some = np.sort(table[:, :: table.shape[1] // 128 + 1])
     return some[:, some.shape[1] // 2].copy()
-
-
-def _survey(table: Array, weights: Array | None) -> tuple[Array, Array, Array]:
-    """The rows to drop; and among the others, where each column's lowest and highest values are, and those values."""
-    extremes = np.zeros((len(table), 2), dtype=np.intp)
-    if not table.shape[1]:
-        return NO_ROWS, extremes, extremes
-    extremes[:, 0], extremes[:, 1] = table.argmin(axis=1), table.argmax(axis=1)
-    ends = table[np.arange(len(table))[:, None], extremes]
-    # A NaN counts as an extreme, so clean data needs no other search for gaps.
-    if np.isfinite(ends).all() and (weights is None or not np.isnan(weights).any()):
-        return NO_ROWS, extremes, ends
-    keep = np.isfinite(table).all(axis=0)
-    if weights is not None:
-        keep &= ~np.isnan(weights)
-    kept = np.flatnonzero(keep)
-    _, extremes, ends = _survey(table.take(kept, axis=1), None)
-    return np.flatnonzero(~keep), kept[extremes] if len(kept) else extremes, ends
 
 
 def _rows_by_fold(batch: Batch, dropped: Array, folds: Folds | None) -> list[Any]:
@@ -123,6 +105,5 @@ def _rows_by_fold(batch: Batch, dropped: Array, folds: Folds | None) -> list[Any
 
 
 def _log_total(weights: Array, dropped: Array) -> float:
-    logs = np.log(weights)
-    logs[dropped] = 0
-    return float(logs.sum())
+    kept = np.delete(weights, dropped) if len(dropped) else weights
+    return sum(float(np.log(kept[start : start + LOG_ROWS]).sum()) for start in range(0, len(kept), LOG_ROWS))

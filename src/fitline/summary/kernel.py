@@ -13,24 +13,21 @@ import numpy as np
 
 from fitline.compiled import compiled
 from fitline.doubled import Array, Doubled, exact_sum
+from fitline.summary.blocks import NATIVE
 from fitline.summary.folds import RUN, Folds
 from fitline.summary.gram import BLAS_NOISE, TILE_NOISE
+from fitline.summary.survey import Survey
 from fitline.summary.vector import STREAM_BYTES, TILE, TILE_SUMS, diagonal_tile, pack_column, read_cell, square_tile
 
-NATIVE = {np.dtype(kind): code for code, kind in enumerate((np.float64, np.float32, np.int64))}
 WIDEST_TILED = 320
 BLAS_RUNS = 4
 PADDING = 8  # keeps packed columns from falling on the same cache sets
 
 
-def noise_of(columns: int) -> float:
-    return TILE_NOISE if columns < WIDEST_TILED else BLAS_NOISE
-
-
 def sweep(
     columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
-) -> tuple[Doubled, Array, Array, Array, Array]:
-    """Each fold's sums and number of rows, the rows dropped, and each column's extreme rows and values."""
+) -> tuple[Doubled, float, Array, Survey]:
+    """Each fold's sums, their noise, each fold's number of rows, and what was seen on the way."""
     rows, width = len(columns[0]), len(columns) + 1
     held = [
         c if c.dtype in NATIVE else c.astype(float) for c in ([*columns] if weights is None else [*columns, weights])
@@ -42,7 +39,8 @@ def sweep(
     fold_rows = np.zeros(folds.count if folds else 1, np.int64)
     ends = np.full((width - 1, 2), [np.inf, -np.inf])
     extremes = np.zeros((width - 1, 2), np.int64)
-    dropped = np.empty(rows, np.int64)  # untouched pages cost nothing
+    gaps = np.zeros(width - 1)
+    dropped = np.empty(rows + 1, np.int64)  # untouched pages cost nothing
     panels = -(-width // TILE)
     tiled = width <= WIDEST_TILED
     packed = _aligned(panels * TILE + 2, RUN * (1 if tiled else BLAS_RUNS) + PADDING)
@@ -52,7 +50,7 @@ def sweep(
 
     def run(chosen: Array) -> int:
         data = (layout, streams, np.append(shift, 0.0), rows, phase, chosen, fold_of_run)
-        return _sweep(*data, packed, tiles, fold_rows, ends, extremes, np.zeros(width, bool), dropped, count)
+        return _sweep(*data, packed, tiles, fold_rows, ends, extremes, gaps, np.zeros(width, bool), dropped, count)
 
     if tiled:
         count = run(np.arange(runs))
@@ -67,7 +65,8 @@ def sweep(
                 block = packed[:width, : len(chosen) * RUN]
                 sums.hi[fold] += block @ block.T  # a wide partition has so few blocks that float64 can add them
         dropped[:count].sort()
-    return sums, fold_rows, dropped[:count].copy(), extremes, ends
+    survey = Survey(dropped[:count].copy(), extremes, ends, gaps if np.isfinite(gaps).all() else None)
+    return sums, TILE_NOISE if tiled else BLAS_NOISE, fold_rows, survey
 
 
 def _aligned(rows: int, length: int) -> Array:
@@ -100,7 +99,7 @@ def _untiling(width: int) -> Array:
 
 @compiled(
     "i8(i8[:,::1], i8[:,::1], f8[::1], i8, i8, i8[::1], i8[::1], f8[:,::1], f8[:,:,:,::1], i8[::1], f8[:,::1],"
-    " i8[:,::1], b1[::1], i8[::1], i8)"
+    " i8[:,::1], f8[::1], b1[::1], i8[::1], i8)"
 )
 def _sweep(
     layout: Array,  # for each column, and then the weights if there are any: address, stride, kind
@@ -115,6 +114,7 @@ def _sweep(
     fold_rows: Array,
     ends: Array,
     extremes: Array,
+    gaps: Array,  # how many each column has; infinite if it holds an infinity
     beyond: Array,  # scratch: which columns of this run reach past their ends
     dropped: Array,
     count: int,  # of rows dropped so far; the new count is returned
@@ -142,26 +142,36 @@ def _sweep(
             low, high = pack_column(source, stride, kind, shift[j], out, base + probe * pitch)
             beyond[j] = j < columns and (low < ends[j, 0] or high > ends[j, 1])
 
-        # Weight the rows. One that is dropped, or past the end, becomes zeros.
+        # A row that is dropped, or past the end, becomes zeros. The others are scaled by the roots of their weights.
+        if not weighted:
+            for i in range(RUN):
+                constant[i] = 1.0
+        faults, before = 0, count
         for i in range(RUN):
-            constant[i] = np.sqrt(constant[i]) if weighted else 1.0
+            faults += marks[i] != 0.0
+        if faults:
+            for i in range(size):
+                dropped[count] = start + i
+                count += marks[i] != 0.0
+            for j in range(columns + 1):
+                column, blanks, largest = packed[j, at : at + RUN], 0, 0.0
+                for place in range(before, count):
+                    i = np.uint64(dropped[place] - start)
+                    blanks += column[i] != column[i]
+                    largest = abs(column[i]) if abs(column[i]) > largest else largest
+                    column[i] = 0.0
+                if j:
+                    gaps[j - 1] += blanks if largest < np.inf else np.inf
+        for i in range(size, RUN):
+            for j in range(columns + 1):
+                packed[j, at + i] = 0.0
         if weighted:
+            for i in range(RUN):
+                constant[i] = np.sqrt(constant[i])
             for j in range(1, columns + 1):
                 column = packed[j, at : at + RUN]
                 for i in range(RUN):
                     column[i] *= constant[i]
-        gaps = 0
-        for i in range(RUN):
-            gaps += marks[i] != 0.0
-        before = count
-        if gaps or size < RUN:
-            for i in range(RUN):
-                if marks[i] != 0.0 or i >= size:
-                    for j in range(columns + 1):
-                        packed[j, at + i] = 0.0
-                    if i < size:
-                        dropped[count] = start + i
-                        count += 1
         fold = fold_of_run[runs[turn]]
         fold_rows[fold] += size - (count - before)
 

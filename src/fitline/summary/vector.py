@@ -73,7 +73,13 @@ def _multiply_add(b: Any, x: Any, y: Any, total: Any) -> Any:
 
 
 def _as_double(b: Any, value: Any, element: Any, kind: Any) -> Any:
-    return value if element is DOUBLE else b.sitofp(value, kind) if element is INT64 else b.fpext(value, kind)
+    return (
+        value
+        if element is DOUBLE
+        else b.sitofp(value, kind)
+        if isinstance(element, ir.IntType)
+        else b.fpext(value, kind)
+    )
 
 
 def _tile(diagonal: bool) -> Any:
@@ -113,7 +119,7 @@ def _tile(diagonal: bool) -> Any:
 
 
 square_tile, diagonal_tile = _tile(False), _tile(True)
-ELEMENTS = ((DOUBLE, 8), (ir.FloatType(), 4), (INT64, 8))  # in the order of kernel.NATIVE
+ELEMENTS = ((DOUBLE, 8), (ir.FloatType(), 4), (INT64, 8), (INT32, 4))  # in the order of blocks.NATIVE
 
 
 @intrinsic
