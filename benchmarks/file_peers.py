@@ -64,7 +64,7 @@ def duckdb(path):
     products = ", ".join(f"sum({columns[i]} * {columns[j]})" for i, j in zip(*upper, strict=True))
     table = duckdb.read_csv(path) if path.endswith(".csv") else duckdb.read_parquet(path)
     sums = np.zeros((len(columns), len(columns)))
-    sums[upper] = sums.T[upper] = table.aggregate(products).fetchone()
+    sums[upper] = sums.T[upper] = table.aggregate(products).fetchall()[0]
     return np.linalg.solve(sums[:-1, :-1], sums[:-1, -1]).tolist()
 
 

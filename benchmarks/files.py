@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import Any
 
 from file_peers import FEATURES
-from race import Peer, duration, race, report
+from race import Peer, duration, race, report, verdict
 
 ROWS, LARGER, LINKS = 5_000_000, 10, 200
 BYTES_A_ROW = 150  # as CSV and as Parquet together
@@ -59,10 +59,6 @@ class Run:
 
 def fit(path: Path, *options: Any, before: Callable[[], None] | None = None) -> Run:
     return Run(*FITLINE, "fit", path, "--json", *options, before=before)
-
-
-def verdict(met: bool, target: str) -> str:
-    return f"(target {target}{'' if met else ', MISSED'})"
 
 
 def prepared(cache: Path, rows: int) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from race import report, verdict
 
 import fitline
 
@@ -41,7 +42,7 @@ TIME_TO_USABLE = """async () => {
 }"""
 
 
-def measure(browser: Any, rows: int, folder: Path) -> str:
+def measure(browser: Any, rows: int, folder: Path) -> None:
     random = np.random.default_rng(0)
     x = random.normal(20, 6, rows)
     path = folder / "lab.html"
@@ -54,18 +55,19 @@ def measure(browser: Any, rows: int, folder: Path) -> str:
         seen.page.mouse.down()
         times, costs = zip(*seen.page.evaluate(TIME_A_DRAG, grip), strict=True)
     assert len(set(costs)) > len(costs) / 2, "the drag did not move the line"
-    return (
-        f"lab, {rows:>10,} rows: "
-        f"drag {statistics.median(times):.1f} ms, slowest {max(times):.1f} (target 33); "
-        f"usable in {usable / 1000:.2f} s (target 2); "
-        f"{path.stat().st_size / 1e6:.2f} MB (target 6)"
-    )
+    drag, size = statistics.median(times), path.stat().st_size / 1e6
+    for what, value, unit, target in (
+        (f"a drag redraws (slowest {max(times):.0f} ms)", drag, "ms", 33),
+        ("usable after", usable / 1000, "s", 2),
+        ("the file", size, "MB", 6),
+    ):
+        report(f"lab, {rows:,} rows: {what}", f"{value:.3g} {unit} {verdict(value < target, target)}", "")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         for rows in (100, 10_000_000):
-            print(measure(browser, rows, Path(folder)))
+            measure(browser, rows, Path(folder))
 
 
 if __name__ == "__main__":

@@ -50,11 +50,13 @@ def race(
     ratios = []
     for name, peer in peers.items():
         ratio = median[name] / median["fitline"]
-        verdict = (
-            "" if peer.target is None else f" (target {peer.target:.3g}{'' if ratio >= peer.target else ', MISSED'})"
-        )
-        ratios.append(f"{ratio:.{2 if ratio < 3 else 1}f}x {name}{verdict}")
+        judged = "" if peer.target is None else " " + verdict(ratio >= peer.target, f"{peer.target:.3g}")
+        ratios.append(f"{ratio:.{2 if ratio < 3 else 1}f}x {name}{judged}")
     report(work, duration(median["fitline"]), "; ".join(ratios))
+
+
+def verdict(met: bool, target: object) -> str:
+    return f"(target {target}{'' if met else ', MISSED'})"
 
 
 def duration(seconds: float) -> str:

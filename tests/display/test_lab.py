@@ -33,8 +33,8 @@ def open_lab(browser, tmp_path):
     small.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True)))
     with ExitStack() as visits:
 
-        def opened(data=small, formula=None, **window):
-            fitline.lab(data, formula).save(tmp_path / "lab.html")
+        def opened(data=small, formula=None, reading=None, **window):
+            fitline.lab(data, formula, **reading or {}).save(tmp_path / "lab.html")
             return visits.enter_context(visit(browser, tmp_path / "lab.html", **window)).page
 
         yield opened
@@ -159,6 +159,15 @@ def test_the_command_reproduces_a_run_that_was_changed_on_the_way(open_lab, swit
     assert number(page.inner_text("#limit").split()[-1]) == pytest.approx(result["descent"]["stable_below"], rel=1e-3)
 
 
+def test_the_command_reads_the_same_rows_as_the_page_when_features_have_gaps(open_lab, tmp_path):
+    (tmp_path / "gaps.txt").write_text("1;-9;2\n2;1;4\n3;5;5\n4;2;4\n5;-9;5\n-9;7;8\n")
+    page = open_lab(tmp_path / "gaps.txt", reading={"names": "floor area,b,y", "missing": "-9"})
+    run_steps(page, 1, rate=0.01)
+    assert line(page) == pytest.approx([0.04, 0.132])
+    assert estimates(run_command(page)) == pytest.approx([0.04, 0.132])
+    assert "Save the data" not in page.inner_text("#contents")
+
+
 def test_play_can_be_paused_and_stops_at_the_minimum(open_lab):
     page = open_lab()
     page.click("#play")
@@ -229,7 +238,7 @@ def test_the_cost_covers_all_the_rows_of_the_feature_picked(open_lab):
     assert line(page) == pytest.approx(np.polyfit(b, y, 1)[::-1])
     assert shown_cost(page) == pytest.approx(true_cost(page, b, y), rel=1e-4)
     assert "fits b alone" in page.inner_text("#alone")
-    assert re.search("all 50,000 rows.*a sample of", page.inner_text("#contents"))
+    assert re.search("Save the data as data.csv.*all 50,000 rows.*a sample of", page.inner_text("#contents"))
 
 
 @pytest.mark.parametrize(
@@ -258,6 +267,9 @@ def test_names_stay_text_and_the_surface_loads_late_and_turns(open_lab):
     page.click("#open-surface")
     expect(page.locator("#surface canvas").first).to_be_attached(timeout=60_000)
     assert "%{x}" not in page.evaluate("JSON.stringify([surface.layout, surface.data])")
+    marks = page.evaluate("JSON.stringify(surface.data.slice(1))")
+    page.click("#step")
+    page.wait_for_function("(marks) => JSON.stringify(surface.data.slice(1)) !== marks", arg=marks)
     eye = page.evaluate("surface.layout.scene.camera.eye.y")
     drag(page, "#surface-view", (0.5, 0.5), (0.7, 0.5))
     page.wait_for_function("(eye) => Math.abs(surface.layout.scene.camera.eye.y - eye) > 0.1", arg=eye)

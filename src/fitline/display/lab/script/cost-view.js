@@ -38,9 +38,9 @@ function contour({ best, mean, variance }, level, slopeReach) {
   });
 }
 
-function drawMinimum(plot, point) {
+function drawMinimum(plot, point, drop = 20) {
   drawDots(plot, [point], 5, { fill: "white", stroke: colours.ink, width: 2.5 });
-  drawLabel(plot, point, "best", colours.ink, 20);
+  drawLabel(plot, point, "best", colours.ink, drop);
 }
 
 function drawContours() {
@@ -54,9 +54,9 @@ function drawContours() {
   }
   if (outcomeOf(run) !== "converged") {
     const downhill = gradient(problem, run.now.theta).map((part) => -part);
-    drawArrow(plot, run.now.theta, downhill, { fill: colours.ink });
+    drawArrow(plot, run.now.theta, downhill, problem.best);
   }
-  drawMinimum(plot, problem.best);
+  drawMinimum(plot, problem.best, run.now.theta[1] < problem.best[1] ? -18 : 20); // away from the current point
   drawPath(
     plot,
     pathOf(run).map(({ theta }) => theta),
@@ -93,7 +93,7 @@ function drawParabola() {
   if (outcomeOf(run) !== "converged" && !sweep) {
     const steepness = gradient(problem, run.now.theta)[1];
     const downhill = [-Math.sign(steepness), -Math.abs(steepness)];
-    drawArrow(plot, onCurve(run.now.theta[1]), downhill, { fill: colours.ink });
+    drawArrow(plot, onCurve(run.now.theta[1]), downhill, onCurve(problem.best[1]));
   }
   drawPath(
     plot,

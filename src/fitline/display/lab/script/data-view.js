@@ -26,7 +26,8 @@ function withNearbyZero(values) {
 function drawErrors(plot, line) {
   const kind = element("errors").value;
   const stride = Math.ceil(state.points.length / MOST_ERRORS);
-  for (const [x, y] of state.points.filter((_, row) => row % stride === 0)) {
+  const drawn = state.points.filter((_, row) => row % stride === 0);
+  for (const [x, y] of drawn) {
     const ends = [
       [x, y],
       [x, heightAt(line, x)],
@@ -37,7 +38,7 @@ function drawErrors(plot, line) {
       const side = onLine - down;
       plot.context.beginPath();
       plot.context.rect(across, down, line[1] < 0 ? side : -side, side); // on the side away from the line
-      paint(plot, { fill: colours.line, alpha: 0.06 });
+      paint(plot, { fill: colours.line, alpha: Math.min(0.08, 1.2 / drawn.length) });
       paint(plot, { stroke: colours.line, alpha: 0.35 });
     }
   }
@@ -79,7 +80,7 @@ export function drawData() {
     const mark = [asked, heightAt(line, asked)];
     drawLine(plot, [[asked, plot.y[0]], mark, [plot.x[0], mark[1]]], { stroke: colours.ink, width: 1.5, dash: [5, 4] });
     drawDots(plot, [mark], 6, { fill: colours.ink, stroke: "white", width: 2 });
-    drawLabel(plot, mark, "prediction", colours.ink, -18);
+    drawLabel(plot, [asked, plot.y[0]], "prediction", colours.ink, -12);
   }
 }
 

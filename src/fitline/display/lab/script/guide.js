@@ -42,7 +42,7 @@ function challengesFor(feature) {
     },
     {
       title: "Make it diverge.",
-      task: `Raise the rate past ${figure(limit, 4)}, and play.`,
+      task: "Raise the rate past the mark on its slider, and play.",
       lesson: "Past the limit, each step overshoots by more than the last.",
       anyMode: true,
       isMet: ({ run }) => outcomeOf(run) === "diverged",

@@ -6,6 +6,7 @@ export const colours = Object.fromEntries(
   ["ink", "muted", "rule", "data", "line", "good"].map((name) => [name, theme.getPropertyValue(`--${name}`)]),
 );
 
+const MOST_MARKED = 60;
 const FAR = 1e5; // pixels; a canvas draws nothing sensible much beyond
 
 export const clamp = (value, [low, high]) => Math.min(Math.max(value, low), high);
@@ -148,34 +149,40 @@ export function drawLabel(plot, point, text, colour, drop) {
   context.fillText(text, ...at);
 }
 
-/** An arrow of fixed length, in a direction given in the data's coordinates. */
-export function drawArrow(plot, from, [alongX, alongY], style) {
+/** An arrow in a direction given in the data's coordinates. Near its goal it is shorter, so as not to seem to pass it. */
+export function drawArrow(plot, from, [alongX, alongY], goal) {
   const { context, x, y } = plot;
+  const [start, end] = [from, goal].map(plot.toPixels);
+  const tip = clamp(Math.hypot(end[0] - start[0], end[1] - start[1]) - 8, [22, 53]);
   const angle = Math.atan2(
     (-alongY / (y[1] - y[0])) * (plot.bottom - plot.top),
     (alongX / (x[1] - x[0])) * (plot.right - plot.left),
   );
   context.save();
-  context.translate(...plot.toPixels(from));
+  context.translate(...start);
   context.rotate(angle);
   context.beginPath();
   const outline = [
     [0, 1.5],
-    [40, 1.5],
-    [40, 6],
-    [53, 0],
-    [40, -6],
-    [40, -1.5],
+    [tip - 12, 1.5],
+    [tip - 12, 6],
+    [tip, 0],
+    [tip - 12, -6],
+    [tip - 12, -1.5],
     [0, -1.5],
   ];
   for (const corner of outline) context.lineTo(...corner);
-  paint(plot, style);
+  paint(plot, { fill: colours.ink });
   context.restore();
 }
 
 /** A run's path through some plot, ending at the current point. */
 export function drawPath(plot, points) {
   drawLine(plot, points, { stroke: colours.line, width: 2 });
-  drawDots(plot, points.slice(0, 60), 3, { fill: colours.line });
+  // Steps are marked until they run together: a smear of dots would look like part of the path.
+  const pixels = points.slice(0, MOST_MARKED).map(plot.toPixels);
+  const apart = ([across, down], index) => Math.hypot(across - pixels[index][0], down - pixels[index][1]) > 5;
+  const crowded = pixels.slice(1).findIndex((point, index) => !apart(point, index));
+  drawDots(plot, points.slice(0, crowded < 0 ? MOST_MARKED : crowded + 1), 3, { fill: colours.line });
   drawDots(plot, points.slice(-1), 8, { fill: colours.line, stroke: "white", width: 2.5 });
 }
