@@ -14,7 +14,7 @@ READ, RUN, OUTPUT = "Reading", "Running", "Output"
 
 
 def _argument(name: str, help: str, kind: Any = str, required: bool = True) -> Parameter:
-    info = typer.Argument(help=help, metavar=name.upper() if required else f"[{name.upper()}]", show_default=False)
+    info = typer.Argument(help=help, metavar=name.upper(), show_default=False)
     annotation: Any = Annotated[kind if required else kind | None, info]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=Parameter.empty if required else None, annotation=annotation)
 

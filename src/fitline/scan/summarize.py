@@ -15,7 +15,7 @@ from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Batch, Request, Source
 from fitline.summary.blocks import NATIVE
 from fitline.summary.fill import Plan, shift_from, summarize_batch
-from fitline.summary.folds import Folds, folds_of_clusters, folds_of_rows
+from fitline.summary.folds import RUN, Folds, folds_of_clusters, folds_of_rows
 from fitline.summary.record import Summary
 
 SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs next to nothing
@@ -47,7 +47,8 @@ def summarize_source(
     plan = replace(plan, shift=shift_from(design, head))
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
     native = all(column.dtype in NATIVE for column in head.numbers.values())
-    uncopied = compiled and native and width == len(design.inputs) and not design.request.labels
+    swept = compiled and plan.shift is not None and (folds is None or folds.run == RUN)
+    uncopied = swept and native and width == len(design.inputs) and not design.request.labels
     parts = 1 if cells < 1 << 20 else 2 * math.ceil(cells / (1 << 24))
     rows = source.size // parts + 1 if uncopied else (1 << 19) // len(design.request.numbers)
     rows = max(rows, 12_288 if compiled else 2048)  # or merging wide summaries would cost more than filling them
