@@ -198,11 +198,12 @@ def test_a_figure_draws_on_the_callers_axes():
 
 
 def test_plotting_loads_no_pyplot_and_changes_no_setting(tmp_path):
-    script = (
-        "import sys, matplotlib, fitline; before = dict.copy(matplotlib.rcParams);"
-        "fitline.cost(fitline.sample(), plot=sys.argv[1]);"
-        "assert dict.copy(matplotlib.rcParams) == before and 'matplotlib.pyplot' not in sys.modules"
-    )
+    script = """if True:
+        import sys, matplotlib, fitline
+        before = list(dict.items(matplotlib.rcParams))  # as a dict, since asking for the backend would load pyplot
+        fitline.cost(fitline.sample(), plot=sys.argv[1])
+        assert list(dict.items(matplotlib.rcParams)) == before and "matplotlib.pyplot" not in sys.modules
+    """
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "cost.png"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 

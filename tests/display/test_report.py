@@ -1,5 +1,6 @@
 import re
 import shlex
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -93,7 +94,7 @@ KINDS = {
     "descent": (lambda: fitline.descend(B, learning_rate=0.01, steps=5), "Stopped after 5 steps"),
     "grid": (lambda: fitline.grid(B, ranges={"x": (0, 2, 0.1)}, fix={"Intercept": 0}), "among 20 points"),
     "lasso": (lambda: fitline.fit(B, lasso="cv", folds=5), "The lasso path"),
-    "summary": (lambda: fitline.fit(fitline.summarize(B)), "holds no rows"),
+    "summary": (lambda: fitline.fit(replace(fitline.summarize(B), sample=None)), "holds no rows"),
     "no feature": (lambda: fitline.fit(B, "y ~ 1"), "the same y for every row"),
     "one row": (lambda: fitline.fit({"x": [1], "y": [2]}), "1 row used"),
     "constant": (lambda: fitline.fit(B | {"y": [3] * 5}), "the same y for every row"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -102,10 +103,10 @@ def effect_at(fit: Fit, varied: Columns, interval: bool = True) -> Effect:
     numbers = {name: np.broadcast_to(value, rows) for name, value in typical_numbers(fit).items()}
     codes = {name: np.full(rows, label_shares(fit, name).argmax()) for name in levels}
     for name, values in varied.items():
-        if name in levels:
-            codes[name] = values
-        if name in numbers:  # a column can be used both ways, and then its labels are numbers
-            numbers[name] = np.array(levels[name], float)[values] if name in levels else values
+        (codes if name in levels else numbers)[name] = values
+        if name in levels and name in numbers:  # a column can be used both ways
+            with suppress(ValueError):  # a date stays at its mean
+                numbers[name] = np.array(levels[name], float)[values]
 
     def between(start: int, stop: int) -> Array:
         some = {name: values[start:stop] for name, values in numbers.items()}

@@ -138,7 +138,7 @@ class Writer:
                 return f"POWER({inner}, {power})"
             case Operation(operators, (first, *rest)):
                 text = self.value(first)
-                for operator, operand in zip(operators, map(self.value, rest), strict=True):
-                    text += f" {operator} {self.language.divisor(operand) if operator == '/' else operand}"
+                for operator, part in zip(operators, map(self.value, rest), strict=True):
+                    text += f" {operator} {self.language.divisor(part) if operator == '/' else part}"
                 return f"({text})"
         raise AssertionError(node)

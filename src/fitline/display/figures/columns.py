@@ -14,6 +14,7 @@ from fitline.display.figures.theme import (
     as_dates,
     as_labels,
     dots,
+    each_of,
     finished,
     jittered,
     literal,
@@ -63,7 +64,7 @@ def peek(seen: Peek, axes: list[Axes] | None = None) -> Figure:
     """A panel for each feature: up to twenty, or one for each of `axes`. A lone column gets a histogram."""
     target, batch = _target(seen), seen.sample.batch
     others = [c.name for c in seen.columns if c.name != target and (c.low is not None or (c.labels and not c.note))]
-    places = panels(min(len(others) or 1, MOST_PANELS)) if axes is None else list(np.ravel(axes))
+    places = panels(min(len(others) or 1, MOST_PANELS)) if axes is None else each_of(axes)
     for name, place in zip(others, places, strict=False):
         whole = scatter(seen, name, target, place)
     shown = len(seen.sample.thinned(MOST_POINTS))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure
+from mpl_toolkits.mplot3d import Axes3D
 from numpy.typing import ArrayLike
 
 from fitline.display.figures.plane import Plane, plane_of
@@ -79,7 +80,7 @@ def draw_map(plane: Plane, axes: Axes | None) -> Figure:
 
 
 def _parabola(axes: Axes, plane: Plane) -> dict[str, Any]:
-    values = np.linspace(*plane.window, 400)
+    values = plane.across(400)
     axes.plot(values, plane.cost(values), color=DATA)
     if not plane.grid or plane.grid[0].count > 100:
         return {}
@@ -105,7 +106,7 @@ def _rings(axes: Axes, plane: Plane) -> dict[str, Any]:
         axes.contour(*field, levels[1:-1], colors=DATA, linewidths=0.6, alpha=0.7)
         digits = int(np.clip(2 + np.log10(1 + plane.lowest / levels[1]), 3, 12))
         bar = axes.figure.colorbar(shading, ax=axes, label="cost J", aspect=28, pad=0.03)
-        bar.set_ticks(levels, labels=[short_number(plane.lowest + level, digits) for level in levels])
+        bar.set_ticks(list(levels), labels=[short_number(plane.lowest + level, digits) for level in levels])
         bar.outline.set_visible(False)
     keys = {}
     if plane.grid and plane.grid[0].count * plane.grid[1].count <= MOST_GRID_DOTS:
@@ -119,14 +120,14 @@ def _rings(axes: Axes, plane: Plane) -> dict[str, Any]:
 
 
 @themed()
-def draw_surface(plane: Plane, axes: Axes | None) -> Figure:
+def draw_surface(plane: Plane, axes: Axes3D | None) -> Figure:
     if len(plane.names) < 2:
         raise NothingToDraw("A surface needs two free parameters, and there is one.\nDraw its parabola with contours.")
     if axes is not None and axes.name != "3d":
         raise UsageError('A surface needs axes made with projection="3d".')
-    axes = panel(axes, PANEL, "3d")
+    axes = cast("Axes3D", panel(axes, PANEL, "3d"))
     axes.computed_zorder = False  # or the bowl would hide what lies in it
-    mesh = np.stack(np.meshgrid(*np.linspace(*plane.window, 33).T), axis=-1)
+    mesh = np.stack(np.meshgrid(*plane.across(33).T), axis=-1)
     axes.plot_surface(mesh[..., 0], mesh[..., 1], plane.cost(mesh), cmap=SHADES, edgecolor=DATA, lw=0.2, alpha=0.9)
     _marked(axes, plane, with_cost=True)
     # Look along the valley, so that neither wall stands in front of the floor.

@@ -81,7 +81,7 @@ def influence(model: Model, axes: Axes | None = None) -> Figure:
     points = np.array([results.leverage[worst], results.studentized[worst]])
     (ring,) = axes.plot(*points, "o", ms=9, mfc="none", mec=MODEL, mew=1.4)
     for row, point, rise in zip(worst, points.T, (9, 0, -9), strict=False):  # fanned out, in case they are close
-        side = -1 if point[0] > np.mean(axes.get_xlim()) else 1
-        place = {"xytext": (8 * side, rise), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-        axes.annotate(literal(sample.batch.where(row), 28), point, va="center", fontsize=8, **place)
+        shift, edge = (-8, "right") if point[0] > np.mean(axes.get_xlim()) else (8, "left")
+        name = literal(sample.batch.where(row), 28)
+        axes.annotate(name, point, (shift, rise), textcoords="offset points", ha=edge, va="center", fontsize=8)
     return finished(axes, "Influence", "leverage", "studentised residual", {"largest Cook's distance": ring})

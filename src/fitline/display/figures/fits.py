@@ -16,6 +16,7 @@ from fitline.display.figures.theme import (
     as_dates,
     as_labels,
     dots,
+    each_of,
     finished,
     jittered,
     panel,
@@ -53,7 +54,7 @@ def effects(model: Model, axes: list[Axes] | None = None) -> Figure:
     columns = by_importance(model) or feature_columns(model)
     if not columns:
         raise NothingToDraw("The model has no feature to draw.\nName one in the formula.")
-    places = panels(min(len(columns), MOST_PANELS)) if axes is None else list(np.ravel(axes))
+    places = panels(min(len(columns), MOST_PANELS)) if axes is None else each_of(axes)
     for column, place in zip(columns, places, strict=False):
         whole = effect(model, column, place)
     if axes is None:
@@ -72,7 +73,8 @@ def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) 
     is_label = column in levels
     values = _commonest(model, column, MOST_LABELS) if is_label else _across(*model.profile.ranges[column])
     own, height = _points(model, [column, *filter(None, [split])], most)
-    keys, drawn = {}, 0
+    keys: dict[str, object] = {}
+    drawn = 0
     for series, group in enumerate(groups):
         colour, dash, marker = SERIES[series] if split else (MODEL, "-", "D")
         curve = effect_at(model, {column: values} | ({split: np.full(len(values), group)} if split else {}))

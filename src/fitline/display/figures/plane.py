@@ -32,6 +32,10 @@ class Plane:
     grid: list[Axis]  # likewise, a grid's axes
     note: str  # what became of the other parameters
 
+    def across(self, count: int) -> Array:
+        """Points from one corner of the window to the other."""
+        return np.linspace(self.window[0], self.window[1], count)
+
     def excess(self, points: Array) -> Array:
         return (((points - self.minimum) @ self.slopes.T) ** 2).sum(axis=-1) / 2
 

@@ -40,5 +40,6 @@ def sampled(model: Model, most: int = MOST_POINTS) -> tuple[Sample, RowResults, 
 def note_share(axes: Axes, shown: int, rows: int) -> None:
     """Say in a corner that these are not all the rows."""
     if 0 < shown < rows:
-        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
-        axes.text(0.99, 0.01, f"{shown:,} of {rows:,} rows", color=MUTED, fontsize=8, **place)
+        note = f"{shown:,} of {rows:,} rows"
+        text = axes.text(0.99, 0.01, note, transform=axes.transAxes, ha="right", va="bottom", color=MUTED, fontsize=8)
+        text.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1})

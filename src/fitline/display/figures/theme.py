@@ -101,9 +101,14 @@ def blank(size: tuple[float, float] = PANEL) -> Picture:
 def panel(axes: Axes | None, size: tuple[float, float] = PANEL, projection: str | None = None) -> Axes:
     """The caller's axes, or those of a new figure."""
     axes = blank(size).add_subplot(projection=projection) if axes is None else axes
-    for axis in (axes.xaxis, axes.yaxis, *([axes.zaxis] if axes.name == "3d" else [])):
-        axis.set_major_formatter(ShortNumbers())
+    for name in "xyz" if axes.name == "3d" else "xy":
+        getattr(axes, f"{name}axis").set_major_formatter(ShortNumbers())
     return axes
+
+
+def each_of(axes: Any) -> list[Axes]:
+    """One axes, or a list or array of them, as a flat list."""
+    return list(np.ravel(axes))
 
 
 def panels(count: int) -> list[Axes]:
@@ -116,7 +121,7 @@ def panels(count: int) -> list[Axes]:
 
 def finished(axes: Axes, title: str, x: str, y: str, keys: Mapping[str, Any] | None = None) -> Figure:
     """Name the panel and its axes, with a legend of `keys`."""
-    inches = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    inches = np.divide(axes.bbox.size, axes.figure.dpi)
     across, up = (max(int(13 * length), 24) for length in inches)
     axes.set_title(wrapped(title, across))
     axes.set(xlabel=wrapped(x, across), ylabel=wrapped(y, up))
@@ -149,7 +154,7 @@ class ShortNumbers(ticker.Formatter):
         return self.fix_minus(short_number(value))
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
-        if self.axis.get_scale() == "log" or not len(values):
+        if not len(values) or (isinstance(self.axis, Axis) and self.axis.get_scale() == "log"):
             return [self(value) for value in values]
         largest = max(map(abs, values))
         return [self.fix_minus(short_number(value * (abs(value) > 1e-12 * largest), 12, largest)) for value in values]
@@ -181,7 +186,7 @@ def logarithmic_if_wide(axes: Axes, side: str, values: Array, wide: float = 20) 
         axis.set_minor_locator(ticker.NullLocator())
 
 
-def as_labels(axis: Axis, labels: Sequence[str], longest: int = 16) -> None:
+def as_labels(axis: Any, labels: Sequence[str], longest: int = 16) -> None:
     """One label at each whole number from 0."""
     texts = [literal(label, longest) for label in labels]
     crowded = axis.axis_name == "x" and max(map(len, texts)) * len(texts) > 40

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from fitline.display.figures.fits import effects, line, predicted_against_actual
 from fitline.display.figures.plane import plane_of
 from fitline.display.figures.points import sample_of
 from fitline.display.figures.terms import coefficients, cross_validation, path
-from fitline.display.figures.theme import PANEL, blank, themed
+from fitline.display.figures.theme import PANEL, blank, each_of, themed
 from fitline.errors import UsageError
 from fitline.model import Model
 
@@ -26,7 +25,7 @@ Panel = Callable[..., Figure]
 def method_panels(fit: Model) -> list[Panel]:
     """Those that show how the coefficients were found, as far as the model still holds what they need."""
     run, penalty = fit.descent, fit.penalty
-    possible = {
+    possible: dict[Panel, object] = {
         learning_curve: run is not None and len(run.history) == run.steps,
         contours: (run or fit.grid) and fit.summary is not None,
         path: penalty,
@@ -73,7 +72,7 @@ def cost(
 def _in_a_row(panels: Sequence[Panel], axes: Axes | Sequence[Axes] | None) -> Figure:
     if axes is None:
         axes = blank(PANEL if len(panels) == 1 else (4.9 * len(panels), 4.1)).subplots(1, len(panels))
-    places = np.ravel(axes)
+    places = each_of(axes)
     if len(places) != len(panels):
         raise UsageError(f"This figure has {len(panels)} panels, so it needs as many axes, not {len(places)}.")
     return [draw(axes=place) for draw, place in zip(panels, places, strict=True)][-1]

@@ -58,11 +58,12 @@ def _size(model: Model, change: float) -> str:
     return amount(change)
 
 
-def _moved(model: Model, change: float) -> str:
-    name = subject(model)
-    if not change:
-        return f"{name} is the same"
-    return f"{name} is {_size(model, change).removeprefix('-')} {'higher' if change > 0 else 'lower'}"
+def _moved(model: Model, change: float, against: str = "") -> str:
+    name, spread = subject(model), (model.profile.squares[-1] / model.profile.weight) ** 0.5
+    if abs(change) <= 1e-12 * spread:
+        return f"{name} is the same" + f" as {against}" * bool(against)
+    way = "higher" if change > 0 else "lower"
+    return f"{name} is {_size(model, change).removeprefix('-')} {way}" + f" than {against}" * bool(against)
 
 
 def tiles(model: Model) -> list[Tile]:
@@ -161,7 +162,7 @@ def _between_labels(model: Model, name: str) -> Sentence:
         return Sentence(name, "Its effect is in the table.")
     top, bottom = (labels[place] for place in (predicted.argmax(), predicted.argmin()))
     doubt = _depends(model, name) or _among(labels)
-    return Sentence(name, f"For “{top}”, {_moved(model, float(np.ptp(predicted)))} than for “{bottom}”.", doubt)
+    return Sentence(name, f"For “{top}”, {_moved(model, float(np.ptp(predicted)), f'for “{bottom}”')}.", doubt)
 
 
 def _curve(model: Model, name: str) -> Sentence:
@@ -177,7 +178,7 @@ def _curve(model: Model, name: str) -> Sentence:
             values[place], min(3 + int(math.log10(1 + np.abs(values).max() / (np.ptp(values) or 1)) + 0.5), 15)
         )
 
-    text = f"At {at(-1)}, {_moved(model, predicted[-1] - predicted[0])} than at {at(0)}."
+    text = f"At {at(-1)}, {_moved(model, predicted[-1] - predicted[0], f'at {at(0)}')}."
     for extreme, place in (("highest", predicted.argmax()), ("lowest", predicted.argmin())):
         if 0 < place < len(values) - 1:
             text += f" It is {extreme} near {at(int(place))}."
