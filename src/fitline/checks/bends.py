@@ -14,7 +14,6 @@ from fitline.doubled import Array
 from fitline.formula.terms import Term
 from fitline.formula.tree import Name, Number, Operation, written
 from fitline.inference.distributions import t_tail
-from fitline.inference.rows import orthonormal_chunks
 
 SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
 MOST_BENDS = 3
@@ -90,9 +89,10 @@ class Space:
     def __init__(self, rows: Sampled, aside: Array) -> None:
         self.weights = rows.weights * (rows.random & ~aside)
         drawn = int(np.count_nonzero(self.weights))
-        self.whole = rows.batch.rows * rows.fit.rank**2 <= MOST_WORK
+        self.whole = rows.batch.rows * len(rows.fit.coef) ** 2 <= MOST_WORK
         if self.whole:
-            basis = np.concatenate([part for _, part in orthonormal_chunks(rows.fit, rows.matrix)], axis=1)
+            assert rows.fit.solution.root is not None
+            basis = rows.fit.solution.root.T @ rows.matrix.dense(slice(0, rows.batch.rows))
             if (
                 drawn < rows.fit.profile.rows
             ):  # the columns are orthonormal over all the rows, and must be so over these

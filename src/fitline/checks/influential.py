@@ -10,6 +10,7 @@ from fitline.checks.rewrite import without
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
 from fitline.inference.distributions import t_tail
+from fitline.solve.solution import unshifted
 
 SMALLEST_COOKS = 0.5
 SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
@@ -36,18 +37,20 @@ def check(evidence: Evidence, rows: Sampled, chosen: Array) -> Finding | None:
     assert fit.solution.root is not None
     precision = rows.weights[worst] / rows.counts[worst]
     direction = rows.matrix.dense(slice(worst, worst + 1))[:, 0] @ fit.solution.root
-    moves = fit.true_root @ direction * precision * results.residual[worst] / (1 - results.leverage[worst])
-    in_errors = np.nan_to_num(np.abs(moves) / np.linalg.norm(fit.true_root, axis=1))
-    in_errors[0] *= not fit.design.intercept  # a slope says more, if there is one
-    j = int(in_errors.argmax())
+    root = unshifted(fit.solution.root, fit.solution.origin)
+    moves = root @ direction * precision * results.residual[worst] / (1 - results.leverage[worst])
+    in_errors = np.nan_to_num(np.abs(moves) / np.linalg.norm(root, axis=1) / fit.sigma)
+    first = int(fit.design.intercept and fit.rank > 1)  # a slope says more than the intercept
+    j = first + int(in_errors[first:].argmax())
+    digits = int(np.clip(2.5 + np.nan_to_num(np.log10(abs(fit.coef[j] / moves[j]))), 4, 15))
     message = (
         f"One row moves the fit a long way: without {rows.batch.where(worst)}, the coefficient of "
-        f"{fit.encoding.names[j]} would be {rough(fit.coef[j] - moves[j])} instead of {rough(fit.coef[j])} "
-        f"(Cook's distance {rough(results.cooks_distance[worst], 2)})."
+        f"{fit.encoding.names[j]} would be {rough(fit.coef[j] - moves[j], digits)} instead of "
+        f"{rough(fit.coef[j], digits)}, which is {rough(in_errors[j], 2)} standard errors away."
     )
     if others:
-        message += f" So {agreeing(len(others), 'does', 'do')} {listing(map(rows.batch.where, others))}."
-    message += f" Check that {'they are' if others else 'it is'} right, and of a kind with the other rows."
+        message += f" The fit also leans on {listing(map(rows.batch.where, others))}."
+    message += f" Check that {'those rows are' if others else 'the row is'} right, and of a kind with the rest."
     return rows.finding("influential", message, evidence.by_row())
 
 

@@ -29,8 +29,9 @@ def check(evidence: Evidence, rows: Sampled, errors: Array, told: Array) -> tupl
     worst = np.argsort(-distances * chosen)[: min(count, 3)].tolist()
     places = listing((rows.batch.where(row) for row in worst), between=", " if len(rows.sample.spans) == 1 else "; ")
     how_many = rows.how_many(chosen).capitalize()
+    side = "above" if (errors[chosen] > 0).all() else "below" if (errors[chosen] < 0).all() else "from"
     message = (
-        f"{how_many} {agreeing(count, 'lies', 'lie')} far from the fit, {agreeing(count, 'at', 'at up to')} "
+        f"{how_many} {agreeing(count, 'lies', 'lie')} far {side} the fit, {agreeing(count, 'at', 'at up to')} "
         f"{rough(distances[worst[0]], 2)} times the typical error: {'chiefly ' * (count > len(worst))}{places}. "
         f"{agreeing(count, 'It makes', 'They make')} {percentage(share)} of the squared error, which widens every "
         f"interval. Look for a mistake in the data, or for something that the formula lacks."

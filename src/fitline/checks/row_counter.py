@@ -49,5 +49,4 @@ def _counts_rows(rows: Sampled, name: str) -> bool:
     if named:
         return rising or (filled and bool(np.diff(np.sort(values)).all()))
     # Time, or the x of a curve, can also run 1, 2, 3; then it has a telling name, or stands alone, or has powers.
-    meant = not words.isdisjoint(TIMES) or len(design.terms) == 1 or len(terms_using(design, [name])) > 1
-    return filled and rising and not meant
+    return filled and rising and words.isdisjoint(TIMES) and len(terms_using(design, [name])) == 1 < len(design.terms)

@@ -39,7 +39,7 @@ def check(evidence: Evidence, rows: Sampled) -> Finding | None:
     also = [n for n in numbers if any(n not in names and (numbers[n] == code).any() for code, names in columns.items())]
     if also:
         message += f" --missing will also take it from {listing(also)}, where it may be real."
-    fittable = np.count_nonzero(~affected) > 1
+    fittable = np.count_nonzero(~affected) > min(rows.fit.rank, rows.batch.rows // 2) + 1
     return rows.finding("sentinel-value", message, evidence.as_missing(*map(exactly, columns)) if fittable else None)
 
 
