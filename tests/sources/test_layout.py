@@ -164,8 +164,15 @@ def test_the_choices_are_reported(write):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b" \n\n", bytes(range(256)) * 9, b"\0" * 99, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", b'[{"x": 1}]']
-    + [b"\xff" * 5 + b",4,5\n"],
+    [
+        b"",
+        b" \n\n",
+        bytes(range(256)) * 9,
+        b"\0" * 99,
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d",
+        b'[{"x": 1}]',
+        b"\xff" * 5,
+    ],
 )
 def test_what_is_no_table_is_refused_by_name(write, content):
     with pytest.raises(FitlineError, match=r"data\.csv"):

@@ -150,7 +150,7 @@ def test_an_object_store_is_read_like_a_disk(store, small_partitions):
     assert read(url("all"))["year"] == read(url("all/*/*.parquet"))["year"] == [2020] * 5 + [2021] * 5
     model = fitline.fit(url("all"), "y ~ x", errors="hc3")
     assert model.coef == pytest.approx([2.2, 0.6], rel=1e-13)
-    assert "hidden" not in repr(fitline.peek(url("all"))) + str(model.to_dict())
+    assert "hidden" not in repr(fitline.peek(url("all"))) + str(model.to_dict()) + str(model.call)
     source = opened(url("b.csv"))
     with system.open_output_stream("bucket/b.csv") as stream:
         stream.write(("x,y\n" + B * 301).encode())

@@ -16,6 +16,7 @@ from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
 from fitline.sources.arrays import array_columns, as_matrix, open_columns
 from fitline.sources.values import library
+from fitline.sources.base import without_secrets
 from fitline.summary.record import Summary
 
 RUNNING = ("threads", "scheduler")
@@ -40,7 +41,8 @@ def pool_for(data: Any, options: Mapping[str, Any]) -> Any:
 
 def paths_in(data: Any) -> tuple[str, ...]:
     given = data if isinstance(data, list | tuple) else [data]
-    return tuple(map(os.fsdecode, given)) if all(isinstance(path, str | os.PathLike) for path in given) else ()
+    are_paths = all(isinstance(path, str | os.PathLike) for path in given)
+    return tuple(without_secrets(os.fsdecode(path)) for path in given) if are_paths else ()
 
 
 def is_array(data: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ def clean_name(text: str) -> str:
     if text.isascii() and "\0" not in text:
         return text.strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def without_secrets(text: str) -> str:
+    """The text with any URL in it stripped of its credentials and query."""
+    return re.sub(r"(?<=://)(?:[^/\s:]*:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1", text)
 
 
 @dataclass(frozen=True)

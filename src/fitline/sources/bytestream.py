@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import weakref
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fitline.errors import FitlineError
+from fitline.sources.base import without_secrets
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 
@@ -73,11 +73,6 @@ class File:
 
 def changed(name: str) -> FitlineError:
     return FitlineError(f"{name} changed while it was being read.\nRun again once it is written.")
-
-
-def without_secrets(text: str) -> str:
-    """The text with any URL in it stripped of its credentials and query."""
-    return re.sub(r"(?<=://)(?:[^/\s:]*:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1", text)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.errors import FitlineError
-from fitline.sources.base import ReadOptions, Resume
-from fitline.sources.bytestream import File, changed, without_secrets
+from fitline.sources.base import ReadOptions, Resume, without_secrets
+from fitline.sources.bytestream import File, changed
 from fitline.sources.formats import open_file
 from fitline.sources.listing import Keys, find
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader

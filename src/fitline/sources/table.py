@@ -44,12 +44,12 @@ class Table:
         return {**self._reader.choices, **{key: value for key, value in found.items() if value}}
 
     def preview(self, request: Request) -> Batch:
-        return to_batch(self._reader.head, self.plan(request))
+        return to_batch(self._reader.head, self._plan(request))
 
     def partitions(self, request: Request) -> Iterator[Partition]:
-        return self._reader.pieces(self.plan(request))
+        return self._reader.pieces(self._plan(request))
 
-    def plan(self, request: Request) -> Plan:
+    def _plan(self, request: Request) -> Plan:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
         carry = tuple(self._fields.values()) if request.carry else ()
         return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads)
