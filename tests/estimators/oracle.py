@@ -50,3 +50,20 @@ def assert_optimal(features, target, coef, alpha, l1_ratio, weights=None, interc
 
 def parameters(estimator):
     return np.r_[estimator.intercept_, estimator.coef_] if estimator.fit_intercept else estimator.coef_
+
+
+def exact_lasso(features, target, alpha, signs):
+    """In rationals: the lasso's parameters, given their signs. Fails unless those are the signs of the minimum."""
+    rows = np.array([[Fraction(cell) for cell in (1, *row)] for row in np.column_stack([features, target]).tolist()])
+    signs, limit = np.r_[0, signs].astype(int), Fraction(alpha) * len(rows)
+    table = rows[:, :-1].T @ rows
+    table[:, -1] -= [limit * sign for sign in signs.tolist()]
+    moving = np.r_[True, signs[1:] != 0]
+    for pivot in np.flatnonzero(moving):
+        table[pivot] /= table[pivot, pivot]
+        for other in set(range(len(table))) - {pivot}:
+            table[other] -= table[other, pivot] * table[pivot]
+    assert all(abs(downhill) <= limit for downhill in table[~moving, -1])
+    coef = np.where(moving, table[:, -1], 0).astype(float)
+    assert (np.sign(coef[1:]) == signs[1:]).all()
+    return coef

@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from estimators.oracle import B_X, B_Y, assert_optimal, exact_ridge, parameters, sample, shortest_fit
+from estimators.oracle import B_X, B_Y, assert_optimal, exact_lasso, exact_ridge, parameters, sample, shortest_fit
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -176,3 +176,12 @@ def test_running_out_of_steps_warns_and_a_warm_start_goes_on():
     lasso.set_params(max_iter=100).fit(features, target)
     assert_optimal(features, target, parameters(lasso), 1e-3, 1)
     assert lasso.fit(features, target).n_iter_ == 1
+
+
+@pytest.mark.parametrize("alpha", [1e-4, 1e-7, 1e-10, 1e-13])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_lasso_on_a_hard_polynomial_is_the_exact_minimum(alpha, seed):
+    random = np.random.default_rng(seed)
+    features, target = np.vander(random.uniform(0, 3, 30), 13)[:, :-1], random.normal(size=30)
+    lasso = Lasso(alpha).fit(features, target)
+    assert_allclose(parameters(lasso), exact_lasso(features, target, alpha, np.sign(lasso.coef_)), rtol=1e-10)

@@ -86,6 +86,16 @@ def test_float32_is_fitted_in_float64_and_reported_in_float32(name):
     assert_allclose(estimator.fit(features, target).coef_, expected, rtol=2e-7, strict=True)
 
 
+@pytest.mark.parametrize("kind", [bool, np.uint8, np.int64, np.float16, object])
+@pytest.mark.parametrize("shape", [(60, 3), (70_000, 30)])
+def test_any_type_of_number_is_fitted_as_its_value(kind, shape):
+    random = np.random.default_rng(0)
+    features, target = random.integers(0, 2, shape), random.integers(0, 9, shape[0])
+    expected = ours.RidgeCV().fit(features.astype(float), target.astype(float))
+    found = ours.RidgeCV().fit(features.astype(kind), target.tolist())
+    assert_allclose([found.best_score_, *found.coef_], [expected.best_score_, *expected.coef_], rtol=1e-10)
+
+
 def test_the_path_and_the_sparse_coefficients():
     features, target, _ = sample()
     for name in ("ElasticNet", "LassoCV"):

@@ -10,7 +10,7 @@ from sklearn import linear_model
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GroupKFold, KFold, RepeatedKFold, ShuffleSplit, TimeSeriesSplit, check_cv
 
-from fitline.sklearn import ElasticNet, ElasticNetCV, LassoCV, RidgeCV
+from fitline.sklearn import ElasticNet, ElasticNetCV, LassoCV, RidgeCV, folds
 
 FIRST_HALF = np.arange(60) < 30
 SPLITTERS = [
@@ -25,7 +25,8 @@ SPLITTERS = [
 
 
 @pytest.mark.parametrize("cv", SPLITTERS)
-def test_any_splitter_equals_refitting_each_fold(cv):
+def test_any_splitter_equals_refitting_each_fold(cv, monkeypatch):
+    monkeypatch.setattr(folds, "FEWEST_SHARED", 0)  # so that even these few rows share a pass where they can
     features, target, weights = sample()
     features[:, 0] = np.arange(60) == 5  # a label that some training sets lack
     net = ElasticNetCV(alphas=4, l1_ratio=[0.5, 1], cv=cv).fit(features, target, weights)

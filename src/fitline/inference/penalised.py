@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -46,12 +47,8 @@ def fit_penalised(
     if gram.intercept:
         local = np.append(gram.means[-1] - gram.sums.hi[0, 1:-1] @ coef[1:] / gram.weight, coef[1:])
         solution = replace(solution, origin=gram.origin[:-1], local=local)
-    penalty = Penalty(
-        "ridge" if l1_ratio is None else "lasso" if l1_ratio == 1 else "elastic net",
-        *(alpha, l1_ratio or 0.0, strength is None),
-        *(strengths, path, rmse, stderr),
-    )
-    return solution, penalty, cv
+    kind: Any = "ridge" if l1_ratio is None else "lasso" if l1_ratio == 1 else "elastic net"
+    return solution, Penalty(kind, alpha, l1_ratio or 0.0, strength is None, strengths, path, rmse, stderr), cv
 
 
 def _strengths(moments: Moments, given: float | None, l1_ratio: float | None) -> Array:
@@ -78,8 +75,8 @@ def _path(moments: Moments, strengths: Array, l1_ratio: float | None) -> Array:
     if not l1_ratio:
         return ridge_path(moments, strengths * (1 if l1_ratio is None else moments.gram.weight))
     path = lasso_path(moments, strengths, Net(l1_ratio, max_steps=MAX_STEPS))
-    if not all(path.converged):
-        raise _out_of_steps(strengths[path.converged.index(False)])
+    if path.unfinished:
+        raise _out_of_steps(path.unfinished[0])
     return path.slopes
 
 

@@ -15,13 +15,14 @@ from fitline.sklearn.rows import Rows
 from fitline.summary.record import Summary
 
 Split = tuple[Array, Array]
+FEWEST_SHARED = 2000  # rows; fewer are quicker to sum again for each split than their summaries are to add
 MOST_HELD = 1 << 24  # sums, over all the folds; past this each split is summed when its turn comes
 
 
-def splits_of(cv: Any, rows: Rows, params: dict[str, Any]) -> list[Split]:
-    """Indices to train on and to test on, whatever form the splitter gives them in."""
+def splits_of(cv: Any, rows: Rows, given: Sequence[Any], params: dict[str, Any]) -> list[Split]:
+    """Indices to train on and to test on, whatever form the splitter gives them in. It is shown X and y as `given`."""
     everything = np.arange(len(rows.y))
-    found = [(everything[train], everything[test]) for train, test in check_cv(cv).split(rows.X, rows.y, **params)]
+    found = [(everything[train], everything[test]) for train, test in check_cv(cv).split(*given, **params)]
     if not found:
         raise FitlineError("cv gave no splits. If it is an iterator, it may have been used up.")
     for number, split in enumerate(found):
@@ -35,7 +36,7 @@ def summed_splits(
 ) -> tuple[Summary, Iterator[tuple[Summary, Summary]]]:
     """The summary of all the rows; and for each split, those of its training rows and its test rows."""
     width = rows.X.shape[1] + rows.targets.shape[1] + 1
-    if len(found) * width**2 > MOST_HELD or not _shares_out(found, len(rows.y)):
+    if len(rows.y) < FEWEST_SHARED or len(found) * width**2 > MOST_HELD or not _shares_out(found, len(rows.y)):
         each = ((rows.summary(extended, train), rows.summary(extended, test)) for train, test in found)
         return rows.summary(extended), each
     folds = [rows.summary(extended, test) for _, test in found]

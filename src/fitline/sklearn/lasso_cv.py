@@ -15,16 +15,16 @@ from sklearn.utils.metadata_routing import _raise_for_params, _routing_enabled, 
 from sklearn.utils.validation import column_or_1d
 
 from fitline.errors import FitlineError, UsageError
+from fitline.sklearn.base import Estimator
 from fitline.sklearn.folds import Split, splits_of, summed_splits
 from fitline.sklearn.path import alpha_grid, enet_path, l1_path, net_of, warn_of_steps
 from fitline.sklearn.plain import fit_net
-from fitline.sklearn.results import Door
 from fitline.sklearn.rows import Rows, checked_rows, precisely
 from fitline.solve.lasso import lasso_path
 from fitline.solve.moments import moments_of, squared_errors
 
 
-class TunedNet(Door):
+class TunedNet(Estimator):
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
         """Choose the penalty with the least mean squared error over the splits, then fit all the rows with it."""
@@ -36,7 +36,7 @@ class TunedNet(Door):
             rows = replace(rows, y=column_or_1d(rows.y, warn=True))
         if _routing_enabled():
             params = process_routing(self, "fit", sample_weight=sample_weight, **params).splitter.split
-        splits = splits_of(self.cv, rows, params)  # type: ignore[attr-defined]
+        splits = splits_of(self.cv, rows, (rows.X, rows.y), params)  # type: ignore[attr-defined]
         precisely(lambda extended: _tune(self, rows, splits, extended))
         return self
 
@@ -73,7 +73,7 @@ def _tune(estimator: Any, rows: Rows, splits: Sequence[Split], extended: bool) -
             print(f"{rows.estimator}: split {number + 1} of {len(splits)} done.", file=sys.stderr)
 
     best = np.unravel_index(errors.mean(axis=2).argmin(), grids.shape)
-    fit_net(estimator, rows, whole, grids[best], ratios[best[0]], [paths[best[0]].slopes[best[1]]])
+    fit_net(estimator, rows, whole, float(grids[best]), float(ratios[best[0]]), [paths[best[0]].slopes[best[1]]])
     estimator.alpha_, estimator.mse_path_ = grids[best], np.squeeze(errors)
     estimator.alphas_ = grids if len(grids) > 1 and isinstance(estimator.alphas, Integral) else grids[0]
     if hasattr(estimator, "l1_ratio"):

@@ -26,7 +26,7 @@ def net_of(estimator: Any, l1_ratio: float) -> Net:
 
 
 def warn_of_steps(name: str, results: Sequence[Found | Path]) -> None:
-    if not all(np.all(result.converged) for result in results):
+    if not all(result.converged for result in results):
         steps = max(np.max(result.steps) for result in results)
         message = f"{name} ran out of steps: {steps:,} did not reach the minimum. Increase max_iter."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)

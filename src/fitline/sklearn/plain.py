@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from fitline.doubled import Array
 from fitline.errors import FitlineError, UsageError
 from fitline.inference.fit import Fit, profile_of
+from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.path import enet_path, net_of, warn_of_steps
-from fitline.sklearn.results import Door, set_coefficients
 from fitline.sklearn.rows import Rows, checked_rows, precisely
 from fitline.solve.eliminate import Imprecise
 from fitline.solve.exact import factor_and_solve, solve_exact
@@ -26,7 +26,7 @@ from fitline.solve.ridge import shortest, solve_ridge
 from fitline.summary.record import Summary
 
 
-class Summed(Door):
+class Summed(Estimator):
     _summary: Summary
     _extends_small = False  # whether a small input is summed in extended precision from the start
 
@@ -81,7 +81,7 @@ class LinearRegression(Summed, linear_model.LinearRegression):
             warn_of_steps(rows.estimator, found)
             coefs = [each.coef for each in found]
             errors = np.full(np.shape(coefs), np.nan)
-            vars(self).pop("rank_", None)
+            self.__dict__.pop("rank_", None)
         else:
             fits = [Fit(gram.encoding, solve_exact(gram), profile_of(summary, gram)) for gram in grams]
             coefs = [shortest(fit.solution, np.ones(rows.X.shape[1])) for fit in fits]
@@ -92,7 +92,7 @@ class LinearRegression(Summed, linear_model.LinearRegression):
         set_coefficients(self, rows, coefs, flatten=rows.y.ndim == 1)
         errors = errors.astype(rows.dtype)[0 if rows.y.ndim == 1 else slice(None)]
         self.coef_stderr_, self.intercept_stderr_ = errors[..., first:], errors.T[0] if first else 0.0
-        vars(self).pop("singular_", None)
+        self.__dict__.pop("singular_", None)
 
     @cached_property
     def singular_(self) -> Array:

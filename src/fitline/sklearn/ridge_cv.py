@@ -20,10 +20,10 @@ from fitline.errors import UsageError
 from fitline.inference.ridge_loo import left_out
 from fitline.scan.run import scan_each
 from fitline.scan.threads import Threads
+from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.folds import Split, splits_of, summed_splits
 from fitline.sklearn.path import checked_alphas
 from fitline.sklearn.plain import Ridge
-from fitline.sklearn.results import Door, set_coefficients
 from fitline.sklearn.rows import Rows, checked_rows, precisely
 from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge, spectrum_of
@@ -36,7 +36,7 @@ BLOCK_CELLS = 1 << 16  # of rows in the cache at a time
 PARTITION_BLOCKS = 16
 
 
-class RidgeCV(Door, linear_model.RidgeCV):
+class RidgeCV(Estimator, linear_model.RidgeCV):
     """With the parameters and attributes of `sklearn.linear_model.RidgeCV`. Every alpha shares the same passes."""
 
     @_fit_context(prefer_skip_nested_validation=True)
@@ -50,7 +50,7 @@ class RidgeCV(Door, linear_model.RidgeCV):
             if self.cv is not None and getattr(self, name):
                 raise UsageError(f"cv!=None and {name}=True are incompatible")
         rows = checked_rows(self, X, y, sample_weight)
-        vars(self).pop("cv_results_", None)
+        self.__dict__.pop("cv_results_", None)
 
         scoring, splitting = {} if sample_weight is None else {"sample_weight": rows.weights}, {}
         if _routing_enabled():
@@ -59,8 +59,9 @@ class RidgeCV(Door, linear_model.RidgeCV):
         if self.cv is None:
             precisely(lambda extended: self._leave_one_out(rows, alphas, scoring, extended))
         else:
-            splits = splits_of(self.cv, rows, splitting)
-            precisely(lambda extended: self._by_splits(rows, X, splits, alphas, scoring, extended))
+            given = indexable(X, y)  # a splitter or a scorer may look at a frame's index
+            splits = splits_of(self.cv, rows, given, splitting)
+            precisely(lambda extended: self._by_splits(rows, given, splits, alphas, scoring, extended))
         return self
 
     def _choose(self, rows: Rows, targets: Sequence[Moments], alphas: Array, scores: Array) -> None:
@@ -90,7 +91,13 @@ class RidgeCV(Door, linear_model.RidgeCV):
             self.cv_results_ = results.reshape(*rows.y.shape, -1).astype(rows.dtype, copy=False)
 
     def _by_splits(
-        self, rows: Rows, X: Any, splits: Sequence[Split], alphas: Array, scoring: dict[str, Any], extended: bool
+        self,
+        rows: Rows,
+        given: Sequence[Any],
+        splits: Sequence[Split],
+        alphas: Array,
+        scoring: dict[str, Any],
+        extended: bool,
     ) -> None:
         whole, summaries = summed_splits(rows, splits, extended)
         from_sums = self.scoring in FROM_SUMS and bool(scoring) == (rows.weights is not None)
@@ -103,13 +110,13 @@ class RidgeCV(Door, linear_model.RidgeCV):
                 each = zip(targets, rows.grams(unseen), paths, strict=True)
                 scores.append(np.mean([_score(self.scoring, *parts, len(test)) for parts in each], axis=0))
             else:
-                scores.append(list(self._scored(rows, X, test, scoring, targets, alphas, paths)))
+                scores.append(list(self._scored(rows, given, test, scoring, targets, alphas, paths)))
         self._choose(rows, [moments_of(gram) for gram in rows.grams(whole)], alphas, np.mean(scores, axis=0))
 
     def _scored(
         self,
         rows: Rows,
-        X: Any,
+        given: Sequence[Any],
         test: Array,
         scoring: dict[str, Any],
         targets: Sequence[Moments],
@@ -117,16 +124,16 @@ class RidgeCV(Door, linear_model.RidgeCV):
         paths: Sequence[Array],
     ) -> Iterator[float]:
         """Any scorer's verdict on each alpha. It is given a fitted `Ridge`, and the test rows as the user had them."""
-        scorer, features = self._get_scorer(), _safe_indexing(indexable(X)[0], test)
+        scorer, unseen = self._get_scorer(), [_safe_indexing(part, test) for part in given]
         if scoring and not _routing_enabled() and not _takes_weights(scorer):
             warnings.warn(f"The scoring {scorer} does not support sample_weight, so scores ignore it.", stacklevel=2)
             scoring = {}
         scoring = _check_method_params(rows.X, scoring, test)
         for place, alpha in enumerate(alphas):
             ridge = Ridge(alpha, fit_intercept=self.fit_intercept)
-            vars(ridge).update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
+            ridge.__dict__.update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
             set_coefficients(ridge, rows, [m.coef(path[place]) for m, path in zip(targets, paths, strict=True)])
-            yield scorer(ridge, features, rows.y[test], **scoring)
+            yield scorer(ridge, *unseen, **scoring)
 
 
 class Echo(RegressorMixin, BaseEstimator):

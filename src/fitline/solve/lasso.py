@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.solve.exact import solve_exact
-from fitline.solve.moments import Moments, narrowed
-from fitline.solve.ridge import solve_ridge, with_ridge
+from fitline.solve.moments import Moments
+from fitline.solve.ridge import solve_ridge
+from fitline.solve.signed import Signed
 
 MAX_STEPS = 1000  # for each strength
 ROUNDING = 1e-15  # in a gradient, for each slope that goes into it
@@ -35,7 +35,11 @@ class Net(NamedTuple):
 class Path(NamedTuple):
     slopes: Array  # for each strength, a row of the coefficients of the scaled columns
     steps: list[int]
-    converged: list[bool]
+    unfinished: list[float]  # the strengths at which the steps ran out
+
+    @property
+    def converged(self) -> bool:
+        return not self.unfinished
 
 
 class Found(NamedTuple):
@@ -65,7 +69,8 @@ def lasso_path(moments: Moments, strengths: Array, net: Net, start: Array | None
             steps, converged = _search(products, pull, moments.total**0.5, *penalties, net, slopes)
             path.slopes[row] = slopes * units
             path.steps.append(steps)
-            path.converged.append(converged)
+            if not converged:
+                path.unfinished.append(strength)
     return path
 
 
@@ -75,6 +80,8 @@ def _search(
     """Move `slopes` to the minimum. Gives the steps taken, and whether they were enough."""
     signs = np.sign(slopes)
     downhill = pull - products @ slopes - square * slopes
+    if len(slopes) <= FEWEST_ENTERING and not signs.any():  # there is room for all that want to move
+        signs = (downhill > absolute) - (downhill < -absolute) * float(not net.positive)
     for step in range(1, net.max_steps + 1):
         active = signs.nonzero()[0]
         if len(active):
@@ -131,18 +138,21 @@ def solve_lasso(moments: Moments, strength: float, net: Net, start: Array | None
     absolute, square = gram.weight * strength * net.l1_ratio, gram.weight * strength * (1 - net.l1_ratio)
     if not absolute and not net.positive:
         return Found(solve_ridge(moments, square), 1, True)
-    (slopes,), (steps,), (converged,) = lasso_path(moments, np.array([strength]), net, start)
-    coef = moments.coef(slopes / moments.scales + 0.0)
+    if start is None and absolute and gram.rows < len(moments.pull):
+        # With more columns than rows, a leap to a weak penalty lets in far more slopes than can stay.
+        start = lasso_path(moments, _approach(strongest(moments, net), strength), net).slopes[-1]
+    path = lasso_path(moments, np.array([strength]), net, start)
+    slopes, steps, converged = path.slopes[0], path.steps[0], path.converged
     active = slopes.nonzero()[0]
-    if converged and not _well_conditioned(moments.products.take(active, 0).take(active, 1), square):
-        # The search has found the signs. The exact solver gives the digits, or asks for better sums.
-        face, scales, signs = narrowed(gram, active), moments.scales[active], np.sign(slopes[active])
-        face = with_ridge(face, square * scales**2) if square else face
-        face.sums[1:-1, -1] = face.sums[-1, 1:-1] = face.sums[-1, 1:-1] - absolute * signs * scales
-        exact = solve_exact(face)
-        if not exact.aliased and (exact.coef[gram.intercept :] * signs > 0).all():
-            coef[np.concatenate([[0], active + 1]) if gram.intercept else active] = exact.coef
+    if not converged or _well_conditioned(moments.products.take(active, 0).take(active, 1), square):
+        return Found(moments.coef(slopes / moments.scales), steps, converged)
+    coef, converged = Signed(moments, absolute, square, net.positive).finished(slopes, net.max_steps)
     return Found(coef, steps, converged)
+
+
+def _approach(top: float, strength: float) -> Array:
+    stages = top * 0.5 ** np.arange(1, 40)
+    return np.append(top, stages[stages > strength])
 
 
 def _well_conditioned(products: Array, square: float) -> bool:

@@ -29,8 +29,9 @@ class Moments:
 
     def coef(self, slopes: Array) -> Array:
         """A model's parameters, from its slopes in the data's units."""
-        centre = self.centre
-        return np.append(centre[-1] - centre[:-1] @ slopes, slopes) if self.gram.intercept else slopes
+        if not self.gram.intercept:
+            return slopes
+        return np.concatenate([[self.centre[-1] - self.centre[:-1] @ slopes], slopes])
 
 
 def moments_of(gram: Gram, standardised: bool = False) -> Moments:

@@ -91,7 +91,8 @@ def ridge_path(moments: Moments, strengths: Array, spectrum: Spectrum | None = N
         # Rounding in a column's sums is a share of their size, and is magnified by each direction that it is part of.
         reach = squares @ vectors**2
         condition = (reach / (values + strengths[:, None])).max(axis=1, initial=0.0)
-        if len(values) < np.count_nonzero(squares):
+        # A direction that was left out may be real, unless the rows are too few to have any more.
+        if len(values) < min(int(np.count_nonzero(squares)), moments.gram.rows - moments.gram.intercept):
             condition = np.maximum(condition, squares.max() / strengths)
     for row in np.flatnonzero(condition > PATH_CONDITION):
         path[row] = solve_ridge(moments, strengths[row])[moments.gram.intercept :] * moments.scales

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,13 @@ from fitline.doubled import Array
 from fitline.sklearn.rows import Rows
 
 
-class Door:
+class Estimator:
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn inspects `__init__` at every fit, which is a good part of a small one."""
+        return super()._get_param_names()  # type: ignore[misc]
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse, tags.array_api_support = True, False
