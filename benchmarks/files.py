@@ -173,6 +173,9 @@ def dask(folder: Path, rows: int) -> None:
     def coefficients(path: Path, **where: Any) -> Any:
         return fitline.fit(path, **where).coef
 
+    def tasks() -> int:
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
     with local_cluster(2) as address, Client(address) as client:
         for suffix, name in FORMATS.items():
             for where in ({"threads": 2}, {"scheduler": client}):
@@ -181,9 +184,11 @@ def dask(folder: Path, rows: int) -> None:
             ours, threads = partial(coefficients, path, scheduler=client), partial(coefficients, path, threads=2)
             work = f"Dask, two workers, {rows * LARGER:,} rows of {name}"
             race(work, ours, {"two threads": Peer(threads, 1 / 1.5)}, rounds=0, tolerance=1e-12)
-        began = time.perf_counter()
+        before, began, busy = tasks(), time.perf_counter(), time.process_time()
         expected = ours()
-        _against_dask_ml(work, path, expected, time.perf_counter() - began)
+        seconds, each = time.perf_counter() - began, (time.process_time() - busy) / (tasks() - before)
+        report("one Dask task", f"{duration(each)} of the client's and the scheduler's processor time", "")
+        _against_dask_ml(work, path, expected, seconds)
 
 
 def _against_dask_ml(work: str, path: Path, expected: Any, seconds: float) -> None:

@@ -44,9 +44,9 @@ def endless(text, tmp_path_factory):
 
 
 @contextmanager
-def started(*words, **options):
+def started(*words, program=("-m", "fitline"), **options):
     options = {"stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL, "start_new_session": True} | options
-    with subprocess.Popen([sys.executable, "-m", "fitline", *words], **options) as process:
+    with subprocess.Popen([sys.executable, *program, *words], **options) as process:
         try:
             yield process
         finally:
@@ -62,9 +62,7 @@ def stop(process, number):
     return children
 
 
-@pytest.mark.parametrize(
-    ("number", "workers"), [(signal.SIGTERM, 0), (signal.SIGINT, 1), (signal.SIGTERM, 1)], ids=lambda each: repr(each)
-)
+@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 0), (signal.SIGINT, 1), (signal.SIGTERM, 1)], ids=str)
 def test_a_signal_leaves_no_output_and_no_worker(folder, endless, number, workers):
     where = ["--scheduler", "local", "--threads", "1"] * workers
     with started(*PREDICT, endless, "--out", "out.csv", *where) as process:
@@ -87,13 +85,25 @@ def test_a_terminal_shows_progress_and_ctrl_c_clears_it(folder, endless):
     assert re.search(rb"\r {40,}\r\s*$", shown)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=repr)
-def test_a_signal_removes_the_copy_of_standard_input(folder, text, number):
+def test_a_signal_does_not_wait_for_a_slow_partition(folder, text):
+    script = """import time, fitline.cli, fitline.scan.summarize, fitline.sources.text
+fitline.sources.text.PARTITION_BYTES = 100_000
+fitline.scan.summarize.summarize_batch = lambda *_: print(flush=True) or time.sleep(600)
+fitline.cli.main()"""
+    with started("fit", "-", program=("-c", script), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(text.encode())
+        process.stdin.close()
+        assert process.stdout.readline()
+        assert list(Path("temporary").iterdir())
+        stop(process, signal.SIGTERM)
+
+
+def test_ctrl_c_on_an_idle_pipe_removes_the_copy_of_standard_input(folder, text):
     with started("fit", "-", stdin=subprocess.PIPE) as process:
         process.stdin.write(text.encode())
         process.stdin.flush()
         assert list(Path("temporary").iterdir())
-        stop(process, number)
+        stop(process, signal.SIGINT)
 
 
 def test_a_closed_pipe_gets_one_line(folder, data, monkeypatch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
 import os
 import signal
@@ -76,4 +77,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    application()(prog_name="fitline")
+    try:
+        application()(prog_name="fitline")
+    except SystemExit as leaving:
+        if leaving.code in (128 + signal.SIGINT, 128 + signal.SIGTERM):
+            atexit._run_exitfuncs()  # which removes any copy of standard input
+            os._exit(int(leaving.code))  # Python's own exit would wait for threads that are still compiling or summing
+        raise

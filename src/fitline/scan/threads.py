@@ -25,7 +25,9 @@ class Threads:
     def __enter__(self) -> Threads:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        if self._executor is not None:  # after Ctrl-C, a partition that is slow to finish is not waited for
+            self._executor.shutdown(wait=kind is None or issubclass(kind, Exception), cancel_futures=True)
         self._cleanup.close()
 
     def bundle(self, first: Partition) -> int:
@@ -42,7 +44,6 @@ class Threads:
 
             self._cleanup.enter_context(one_blas_thread())
             self._executor = ThreadPoolExecutor(self.count, "fitline")
-            self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
         return self._executor.submit(work).result
 
     def wait(self, started: Callable[[], Any]) -> Any:
