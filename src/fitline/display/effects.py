@@ -62,7 +62,7 @@ def by_importance(model: Model) -> list[str]:
     def moved(name: str) -> float:
         places = used[name]
         if gram is None:  # exact for a lone term; a saved model cannot tell how far several cancel
-            return float(coef[places] ** 2 @ model.profile.squares[places])
+            return float(coef[places] * model.profile.squares[places] @ coef[places])
         sums, at = gram.sums.hi, np.add(places, 1)
         return float(
             coef[places] @ sums[np.ix_(at, at)] @ coef[places] - (coef[places] @ sums[0, at]) ** 2 / sums[0, 0]
