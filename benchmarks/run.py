@@ -12,6 +12,7 @@ if __name__ == "__main__":
     settings = {
         name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # or whole processes would be timed compiling their imports
     failed = False
     for suite in sys.argv[1:] or SUITES:
         print(f"\n## {suite}\n\n| work | fitline | how many times faster |\n| --- | --- | --- |", flush=True)

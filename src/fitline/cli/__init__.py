@@ -8,39 +8,39 @@ import os
 import signal
 import sys
 import warnings
-from inspect import Signature
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
-import typer
+import click
 
 import fitline
 from fitline.cli.commands import COMMANDS, Command
-from fitline.cli.options import PARAMETERS
+from fitline.cli.options import PARAMETERS, SECTIONS
 from fitline.cli.run import run
 from fitline.display.layout import visible
 from fitline.errors import FitlineError, FitlineWarning, UsageError
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"fitline {fitline.__version__}")
-        raise typer.Exit
+class _Command(click.Command):
+    def __init__(self, command: Command) -> None:
+        self._own = [PARAMETERS[name] for name in command.parameters.split()]
+        parsed, example = [each.parsed for each in self._own], f"\b\nExample: fitline {command.name} {command.example}"
+        super().__init__(command.name, params=parsed, help=command.help, short_help=command.help, epilog=example)
 
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for section in ("Arguments", *SECTIONS):
+            own = [each for each in self._own if each.section == section]
+            records = [each.parsed.get_help_record(context) or [each.parsed.human_readable_name] for each in own]
+            if own:
+                with formatter.section(section):
+                    formatter.write_dl([(record[0], each.help) for record, each in zip(records, own, strict=True)])
 
-def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Linear regression from a file of any size to an exact, checked, explained answer."""
-
-
-def _function(command: Command) -> Any:
-    def call(**given: Any) -> None:
+    def invoke(self, context: click.Context) -> Any:
         try:
             with warnings.catch_warnings(action="ignore", category=FitlineWarning):  # the result itself says those
-                run(command.name, given)
+                run(str(self.name), context.params)
             sys.stdout.flush()
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
         except FitlineError as error:
             _fail(str(error), 2 if isinstance(error, UsageError) else 1)
         except MemoryError:
@@ -50,26 +50,25 @@ def _function(command: Command) -> Any:
             closed = error.errno == errno.EPIPE
             _fail("The output was closed before all of it was written." if closed else f"The system refused: {error}.")
 
-    parameters = [PARAMETERS[name] for name in command.parameters.split()]
-    call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return call
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of the work, not of the alphabet
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
     print(visible(message), file=sys.stderr)
-    raise typer.Exit(status)
+    sys.exit(status)
 
 
-def application() -> typer.Typer:
-    example = 'Example: fitline sample && fitline fit houses.csv "price ~ size"'
-    settings = {"help_option_names": ["-h", "--help"]}
-    app = typer.Typer(no_args_is_help=True, epilog=example, context_settings=settings, pretty_exceptions_enable=False)
-    app.callback()(_top)
-    for command in COMMANDS:
-        epilog = f"Example: fitline {command.name} {command.example}"
-        app.command(command.name, help=command.help, epilog=epilog)(_function(command))
-    return app
+def application() -> click.Group:
+    group = _Commands(
+        commands=[_Command(command) for command in COMMANDS],
+        help="Linear regression from a file of any size to an exact, checked, explained answer.",
+        epilog='Example: fitline sample && fitline fit houses.csv "price ~ size"',
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    return click.version_option(fitline.__version__, message="fitline %(version)s")(group)
 
 
 def main() -> None:
@@ -78,7 +77,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        application()(prog_name="fitline")
+        application()(prog_name="fitline", windows_expand_args=False)
     except SystemExit as leaving:
         if leaving.code in (128 + signal.SIGINT, 128 + signal.SIGTERM):
             atexit._run_exitfuncs()  # which removes any copy of standard input

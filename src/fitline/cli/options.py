@@ -5,32 +5,30 @@ Values go to the functions as text: they are checked there, the same way for bot
 
 from __future__ import annotations
 
-from inspect import Parameter
-from typing import Annotated, Any
+from typing import Any, NamedTuple
 
-import typer
+import click
 
-READ, RUN, OUTPUT = "Reading", "Running", "Output"
-
-
-def _argument(name: str, help: str, kind: Any = str, required: bool = True) -> Parameter:
-    info = typer.Argument(help=help, metavar=name.upper(), show_default=False)
-    annotation: Any = Annotated[kind if required else kind | None, info]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=Parameter.empty if required else None, annotation=annotation)
+OWN, OUTPUT, READ, RUN = SECTIONS = ("Options", "Output", "Reading", "Running")
 
 
-def _option(
-    name: str, value: str | None, help: str, panel: str | None = None, kind: Any = str, flag: str = ""
-) -> Parameter:
+class Parameter(NamedTuple):
+    parsed: click.Parameter
+    help: str
+    section: str
+
+
+def _argument(name: str, help: str, **settings: Any) -> Parameter:
+    return Parameter(click.Argument([name], **settings), help, "Arguments")
+
+
+def _option(name: str, value: str | None, help: str, section: str = OWN, flag: str = "", **settings: Any) -> Parameter:
     """`value` is what help calls the option's value; None makes a switch."""
     flag = flag or "--" + name.replace("_", "-")
-    info = typer.Option(flag, help=help, metavar=value, rich_help_panel=panel, show_default=False)
-    return Parameter(
-        name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[(kind if value else bool) | None, info]
-    )
+    option = click.Option([flag, name], metavar=value, is_flag=value is None, default=None, **settings)
+    return Parameter(option, help, section)
 
 
-MANY = list[str]
 ARGUMENTS = {
     "DATA": _argument("data", "A file, a folder, a quoted glob, or - for standard input."),
     "DATA|SUMMARY": _argument("data", "A file, a folder, a quoted glob, - for standard input, or a saved summary."),
@@ -39,17 +37,17 @@ ARGUMENTS = {
     "[FORMULA]": _argument(
         "formula", 'As in "price ~ size + age". By default the last column is the target.', required=False
     ),
-    "FORMULA...": _argument("formulas", "Formulas with the same target.", MANY),
+    "FORMULA...": _argument("formulas", "Formulas with the same target.", nargs=-1, required=True),
 }
 _OPTIONS = [
     _option("names", "A,B,C", "Name the columns.", READ),
-    _option("missing", "TEXT", "Also treat this as a gap. Repeatable.", READ, MANY),
+    _option("missing", "TEXT", "Also treat this as a gap. Repeatable.", READ, multiple=True),
     _option("sheet", "NAME", "The workbook's sheet.", READ),
     _option("sep", "CHAR", 'The separator: a character, "tab" or "spaces".', READ),
     _option("decimal", "CHAR", 'The decimal mark: "." or ",".', READ),
     _option("date_order", "dmy|mdy", "Whether 03/04/2020 has the day or the month first.", READ),
     _option("encoding", "NAME", "The text's encoding.", READ),
-    _option("skip", "N", "Skip this many lines at the top.", READ, int),
+    _option("skip", "N", "Skip this many lines at the top.", READ, type=int),
     _option("header", None, "Whether the first row names the columns.", READ, flag="--header/--no-header"),
     _option("threads", "N", "How many threads. The answer does not depend on it.", RUN),
     _option("scheduler", "ADDRESS", 'A Dask scheduler, or "local" to start one.', RUN),
@@ -78,13 +76,15 @@ _OPTIONS = [
     _option("momentum", "B", "Keep this share of each step in the next."),
     _option("batch", "N", "Let each step see N rows. 1 is stochastic descent."),
     _option("epochs", "N", "With --batch, how many passes over the rows."),
-    _option("ranges", "NAME=START:STOP:STEP", "Values to try, without the stop. Repeatable.", None, MANY, "--range"),
-    _option("fix", "NAME=VALUE", "Hold a parameter. Repeatable.", None, MANY),
-    _option("at", "NAME=VALUE,...", "One new row. Repeatable.", None, MANY),
+    _option(
+        "ranges", "NAME=START:STOP:STEP", "Values to try, without the stop. Repeatable.", flag="--range", multiple=True
+    ),
+    _option("fix", "NAME=VALUE", "Hold a parameter. Repeatable.", multiple=True),
+    _option("at", "NAME=VALUE,...", "One new row. Repeatable.", multiple=True),
     _option("interval", "KIND", "prediction (the default) for one new row, or confidence for the mean."),
     _option("original_scale", None, "Undo the target's transform, such as log(y)."),
     _option("to", "FORMAT", "sql, excel, markdown, latex or csv."),
-    _option("add", "OLD", "Merge in a saved summary. Repeatable.", None, MANY),
+    _option("add", "OLD", "Merge in a saved summary. Repeatable.", multiple=True),
 ]
-PARAMETERS = ARGUMENTS | {option.name: option for option in _OPTIONS}
+PARAMETERS = ARGUMENTS | {str(option.parsed.name): option for option in _OPTIONS}
 SOURCE = "names missing sheet sep decimal date_order encoding skip header threads scheduler"

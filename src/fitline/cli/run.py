@@ -17,7 +17,7 @@ WRITTEN = ("save", "plot", "report", "rows", "out")
 
 
 def run(command: str, given: dict[str, Any]) -> None:
-    options = {name: value for name, value in given.items() if value is not None}
+    options = {name: value for name, value in given.items() if value not in (None, ())}
     as_json = options.pop("json", False)
     if command in DEFAULT_FILES:
         options.setdefault("out", DEFAULT_FILES[command])

@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
+from unicodedata import combining, east_asian_width
 
 STYLES = {"strong": "1", "warning": "33", "quiet": "2"}
 # What a terminal would obey instead of showing: control characters, and marks that reverse the text.
@@ -65,9 +66,7 @@ def _aligned(table: Table) -> list[str]:
 def cells_wide(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    return sum(2 if east_asian_width(letter) in "WF" else not combining(letter) for letter in text)
 
 
 def as_html(paragraphs: Sequence[Paragraph]) -> str:
