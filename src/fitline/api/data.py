@@ -15,8 +15,8 @@ from fitline.errors import FitlineError, UsageError
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
 from fitline.sources.arrays import array_columns, as_matrix, open_columns
-from fitline.sources.values import library
 from fitline.sources.base import without_secrets
+from fitline.sources.values import library
 from fitline.summary.record import Summary
 
 RUNNING = ("threads", "scheduler")

@@ -61,8 +61,13 @@ def split_number(text: str, mark: str) -> Number | None:
     return Number(1.0 if signs in ("n", "+n") else -1.0, digits, bool(percents))
 
 
+def is_bare(cell: Any, mark: str | None) -> bool:
+    """Whether `float` alone reads the cell, as it does most."""
+    return bool(_plain(cell)) and (mark == "." or "." not in cell) if isinstance(cell, str) else type(cell) is float
+
+
 def read_number(text: str, mark: str) -> float | None:
-    if mark == "." and _plain(text):
+    if is_bare(text, mark):
         return float(text)
     number = split_number(text, mark)
     if number is None:

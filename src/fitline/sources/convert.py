@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fitline.errors import CellError, FitlineError
 from fitline.sources.base import Batch, Labels
-from fitline.sources.cells import customary, evidence, is_gap, readings, spell
+from fitline.sources.cells import customary, evidence, is_bare, is_gap, readings, spell
 from fitline.sources.dates import EPOCH
 from fitline.sources.encoding import undecodable
 from fitline.sources.pieces import Field, Plan, Raw, Values
@@ -103,8 +103,8 @@ def _from_cells(coded: Coded, rows: NDArray[Any] | None, raw: Raw, field: Field,
     values = np.full(len(coded.cells) + 1, np.nan)  # the last is for code -1
     bad = []
     for number, cell in enumerate(coded.cells):
-        if type(cell) is float and field.kind == "number":
-            values[number] = cell
+        if field.kind == "number" and is_bare(cell, field.form):
+            values[number] = float(cell)
         elif not is_gap(cell, plan.missing):
             found = readings(cell, field.kind, field.form)
             if len(found) == 1:
