@@ -156,10 +156,10 @@ def _sweep(
             for j in range(columns + 1):
                 column, blanks, largest = packed[j, at : at + RUN], 0, 0.0
                 for place in range(before, count):
-                    i = np.uint64(dropped[place] - start)
-                    blanks += column[i] != column[i]
-                    largest = abs(column[i]) if abs(column[i]) > largest else largest
-                    column[i] = 0.0
+                    row = np.uint64(dropped[place] - start)  # unsigned, so that indexing needs no check of its sign
+                    blanks += column[row] != column[row]
+                    largest = abs(column[row]) if abs(column[row]) > largest else largest
+                    column[row] = 0.0
                 if j:
                     gaps[j - 1] += blanks if largest < np.inf else np.inf
         for i in range(size, RUN):

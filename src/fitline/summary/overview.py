@@ -41,5 +41,5 @@ def overview_of(request: Request, unit: str, source_rows: int, batch: Batch) -> 
         gaps.append(counts[0])
         labels.append({names[code] for code in np.flatnonzero(counts[1:])[: MOST_LABELS + 1].tolist()})
     sample = draw(request, unit, batch, np.zeros(0, int), np.array(extremes, int).reshape(-1, 2), source_rows)
-    ranges = np.array(ends).reshape(-1, 2)
+    ranges: Array = np.array(ends).reshape(-1, 2)
     return Overview(batch.rows, np.array(gaps), ranges[:, 0], ranges[:, 1], labels, sample)
