@@ -19,7 +19,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.scan.local_cluster import local_cluster
 from fitline.scan.parcel import Parcel, check_version, parcel_of, run_parcel
 from fitline.scan.run import Pool
-from fitline.scan.threads import Threads
+from fitline.scan.threads import WAKE_SECONDS, Threads
 from fitline.sources.base import Batch, Partition
 
 CONNECT_SECONDS = 5.0
@@ -167,7 +167,7 @@ class Cluster:
                 if time.monotonic() - self._counted > 1 and not future.done():
                     self._count_threads()
                 with suppress(TimeoutError):
-                    error = future.exception(timeout=1) if future.status != "finished" else None
+                    error = future.exception(timeout=WAKE_SECONDS) if future.status != "finished" else None
                     break
             if future.cancelled():
                 raise CancelledError

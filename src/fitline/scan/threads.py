@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from typing import Any
 
 from fitline.sources.base import Batch, Partition
 
 MOST_BY_DEFAULT = 16  # each thread holds a partition in memory, and past this many the disk is the limit
+WAKE_SECONDS = 0.2  # a signal that lands on another thread, or just before a wait, does not end the wait
 
 
 class Threads:
@@ -44,7 +45,7 @@ class Threads:
 
             self._cleanup.enter_context(one_blas_thread())
             self._executor = ThreadPoolExecutor(self.count, "fitline")
-        return self._executor.submit(work).result
+        return partial(_result, self._executor.submit(work))
 
     def wait(self, started: Callable[[], Any]) -> Any:
         return started()
@@ -54,6 +55,13 @@ class Threads:
 
     def fetch(self, handle: Any) -> Any:
         return handle
+
+
+def _result(future: Any) -> Any:
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(WAKE_SECONDS)
+    return future.result()
 
 
 _lock = threading.Lock()
