@@ -44,8 +44,6 @@ def text_files(frame, folder):
     clean, commas, dollars = (folder / f"{name}.csv" for name in ("clean", "commas", "dollars"))
     frame.write_csv(clean, float_precision=2)
     frame.write_csv(commas, float_precision=2, separator=";", decimal_comma=True)
-    money = {name: [f"${value:,.2f}" for value in frame[name]] for name in ("x0", "y")}
-    frame.with_columns(pl.Series(*each) for each in money.items()).write_csv(dollars, float_precision=2)
     peers = {
         "Polars + polars-ds": Peer(lambda: with_polars(pl.read_csv(clean))),
         "pyarrow, only parsing": Peer(lambda: csv.read_csv(clean), 1 / 1.25, agrees=False),
@@ -54,9 +52,13 @@ def text_files(frame, folder):
     cleanly = {"the same table written cleanly": Peer(lambda: slopes(clean), 0.5)}
     polars = Peer(lambda: with_polars(pl.read_csv(commas, separator=";", decimal_comma=True)))
     race("decimal commas, 1M x 10", lambda: slopes(commas), cleanly | {"Polars + polars-ds": polars})
-    stripped = pl.col(*money).str.replace_all("[$,]", "").cast(float)
-    polars = Peer(lambda: with_polars(pl.read_csv(dollars).with_columns(stripped)))
-    race("two columns like $1,234.50, 1M x 10", lambda: slopes(dollars), cleanly | {"Polars + polars-ds": polars})
+    for names in (["x0", "y"], frame.columns):
+        money = (pl.Series(name, [f"${value:,.2f}" for value in frame[name]]) for name in names)
+        frame.with_columns(money).write_csv(dollars, float_precision=2)
+        stripped = pl.col(names).str.replace_all("[$,]", "").cast(float)
+        polars = Peer(lambda stripped=stripped: with_polars(pl.read_csv(dollars).with_columns(stripped)))
+        work = f"{len(names)} columns like $1,234.50, 1M x 10"
+        race(work, lambda: slopes(dollars), cleanly | {"Polars + polars-ds": polars})
 
 
 def frames(frame):

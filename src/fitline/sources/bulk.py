@@ -43,7 +43,7 @@ def tidy(array: pa.Array, mark: str, encoding: str | None) -> tuple[NDArray[Any]
 
     table = np.array([_shape(shape, mark) for shape in shapes], np.int32).T
     lengths, signs, percent, grouped = (row.take(codes) if row.any() else row[:1] for row in table)
-    kept = data[digit | (data == ord(mark))]
+    kept = data.compress(digit | (data == ord(mark)))
     if not len(kept):
         return np.full(len(array), np.nan), np.arange(len(array))
     if mark != ".":
