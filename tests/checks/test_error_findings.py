@@ -102,6 +102,21 @@ def test_an_influential_row_is_told_with_the_fit_without_it(draw, weighted):
     assert f"without row 10, the coefficient of x would be {slope:.4g} " in found["influential"]
 
 
+@pytest.mark.parametrize("rows", [1000, 30_000])
+def test_far_rows_that_hide_each_other_are_influential_together(draw, rows):
+    x, noise = draw.normal(size=(2, rows))
+    y = x + noise
+    x[::100] += 15
+    found = messages({"x": x, "y": y})
+    assert list(found) == ["influential"]
+    assert "rows with unusual features pull the fit" in found["influential"]
+
+
+def test_the_long_tail_of_a_curve_is_a_curve(draw):
+    x = draw.lognormal(size=5000)
+    assert next(iter(messages({"x": x, "y": 9 * np.log(x) + draw.normal(size=5000)}))) == "curvature"
+
+
 def test_a_far_row_that_agrees_with_the_others_is_not_influential(draw):
     x = np.append(draw.normal(size=80), 15)
     assert messages({"x": x, "y": 2 * x + draw.normal(size=81)}) == {}

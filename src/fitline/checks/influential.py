@@ -1,11 +1,12 @@
-"""Single rows that decide a coefficient."""
+"""Single rows, or a few far ones together, that decide a coefficient."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from fitline.checks.bends import Space
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, listing, rough
+from fitline.checks.phrases import agreeing, listing, percentage, rough
 from fitline.checks.rewrite import without
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
@@ -14,7 +15,8 @@ from fitline.solve.solution import unshifted
 
 SMALLEST_COOKS = 0.5
 SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
-FAR = 3  # times the mean leverage
+FAR, VERY_FAR = 3, 10  # times the mean leverage
+SMALLEST_HARM = 0.1  # the share of the other rows' squared error that is due to a group's pull
 
 
 def moving_rows(rows: Sampled) -> Array:
@@ -27,6 +29,27 @@ def moving_rows(rows: Sampled) -> Array:
 def far_rows(rows: Sampled) -> Array:
     """Those whose features are unusual."""
     return rows.results.leverage > min(FAR * rows.fit.rank / rows.fit.profile.observations, 0.5)
+
+
+def check_group(evidence: Evidence, rows: Sampled) -> tuple[Finding | None, Array]:
+    """Far rows hide each other from Cook's distance, so the fit is also tried without them all. Also gives them."""
+    fit, residual = rows.fit, rows.results.residual
+    group = rows.free & (rows.results.leverage > VERY_FAR * fit.rank / fit.profile.observations)
+    count = int(np.count_nonzero(group))
+    if np.count_nonzero(group & rows.random) >= 2 and count * VERY_FAR <= rows.batch.rows:
+        others = Space(rows, aside=group)
+        left = others.leftover(residual)
+        harm = float(1 - others.squares(left) / others.squares(residual))
+        # Fitting a sample, or fewer rows, lowers the error a little by chance.
+        if (harm - SMALLEST_HARM) * others.df >= 4 * fit.rank:
+            worst = np.argsort(-np.abs(left) * group)[: min(count, 3)].tolist()
+            message = (
+                f"{rows.how_many(group).capitalize()} with unusual features pull the fit away from the others, whose "
+                f"squared error would be {percentage(harm)} lower without them. The furthest off are "
+                f"{listing(map(rows.batch.where, worst))}. Check that they are right, and of a kind with the rest."
+            )
+            return rows.finding("influential", message, evidence.by_row()), group
+    return None, np.zeros_like(group)
 
 
 def check(evidence: Evidence, rows: Sampled, chosen: Array) -> Finding | None:

@@ -77,11 +77,14 @@ def _findings(evidence: Evidence) -> list[Finding | None]:
 def _in_errors(evidence: Evidence, rows: Sampled) -> list[Finding | None]:
     """Each check hands on the errors that it leaves unexplained, so that one fault gets one finding."""
     moving = influential.moving_rows(rows)
-    far = moving & influential.far_rows(rows)
+    pulled, group = influential.check_group(evidence, rows)
+    far = group | (moving & influential.far_rows(rows))
     curved, residual = curvature.check(evidence, rows, far)
     uneven, errors = unequal_spread.check(evidence, rows, rows.levelled(residual))
     stray, told = outlier.check(evidence, rows, errors, far)
-    return [curved, uneven, stray, influential.check(evidence, rows, moving & ~told)]
+    if curved:  # a far row that lies on the curve is off the line for a reason that is already told
+        pulled, moving = None, moving & (np.abs(errors) > 3 * errors[~far].std())
+    return [curved, uneven, stray, pulled or influential.check(evidence, rows, moving & ~told)]
 
 
 def _joined(first: Finding | None, second: Finding | None) -> Finding | None:
