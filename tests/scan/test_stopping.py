@@ -1,5 +1,6 @@
 """Whole processes that are interrupted, or whose output fails. They must leave nothing behind."""
 
+import io
 import os
 import pty
 import re
@@ -121,12 +122,25 @@ def test_a_full_standard_output_gets_one_line(folder, data):
         assert process.wait() == 1
 
 
-@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
-def test_a_full_disk_leaves_the_old_file(folder, data, command, out):
+@contextmanager
+def full_disk():
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, limits[1]))
     try:
-        result = command(*PREDICT, data, "--out", out)
+        yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_a_full_disk_leaves_the_old_file(folder, data, command, out):
+    with full_disk():
+        result = command(*PREDICT, data, "--out", out)
     assert (result.exit_code, result.stderr.splitlines()[0]) == (1, f"Cannot write {out}: File too large.")
+
+
+def test_no_room_for_standard_input_names_the_temporary_folder(folder, text, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(folder / "temporary"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    with full_disk(), pytest.raises(fitline.FitlineError, match=r"no room for a copy of standard input in .*temporary"):
+        fitline.fit("-")

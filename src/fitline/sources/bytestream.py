@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import weakref
@@ -128,7 +129,12 @@ def spool(name: str, stream: IO[bytes]) -> File:
         status = os.stat(path)
         file = File(name, path, status.st_size, status.st_mtime_ns, spooled=True)
         weakref.finalize(file, Path(path).unlink, missing_ok=True)
-    except BaseException:
+    except BaseException as error:
         os.unlink(path)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise FitlineError(
+                f"There is no room for a copy of {name} in {os.path.dirname(path)}.\n"
+                "Free some, set TMPDIR to another folder, or give a plain file."
+            ) from None
         raise
     return file
