@@ -140,3 +140,10 @@ for order in "CF":
     settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
     run = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
     assert (run.returncode, "compiling" in run.stderr) == (0, True), run.stderr
+
+
+def test_the_report_names_the_dropped_rows_across_partitions(tmp_path):
+    x, y = np.random.default_rng(0).random((2, 900_000))
+    x[[4, 899_998]] = np.nan
+    fitline.fit(x, y, report=tmp_path / "report.html")
+    assert "At row 5, row 899999" in (tmp_path / "report.html").read_text()

@@ -34,8 +34,13 @@ def sample(out: PathLike | None = None) -> Path:
     return Path(out)
 
 
-def peek(data: Any, *, plot: PathLike | None = None, **options: Unpack[Options]) -> Peek:
-    """The first rows, each column's type, range and gaps, and how the file was read."""
+def peek(data: Any, *, target: str | None = None, plot: PathLike | None = None, **options: Unpack[Options]) -> Peek:
+    """The first rows, each column's type, range and gaps, and how the file was read.
+
+    `plot` draws each column against `target`, which is by default the last that holds numbers.
+    """
+    if target is not None and plot is None:
+        raise UsageError("--target chooses what --plot draws, so it needs --plot.")
     if as_summary(data) is not None:
         raise UsageError("peek needs the rows, and a summary holds none.\nTo print a summary, use fitline show.")
     with pool_for(data, options) as pool:
@@ -70,5 +75,5 @@ def peek(data: Any, *, plot: PathLike | None = None, **options: Unpack[Options])
             cells = (["" if cell is None else str(cell) for cell in c[:HEAD_ROWS].to_pylist()] for c in top.columns)
             head = [list(row) for row in zip(*cells, strict=True)]
             result = Peek(source.name, seen.rows, views, head, source.choices, seen.sample)
-            files.plot("peek", result)
+            files.plot("peek", result, target)
     return result

@@ -19,7 +19,10 @@ class Command(NamedTuple):
 COMMANDS = [
     Command("sample", "Write a small synthetic table of houses to try.", "out", "--out houses.csv"),
     Command(
-        "peek", "The first rows, and each column's type, range and gaps.", f"DATA json plot {SOURCE}", "houses.csv"
+        "peek",
+        "The first rows, and each column's type, range and gaps.",
+        f"DATA target json plot {SOURCE}",
+        "houses.csv",
     ),
     Command(
         "fit",

@@ -67,6 +67,7 @@ _OPTIONS = [
     _option("l1_ratio", "R", "With --lasso, an elastic net: 1 is the lasso, 0 is ridge."),
     _option("folds", "K", 'Cross-validate with K folds. On fit, "loo" leaves out one row at a time.'),
     _option("seed", "S", "The seed for folds and batches. 0 by default."),
+    _option("target", "COL", "The column that --plot draws the others against. By default the last of numbers."),
     _option("theta", "A,B", "The parameters, the intercept first. Zeros by default."),
     _option("pair", "A,B", "The two parameters to draw, when there are more."),
     _option("learning_rate", "A", "The step is A times the gradient. By default a safe one is chosen."),

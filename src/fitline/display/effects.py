@@ -46,8 +46,7 @@ def gram_of(model: Model) -> Gram | None:
     """The sums of this model's own columns, which may be fewer than its summary's."""
     if model.summary is None:
         return None
-    first, *rest = model.summary.grams_of(model.encoding)
-    return sum(rest, first)
+    return model.summary.gram_of(model.encoding)
 
 
 def by_importance(model: Model) -> list[str]:

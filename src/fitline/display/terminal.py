@@ -82,10 +82,14 @@ def _equation(model: Model) -> Paragraph:
 
 
 def _exact(model: Model) -> list[Paragraph]:
-    digits, level = min(6, model.solution.digits), percent(model.level)
+    sure, level = model.solution.digits, percent(model.level)
+
+    def shown(value: float | None, digits: int) -> str:
+        return figure(value, digits) if sure >= 10 or value is None else f"{value:.{min(digits, sure)}g}"
+
     rows = [
-        [row.name, figure(row.estimate, digits), figure(row.stderr, min(4, digits)), figure(row.t, 3), p_value(row.p)]
-        + [figure(end, min(4, digits) + (row.t is not None and abs(row.t) > 100) * 2) for end in (row.low, row.high)]
+        [row.name, shown(row.estimate, 6), shown(row.stderr, 4), shown(row.t, 3), p_value(row.p)]
+        + [shown(end, 6 if abs(row.t or 0) > 100 else 4) for end in (row.low, row.high)]
         for row in term_table(model)
     ]
     terms = Table(["term", "estimate", "std error", "t", "p", f"{level} low", "high"], rows, "<>")

@@ -16,7 +16,8 @@ def figure(value: float | None, digits: int = 5) -> str:
     if value is None or not math.isfinite(value):
         return UNDEFINED
     text = f"{value + 0.0:.{digits}g}"
-    return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text
+    # A rough figure is padded with zeros. In a precise one they would pass for digits, so the true ones are given.
+    return f"{float(text) if digits <= 3 else value:.0f}" if "e+" in text and abs(value) < 1e9 else text
 
 
 def p_value(p: float | None) -> str:

@@ -149,12 +149,8 @@ class Summary:
         """The sums of just the constant, these columns and their target."""
         return self._gram(encoding, self._total)
 
-    def grams_of(self, encoding: Encoding) -> list[Gram]:
-        """The same for each fold."""
-        return self.stack_of(encoding).unstacked(self.fold_rows)
-
     def stack_of(self, encoding: Encoding) -> Gram:
-        """The same with the folds on a first axis."""
+        """The same for each fold, with the folds on a first axis."""
         return self._gram(encoding, self.sums)
 
     @cached_property

@@ -21,6 +21,7 @@ from fitline.summary.folds import scrambled
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1 << 19
+DROPPED_LINES = 20
 EXTREME_COLUMNS = 200  # beyond so many columns, only the last ones' extreme rows are kept
 
 
@@ -43,6 +44,7 @@ class Sample:
     pieces: tuple[Piece, ...]
     bar: float
     spans: Mapping[str, int]  # how many lines of each file it covers, which places the lines of what follows
+    dropped: tuple[tuple[str, int], ...]  # the file and line of the first few rows that were dropped
 
     def __add__(self, later: Sample) -> Sample:
         moved = later.pieces
@@ -50,7 +52,9 @@ class Sample:
             moved = tuple(p._replace(line=p.line + (p.origin == origin) * self.spans[origin]) for p in moved)
         spans = Counter(self.spans)
         spans.update(later.spans)
-        merged = Sample(self.request, self.unit, self.pieces + moved, min(self.bar, later.bar), spans)
+        dropped = (*self.dropped, *((origin, line + self.spans.get(origin, 0)) for origin, line in later.dropped))
+        bar = min(self.bar, later.bar)
+        merged = Sample(self.request, self.unit, self.pieces + moved, bar, spans, dropped[:DROPPED_LINES])
         held = sum(len(piece.line) for piece in merged.pieces)
         return merged.settled if held > 3 * sample_size(self.request) or len(merged.pieces) > 64 else merged
 
@@ -90,9 +94,12 @@ class Sample:
         numbers = dict(zip(self.request.numbers, piece.numbers, strict=True))
 
         def where(row: int) -> str:
-            return f"{piece.origin[row]}, " * (len(self.spans) > 1) + f"{self.unit} {piece.line[row]}"
+            return self.place(piece.origin[row], piece.line[row])
 
         return Batch(len(piece.line), numbers, labels, "the sample", 0, 0, lambda: piece.line, where)
+
+    def place(self, origin: str, line: int) -> str:
+        return f"{origin}, " * (len(self.spans) > 1) + f"{self.unit} {line}"
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
@@ -121,6 +128,8 @@ def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Ar
     if len(spare):
         bars[len(rows) :] = np.inf
         rows = np.concatenate([rows, spare])
+    wanted = np.concatenate([rows, dropped[:DROPPED_LINES]])
+    lines = wanted + 1 if batch.span == batch.rows else batch.lines()[wanted]
     piece = Piece(
         _gathered([batch.numbers[name] for name in request.numbers], rows),
         np.array(
@@ -128,11 +137,12 @@ def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Ar
             object,
         ).reshape(len(request.labels), len(rows)),
         rows + batch.position,
-        rows + 1 if batch.span == batch.rows else batch.lines()[rows],
+        lines[: len(rows)],
         np.array([batch.origin], object).repeat(len(rows)),
         bars,
     )
-    return Sample(request, unit, (piece,), bar, {batch.origin: batch.span})
+    first_dropped = tuple((batch.origin, line) for line in lines[len(rows) :].tolist())
+    return Sample(request, unit, (piece,), bar, {batch.origin: batch.span}, first_dropped)
 
 
 def _among(rows: Array, ordered: Array) -> Array:

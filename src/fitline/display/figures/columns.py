@@ -60,9 +60,10 @@ def scatter(seen: Peek, x: str, y: str | None = None, axes: Axes | None = None) 
 
 
 @themed()
-def peek(seen: Peek, axes: list[Axes] | None = None) -> Figure:
+def peek(seen: Peek, target: str | None = None, axes: list[Axes] | None = None) -> Figure:
     """A panel for each feature: up to twenty, or one for each of `axes`. A lone column gets a histogram."""
-    target, batch = _target(seen), seen.sample.batch
+    batch = seen.sample.batch
+    target = name_matcher(list(batch.numbers), "numeric column")(target or _target(seen))
     others = [c.name for c in seen.columns if c.name != target and (c.low is not None or (c.labels and not c.note))]
     places = panels(min(len(others) or 1, MOST_PANELS)) if axes is None else each_of(axes)
     for name, place in zip(others, places, strict=False):

@@ -68,6 +68,7 @@ def report_html(model: Model) -> str:
         details=details(model),
         most_rows=MOST_ROWS,
         sampled=sample is not None and sample.batch.rows < model.profile.rows,
+        dropped=[sample.place(*row) for row in sample.dropped] if sample else [],
         has_rows=sample is not None,
         features=len(feature_columns(model)),
         **_drawings(model),
