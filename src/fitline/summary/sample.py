@@ -114,7 +114,7 @@ def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Ar
     # A little more than its share, and more again for each dropped row, since the lowest bar sets the size.
     share = 1.2 * sample_size(request) / max(source_rows, 1) * batch.rows / max(batch.rows - len(dropped), 1)
     quota = math.ceil(share * batch.rows) + 8
-    if quota >= batch.rows:
+    if batch.rows <= max(quota, 256):  # a few rows are quicker to keep than to choose among
         bar, rows, spare = 1.0, np.arange(batch.rows), extremes[:0, 0]
     else:
         edges = np.arange(quota + 1) * batch.rows // quota
