@@ -203,17 +203,15 @@ def _against_dask_ml(work: str, path: Path, expected: Any, seconds: float) -> No
 
     dd.read_parquet(path, split_row_groups=1).head(1)  # the workers' imports are start-up too
     signal.signal(signal.SIGALRM, give_up)
-    began, outcome = time.perf_counter(), "over "
+    began, outcome = time.perf_counter(), "which was stopped there"
     signal.setitimer(signal.ITIMER_REAL, PATIENCE * seconds)
     with suppress(Late):
         table = dd.read_parquet(path, split_row_groups=8).to_dask_array().persist().compute_chunk_sizes()
         model = LinearRegression().fit(table[:, : len(FEATURES)], table[:, -1])
         signal.setitimer(signal.ITIMER_REAL, 0)
-        assert abs(model.coef_ - expected[1:]).max() < 1e-2
-        outcome = ""
+        outcome = f"whose default, iterative answer is off by {abs(model.coef_ - expected[1:]).max():.1g}"
     ratio = (time.perf_counter() - began) / seconds
-    stopped = ", which was stopped there" if outcome else ""
-    report(work, duration(seconds), f"{outcome}{ratio:.1f}x dask-ml{stopped} {verdict(ratio >= 2, '2')}")
+    report(work, duration(seconds), f"{ratio:.1f}x dask-ml, {outcome} {verdict(ratio >= 2, '2')}")
 
 
 def partitions(folder: Path, rows: int) -> None:
