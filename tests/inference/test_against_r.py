@@ -23,8 +23,37 @@ def column(model, name):
     return [term[name] for term in model.to_dict()["terms"]]
 
 
+@pytest.mark.parametrize("role", ROLES)
+def test_the_short_cut_for_many_labels_gives_what_r_gives(monkeypatch, role):
+    monkeypatch.setattr("fitline.inference.fit.MANY_LABELS", 0)
+    for formula in ("y ~ x + z + g", "y ~ x * g"):
+        assert fitline.fit(PLOTS, formula, **ROLES[role]).sparse
+        assert_as_in_r(formula, role)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_many_labels_with_lone_rows_gaps_and_an_aliased_column(monkeypatch, offset):
+    rng = np.random.default_rng(3)
+    g, x, w = np.append(rng.integers(0, 40, 400), [40, 41]), rng.normal(size=402), rng.uniform(0.5, 2, 402)
+    data = {"g": g, "x": x + offset, "z": g % 2, "w": w, "y": x + rng.normal(size=402)}
+    data["x"][5], w[6] = np.nan, 0
+
+    def figures():
+        model = fitline.fit(data, "y ~ z + C(g) * x", weights="w", errors="hc3")
+        return model.sparse, np.concatenate([model.stderr, model.rows(data)["leverage"]])
+
+    sparse, found = figures()
+    assert sparse == (offset == 0)
+    monkeypatch.setattr("fitline.inference.fit.MANY_LABELS", 10**6)
+    np.testing.assert_allclose(found, figures()[1], rtol=1e-9)
+
+
 @pytest.mark.parametrize(("formula", "role"), REFERENCES)
 def test_formulas_are_coded_and_fitted_as_in_r(every_path, formula, role):
+    assert_as_in_r(formula, role)
+
+
+def assert_as_in_r(formula, role):
     def fit(**options):
         return fitline.fit(PLOTS, formula, **ROLES[role], **options)
 

@@ -39,7 +39,7 @@ class Encoding:
 def encode(design: Design, seen: Mapping[str, Collection[str]]) -> Encoding:
     levels = {name: _in_order(seen[name]) for name in design.features.labels}
     columns = [ModelColumn("Intercept", (), (), None)] if design.intercept else []
-    needs_constant = not design.intercept
+    first_label = not design.intercept  # with no intercept, the first label met keeps its baseline
     for index, term in enumerate(design.terms):
         choices: list[list[tuple[str, Cell]]] = []
         for factor in term.factors:
@@ -49,8 +49,8 @@ def encode(design: Design, seen: Mapping[str, Collection[str]]) -> Encoding:
             # A label loses its baseline when an earlier term already spans the term without it.
             rest = set(term.factors) - {factor}
             spanned = not rest or any(rest <= set(earlier.factors) for earlier in design.terms[:index])
-            contrast = spanned and not needs_constant and len(levels[factor.name]) > 1
-            needs_constant = needs_constant and not spanned
+            contrast = spanned and not first_label and len(levels[factor.name]) > 1
+            first_label = False
             choices.append(_label_choices(factor, levels[factor.name], contrast))
         if len(columns) + math.prod(map(len, choices)) > MAX_TERMS + design.intercept:
             raise too_many_labels({name: len(labels) for name, labels in levels.items()})

@@ -64,6 +64,35 @@ class Matrix:
             result += vectors[:, term.column[chunk]] * term.value[chunk]
         return result
 
+    def quadratic(self, middle: Array) -> Array:
+        """x @ middle @ x for each row x, at a cost that does not grow with the labels. `middle` is symmetric."""
+        result, across = np.empty(self.rows), middle[list(self.numeric)]
+        within = across[:, list(self.numeric)]
+        for chunk in self.chunks(len(self.numeric) + 1):
+            numbers = self._numbers(chunk)
+            pulled = within @ numbers
+            terms = [(term.column[chunk], term.value[chunk]) for term in self.labelled]
+            for column, value in terms:
+                pulled += across[:, column] * (2 * value)
+            pairs = sum(middle[i, j] * a * b for i, a in terms for j, b in terms)
+            result[chunk] = np.einsum("ij,ij->j", numbers, pulled) + pairs
+        return result
+
+    def products(self, scale: Array) -> Array:
+        """X'X with each row times its `scale`, by way of a sparse matrix. A scale of 0 leaves out any row."""
+        from scipy.sparse import csr_array
+
+        rows = np.flatnonzero(scale)
+        terms = [
+            *((np.full(len(rows), j), values[rows] - self.shift[j]) for j, values in self.numeric.items()),
+            *((term.column[rows], term.value[rows]) for term in self.labelled),
+        ]
+        columns, values = (np.column_stack(part) for part in zip(*terms, strict=True))
+        values *= scale[rows, None]
+        starts = np.arange(len(rows) + 1) * len(terms)
+        table = csr_array((values.ravel(), columns.ravel(), starts), (len(rows), len(self.shift)))
+        return (table.T @ table).toarray()
+
     def dot(self, vector: Array) -> Array:
         result = np.empty(self.rows)
         for chunk in self.chunks(len(self.numeric) + 1):

@@ -18,6 +18,8 @@ from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
 ErrorKind = Literal["hc0", "hc1", "hc2", "hc3", "cluster"]
+MANY_LABELS = 8  # columns for each term
+MOST_INFLATION = 1e7  # of rounding errors, which leaves nine digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +150,30 @@ class Fit:
     def spread(self, directions: Array) -> Array:
         """Rows of `directions`, combinations of the columns of `root`, times their covariance."""
         return directions @ self.sandwich.meat if self.sandwich else directions * self.sigma**2
+
+    @cached_property
+    def sparse(self) -> bool:
+        """Whether work on each row should touch only the columns that are not 0 in it.
+
+        That saves a factor of the number of labels, but goes through the inverse of X'X, which squares its condition.
+        """
+        root, profile, intercept = self.solution.root, self.profile, self.design.intercept
+        if root is None or self.rank <= MANY_LABELS * (len(self.design.terms) + 1):
+            return False
+        offsets = profile.means[:-1] - self.solution.origin[intercept:]
+        squares = np.append([profile.weight] * intercept, profile.squares[:-1] + profile.weight * offsets**2)
+        return bool(squares @ np.einsum("ij,ij->i", root, root) < MOST_INFLATION)
+
+    @cached_property
+    def local_inverse(self) -> Array:
+        """Of X'WX, for the shifted columns."""
+        assert self.solution.root is not None
+        return self.solution.root @ self.solution.root.T
+
+    @cached_property
+    def local_cov(self) -> Array:
+        assert self.solution.root is not None
+        return self.spread(self.solution.root) @ self.solution.root.T
 
     @cached_property
     def true_root(self) -> Array:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fitline.design.matrix import design_matrix
+from fitline.design.matrix import Matrix, design_matrix
 from fitline.design.values import gaps_in, row_weights
 from fitline.doubled import Array
 from fitline.errors import UsageError
@@ -96,8 +96,7 @@ def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: floa
             )
             doubt(("unrelated", fit.encoding.names[alias.column]), broken)
         if fit.exact:
-            for chunk, rows in orthonormal_chunks(fit, matrix):
-                reach[chunk] = np.einsum("ji,ij->j", fit.spread(rows.T), rows).clip(min=0)
+            reach = _variances(fit, matrix).clip(min=0)
             if interval == "prediction":
                 reach += fit.sigma**2 / _precision(fit, batch)
             reach = np.sqrt(reach) * t_multiplier(level, fit.df_tests)
@@ -105,6 +104,16 @@ def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: floa
     with np.errstate(all="ignore"):
         undo = back_to_original(fit) if original_scale else np.asarray
         return Predicted(undo(results[0]), undo(results[1]), undo(results[2]), doubts)
+
+
+def _variances(fit: Fit, matrix: Matrix) -> Array:
+    """Of each row's fitted value."""
+    if fit.sparse:
+        return matrix.quadratic(fit.local_cov)
+    variances = np.empty(matrix.rows)
+    for chunk, rows in orthonormal_chunks(fit, matrix):
+        variances[chunk] = np.einsum("ji,ij->j", fit.spread(rows.T), rows)
+    return variances
 
 
 def _precision(fit: Fit, batch: Batch) -> Array | float:

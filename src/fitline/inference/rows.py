@@ -59,7 +59,9 @@ def row_results(fit: Fit, batch: Batch) -> RowResults:
     matrix, fitted, residual, weights, used = residuals_of(fit, batch)
     precision = weights if fit.design.weights and weights is not None else 1.0
     leverage = np.full(batch.rows, np.nan)
-    if fit.exact:
+    if fit.sparse:
+        leverage = matrix.quadratic(fit.local_inverse)
+    elif fit.exact:
         for chunk, rows in orthonormal_chunks(fit, matrix):
             leverage[chunk] = np.einsum("ij,ij->j", rows, rows)
     leverage *= precision
