@@ -33,23 +33,33 @@ def test_the_wheel_and_sdist_hold_every_file_of_the_package(built):
         assert files <= {name.partition("/src/")[2] for name in sdist.getnames()}
 
 
-def test_the_kernel_runs_where_nothing_can_be_cached(built, tmp_path):
+LARGE_FIT = """
+import os, sys, fitline, numpy
+x = numpy.random.default_rng(0).random((300_000, 9))
+coef = fitline.fit(x, 2 + x[:, 0] + numpy.tile([1e-2, -1e-2], 150_000)).coef
+print([int(fitline.__file__.startswith(os.getcwd())), int("numba" in sys.modules), *coef[:2].tolist()])
+"""
+
+
+def test_the_kernel_is_compiled_once_and_also_runs_where_nothing_can_be_cached(built, tmp_path):
+    def fit(cache):
+        settings = os.environ | {"XDG_CACHE_HOME": str(tmp_path / cache)}
+        run = subprocess.run(
+            [sys.executable, "-c", LARGE_FIT], cwd=tmp_path, env=settings, capture_output=True, text=True
+        )
+        from_the_wheel, compiled, *coef = json.loads(run.stdout or pytest.fail(run.stderr))
+        assert (from_the_wheel, compiled, coef) == (1, "compiling" in run.stderr, pytest.approx([2, 1], abs=1e-3))
+        return compiled, coef
+
     with zipfile.ZipFile(built[0]) as wheel:
         wheel.extractall(tmp_path)
-    # Files where the cache folders would go stop even root, whom permissions do not.
-    for blocked in (tmp_path / "fitline/summary/__pycache__", tmp_path / "home"):
-        blocked.touch()
-    script = """
-import fitline, numpy
-x = numpy.random.default_rng(0).random((300_000, 9))
-print([fitline.__file__.startswith(__import__("os").getcwd()) + 0, *fitline.fit(x, 2 + x[:, 0]).coef[:2].tolist()])
-"""
-    settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
-    settings |= dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "home"))
-    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=settings, capture_output=True, text=True)
-    assert json.loads(run.stdout) == pytest.approx([1, 2, 1]), run.stderr
-    assert "compiling" in run.stderr
-    assert not list(tmp_path.rglob("*.nbi"))
+    (tmp_path / "blocked").touch()  # a file in the folder's place stops even root, whom permissions do not
+    compiled, coef = fit("blocked")
+    assert compiled
+    assert [fit("cache"), fit("cache")] == [(True, coef), (False, coef)]
+    (saved,) = (tmp_path / "cache/fitline").iterdir()
+    saved.write_bytes(saved.read_bytes()[:999])
+    assert fit("cache") == (True, coef)
 
 
 def test_the_sample_is_what_its_script_makes():

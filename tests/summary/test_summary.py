@@ -137,7 +137,7 @@ whole = np.column_stack([np.ones(len(table)), table])
 for order in "CF":
     assert np.array_equal(fitline.fit(np.array(table, order=order)).summary.gram.uncentred.hi, whole.T @ whole)
 """
-    settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "XDG_CACHE_HOME": str(tmp_path)}
     run = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
     assert (run.returncode, "compiling" in run.stderr) == (0, True), run.stderr
 

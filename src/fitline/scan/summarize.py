@@ -19,8 +19,8 @@ from fitline.summary.folds import RUN, Folds, folds_of_clusters, folds_of_rows
 from fitline.summary.record import Summary
 
 SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs next to nothing
-# From how many cells the kernel is used. A file's fit must repay loading Numba; fits in memory tend to be repeated.
-COMPILED_IN_MEMORY, COMPILED_IN_FILES = 300_000, 40_000_000
+# From how many cells the kernel is used. A file's fit must repay loading it; fits in memory tend to be repeated.
+COMPILED_IN_MEMORY, COMPILED_IN_FILES = 300_000, 4_000_000
 MAX_FOLD_SUMS = 1 << 27
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from fitline.compiled import compiled
+from fitline.compiled import run_compiled
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate
@@ -71,7 +71,8 @@ def descend_in_batches(
                 for first in range(0, len(part), stride):
                     some = part[first : first + stride]
                     path = np.empty((min(len(some) // size + 2, steps - done), len(theta)))
-                    taken = _steps(some, seen, rows, size, settings.learning_rate, decay, done, momentum, state, path)
+                    given = (some, seen, rows, size, settings.learning_rate, decay, done, momentum, state, path)
+                    taken = run_compiled(__name__, "_steps", *given, fastmath=("reassoc", "contract"))
                     done, seen = done + taken, seen + len(some)
                     if taken:
                         yield path[:taken]
@@ -81,10 +82,6 @@ def descend_in_batches(
     return follow(settings, theta, stretches(), limit, False, size)
 
 
-@compiled(
-    "i8(f8[:,::1], i8, i8, i8, f8, f8, i8, f8, f8[:,::1], f8[:,::1])",
-    fastmath={"reassoc", "contract"},
-)
 def _steps(
     table: Array,  # the features, then the target
     seen: int,  # rows of this epoch before these, so that a batch can span partitions

@@ -10,25 +10,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fitline.summary.folds import RUN
-
-
-def _shape() -> tuple[int, int]:
-    """Numbers in a vector, and the side of the largest tile of vectors that fits the registers."""
-    features = (
-        binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
-    ).split(",")
-    return (8, 4) if "+avx512f" in features else (4, 3) if "+avx" in features else (2, 4)
-
-
-LANES, TILE = _shape()
-TILE_SUMS = -(-TILE * TILE // LANES) * LANES  # a tile's sums, padded to whole vectors
-STREAM_BYTES = RUN * 8  # how much a tile prefetches from each of its two streams
+from fitline.summary.kernel import LANES, TILE, TILE_SUMS
 
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(DOUBLE, LANES)
