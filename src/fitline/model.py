@@ -24,6 +24,7 @@ class Model(Shown, Fit):
 
     call: Call | None = None
     reading: Mapping[str, str] = field(default_factory=dict)  # how the data was read
+    missing: tuple[str, ...] = ()  # what --missing made a gap, which it also is in new rows
     positions: tuple[str, ...] = ()  # the data's columns in order, if it did not name them
     summary: Summary | None = None  # with the sample of rows; a loaded model has neither
     saved_findings: tuple[Finding, ...] = ()
@@ -43,11 +44,14 @@ class Model(Shown, Fit):
 
         return predicted_values(self, data, original_scale, options)
 
-    def rows(self, data: Any, y: Any = None, **options: Any) -> dict[str, Array]:
-        """For each row that is used: its line, fitted value, residual, leverage and Cook's distance."""
+    def rows(self, data: Any, y: Any = None, *, weights: Any = None, **options: Any) -> dict[str, Array]:
+        """For each row that is used: its line, fitted value, residual, leverage and Cook's distance.
+
+        A weighted model needs the rows' weights: in their column, or as the array `weights`.
+        """
         from fitline.api.by_row import collected_rows
 
-        return collected_rows(self, data, y, options)
+        return collected_rows(self, data, y, weights, options)
 
     def score(self, data: Any, y: Any = None, **options: Any) -> Score:
         """The error on other rows."""
@@ -63,6 +67,7 @@ class Model(Shown, Fit):
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, with no row of the data in it."""
-        from fitline.storage import save
+        from fitline.api.outputs import outputs
 
-        save(self, path)
+        with outputs(self.call.paths if self.call else (), save=path or "") as files:
+            files.model(self)

@@ -54,7 +54,7 @@ def test_arrays_and_files_with_no_header_match_by_position(tmp_path):
     for table in (x, np.column_stack([x, y])):
         np.savetxt(tmp_path / "new.csv", table, delimiter=",")
         assert model.predict(tmp_path / "new.csv") == approx(y)
-    with pytest.raises(fitline.FitlineError, match="3 columns .* needs 2"):
+    with pytest.raises(fitline.FitlineError, match=r"3 columns .* needs 2"):
         model.predict(np.ones((4, 3)))
     with pytest.raises(fitline.FitlineError, match="6 rows but y has 5"):
         fitline.fit(x, y[:5])
@@ -122,3 +122,46 @@ def test_the_printed_equation_reproduces_the_predictions(offset):
     model = fitline.fit({"x": x, "y": B["y"]})
     _, _, intercept, sign, slope, _, _ = next(line for line in repr(model).splitlines() if " = " in line).split()
     assert float(intercept) + float(sign + slope) * x == approx(model.predict(x), abs=1e-5)
+
+
+def test_a_row_of_a_frame_matches_by_name():
+    frame = pd.DataFrame(TWO)
+    assert fitline.fit(frame).predict(frame[["y", "b", "g", "a"]].iloc[3]) == approx([22])
+    numbers = fitline.fit(frame.assign(y=frame.a + 10 * frame.b), "y ~ a + b")
+    assert numbers.predict(frame[["b", "a"]].iloc[3]) == approx([14])
+    with pytest.raises(fitline.FitlineError, match='no column "a"'):
+        numbers.predict(frame[["b", "y"]].iloc[3])
+
+
+def test_two_typed_values_are_not_one_with_a_decimal_comma(command, tmp_path):
+    fitline.fit(B, save=tmp_path / "model.json")
+    refused = command("predict", "model.json", "--at", "x=3,7")
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert refused.stderr.startswith('--at x: "3,7" is not a number') and "repeat --at" in refused.stderr
+    assert fitline.predict(tmp_path / "model.json", at="x=3,5", decimal=",").predicted == approx([4.3])
+    assert fitline.predict(tmp_path / "model.json", at="x=1,000").predicted == approx([602.2])
+
+
+def test_what_was_a_gap_in_the_fit_is_a_gap_in_new_rows(tmp_path):
+    data = {"x": [*B["x"], -200], "y": [*B["y"], 1]}
+    fitline.fit(data, missing=-200, save=tmp_path / "model.json")
+    model = fitline.load(tmp_path / "model.json")
+    assert (model.score(data).dropped, model.score(data).r2) == (1, approx(0.6))
+    assert model.predict([6, -200, 999], missing=999) == approx([5.8, np.nan, np.nan], nan_ok=True)
+
+
+def test_a_weighted_fit_gives_no_leverage_without_the_weights():
+    weights = np.array([1, 2, 3, 2, 1])
+    model = fitline.fit(B["x"], B["y"], weights=weights)
+    with pytest.raises(fitline.FitlineError, match="depend on its weight"):
+        model.rows(B["x"], B["y"])
+    leverage = weights * (1 / 9 + (np.array(B["x"]) - 3) ** 2 / 12)
+    assert model.rows(B["x"], B["y"], weights=weights)["leverage"] == approx(leverage)
+    assert model.score(B["x"], B["y"], weights=weights).r2 == approx(model.r2)
+
+
+def test_no_rows_give_no_results():
+    model = fitline.fit(B["x"], B["y"])
+    assert len(model.predict([])) == len(model.rows([], [])["line"]) == 0
+    with pytest.raises(fitline.FitlineError, match="it is empty"):
+        model.score([], [])

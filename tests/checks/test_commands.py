@@ -146,3 +146,13 @@ def test_leaving_a_column_out_keeps_every_other_term(formula, column):
     assert {frozenset(t.factors) for t in shorter.terms} == {
         frozenset(t.factors) for t in design.terms if t not in unwanted
     }
+
+
+def test_arrays_get_a_python_call_that_passes_them_again():
+    random = np.random.default_rng(0)
+    x, weights = random.uniform(-1, 1, (300, 2)), random.uniform(0.9, 1.1, 300)
+    y = x[:, 0] ** 2 + x[:, 1] + random.normal(0, 0.05, 300)
+    (call,) = (found.command for found in fitline.fit(x, y, weights=weights).findings if found.code == "curvature")
+    better = eval(call, {"fitline": fitline, "X": x, "y": y, "weights": weights})
+    assert "x1^2" in better.names and better.design.weights
+    assert "curvature" not in [found.code for found in better.findings]

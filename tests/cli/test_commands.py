@@ -63,6 +63,8 @@ def test_peek_shows_types_ranges_gaps_and_a_bad_cell(command):
         ("fit empty.csv", 1, "empty.csv"),
         ("fit houses.csv 'price ~ sise'", 1, "Did you mean size"),
         ("fit houses.csv 'price ~ +'", 2, "a column should come"),
+        ("fit houses.csv price ~ size", 2, "in quotes"),
+        ("fit price~size houses.csv", 2, "data comes first"),
         ("fit houses.csv --threads 0", 2, "--threads"),
         ("fit houses.csv --plot a.gif", 2, ".png, .svg, .pdf"),
         ("fit houses.csv --save ./houses.csv", 2, "overwrite the input"),

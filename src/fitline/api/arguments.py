@@ -27,11 +27,26 @@ class Options(TypedDict, total=False):
     scheduler: Any
 
 
+class FitOptions(Options, total=False):
+    """`y` gives the target as an array when the formula's place is taken: `fit(X, "y ~ x1 * x2", y=y)`."""
+
+    y: Any
+
+
+def plain(value: Any) -> Any:
+    """A NumPy or pandas value as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_word(value: Any, word: str) -> bool:
+    return isinstance(value, str) and value.lower() == word
+
+
 def number(
     option: str, value: Any, wanted: str = "a number", allowed: Callable[[float], bool] = math.isfinite
 ) -> float:
     try:
-        if math.isfinite(float(value)) and allowed(float(value)):
+        if not isinstance(value, bool) and math.isfinite(float(value)) and allowed(float(value)):
             return float(value)
     except (TypeError, ValueError, OverflowError):
         pass
@@ -56,7 +71,8 @@ def one_of(option: str, value: Any, choices: Sequence[str]) -> Any:
 
 def listed(value: Any) -> list[Any]:
     """An option that can be given many times."""
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    value = plain(value)
+    return [] if value is None else list(value) if isinstance(value, list | tuple | set | range) else [value]
 
 
 def split(value: Any) -> Any:

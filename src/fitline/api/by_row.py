@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from fitline.api.data import pool_for
-from fitline.api.new_rows import open_rows
+from fitline.api.new_rows import open_cases
 from fitline.doubled import Array
+from fitline.errors import FitlineError
 from fitline.inference.fit import Fit
 from fitline.inference.rows import row_results
 from fitline.model import Model
@@ -44,9 +45,15 @@ def _tables(
         )
 
 
-def collected_rows(model: Model, data: Any, y: Any, options: Mapping[str, Any]) -> dict[str, Array]:
+def collected_rows(model: Model, data: Any, y: Any, weights: Any, options: Mapping[str, Any]) -> dict[str, Array]:
     with pool_for(data, options) as pool:
-        tables = list(_tables(pool, *open_rows(model, data, y, True, options), model, None))
+        source, request = open_cases(model, data, y, weights, options)
+        if model.design.weights and model.design.weights not in request.numbers:
+            raise FitlineError(
+                "In a weighted fit, a row's leverage and influence depend on its weight.\n"
+                f"Give the rows with their column {model.design.weights}, or pass an array as weights."
+            )
+        tables = list(_tables(pool, source, request, model, None))
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 

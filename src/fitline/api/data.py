@@ -8,9 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from fitline.api.arguments import Options, listed, split, whole
+from fitline.api.arguments import Options, listed, plain, split, whole
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
@@ -25,7 +23,13 @@ RUNNING = ("threads", "scheduler")
 def read_options(options: Mapping[str, Any]) -> ReadOptions:
     for name in options.keys() - Options.__optional_keys__:
         raise UsageError(f"This function has no option {name}. Python's help() lists the ones that it has.")
-    return ReadOptions(**{name: value for name, value in options.items() if name not in RUNNING and value is not None})
+    given = {name: plain(value) for name, value in options.items() if name not in RUNNING and value is not None}
+    if not isinstance(given.get("header", True), bool):
+        raise UsageError(f"header takes True or False, not {given['header']!r}. To pass over lines, use skip.")
+    for name in given.keys() & {"names", "missing"}:
+        texts = listed(split(given[name]) if name == "names" else given[name])
+        given[name] = tuple(str(text).strip() for text in texts)
+    return ReadOptions(**given)
 
 
 def pool_for(data: Any, options: Mapping[str, Any]) -> Any:
@@ -49,24 +53,51 @@ def is_array(data: Any) -> bool:
     """Whether its columns have positions but no names."""
     if isinstance(data, list | tuple):
         return not paths_in(data) and not (data and isinstance(data[0], Mapping))
-    is_table = hasattr(data, "columns") or hasattr(data, "dask")
-    return not is_table and (hasattr(data, "__array__") or hasattr(data, "toarray") or isinstance(data, range))
+    if not (hasattr(data, "__array__") or hasattr(data, "toarray") or isinstance(data, range)):
+        return False
+    return not (hasattr(data, "columns") or hasattr(data, "dask") or _field_names(data))
+
+
+def _field_names(data: Any) -> Sequence[str]:
+    """Those of a NumPy structured array."""
+    return getattr(getattr(data, "dtype", None), "names", None) or ()
 
 
 def open_table(data: Any, options: ReadOptions) -> Source:
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         data = {name: [row.get(name) for row in data] for name in dict.fromkeys(name for row in data for name in row)}
+    elif fields := library(data) == "numpy" and _field_names(data):
+        data = {name: data[name] for name in fields}
     return open_source(data, options)
+
+
+def as_table(data: Any) -> Any:
+    """A Series with a name is a table of one column."""
+    is_named = hasattr(data, "to_frame") and isinstance(getattr(data, "name", None), str) and data.name
+    return data.to_frame() if is_named else data
+
+
+def check_same_order(data: Any, beside: Mapping[str, Any]) -> None:
+    """Rows are paired by position. If pandas would pair them otherwise, that is surely not what is meant."""
+    for name, values in beside.items():
+        if library(data) == library(values) == "pandas" and hasattr(data, "index") and hasattr(values, "index"):
+            own, other = data.index, values.index
+            if len(own) == len(other) and not own.equals(other) and own.isin(other).all():
+                raise FitlineError(
+                    f"The index of {name} is in another order than the table's.\n"
+                    f"Match the rows by index with .loc[table.index], or by position with .to_numpy()."
+                )
 
 
 def open_data(data: Any, target: Any, beside: Mapping[str, Any], options: ReadOptions) -> tuple[Source, list[str]]:
     """The data with the arrays that were given beside it, and the names that those got: the target's is last."""
+    check_same_order(data, {**beside, "y": target})
     if is_array(data):
-        names = options.names and [str(name).strip() for name in split(options.names)]
+        names = options.names
         columns = array_columns(data, target, names)
         rows, added = len(next(iter(columns.values()), ())), _unused(list(beside), list(columns))
         for name, values in zip(added, beside.values(), strict=True):
-            columns[name] = _column(values, name)
+            columns[name] = one_column(values, name)
             if len(columns[name]) != rows:
                 raise FitlineError(f"{name} has {len(columns[name]):,} values, but X has {rows:,} rows.")
         return open_columns(columns, replace(options, names=None) if names else options), added
@@ -77,10 +108,11 @@ def open_data(data: Any, target: Any, beside: Mapping[str, Any], options: ReadOp
     from fitline.sources.joined import joined
 
     added = _unused([name for name, _ in given], [column.name for column in source.columns])
-    return joined(source, {name: _column(values, name) for name, (_, values) in zip(added, given, strict=True)}), added
+    columns = {name: one_column(values, name) for name, (_, values) in zip(added, given, strict=True)}
+    return joined(source, columns), added
 
 
-def _column(values: Any, name: str) -> Any:
+def one_column(values: Any, name: str) -> Any:
     matrix = as_matrix(values, name)
     if matrix.shape[1] != 1:
         raise FitlineError(f"{name} has {matrix.shape[1]} columns. It takes one value for each row.")
@@ -122,11 +154,11 @@ def as_summary(data: Any) -> Summary | None:
 
 def spelled_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that were given, as the command line takes them."""
-    spelled = {name: value for name, value in options.items() if value is not None and name not in RUNNING}
+    spelled = {name: plain(value) for name, value in options.items() if value is not None and name not in RUNNING}
     if "missing" in spelled:
         spelled["missing"] = tuple(map(str, listed(spelled["missing"])))
     for name in spelled.keys() & {"names", "start"}:
-        spelled[name] = ",".join(map(str, np.ravel(spelled[name])))
+        spelled[name] = ",".join(str(part) for given in listed(spelled[name]) for part in listed(given))
     if isinstance(options.get("scheduler"), str):
         spelled["scheduler"] = options["scheduler"]
     return spelled

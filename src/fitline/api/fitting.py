@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
-from fitline.api.arguments import Options, confidence, listed, number, one_of, whole
-from fitline.api.data import as_summary
+from fitline.api.arguments import FitOptions, confidence, is_word, listed, number, one_of, whole
+from fitline.api.data import as_summary, paths_in
 from fitline.api.job import Job, opened, warn_of_losses
 from fitline.api.outputs import outputs
 from fitline.errors import FitlineError, UsageError
@@ -44,7 +44,7 @@ def fit(
     save: PathLike | None = None,
     plot: PathLike | None = None,
     report: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Model:
     """The exact least-squares fit: `fit("houses.csv", "price ~ size")`, `fit(X, y)` or `fit(summary)`.
 
@@ -53,7 +53,10 @@ def fit(
     """
     penalty = _penalty(ridge, lasso, l1_ratio)
     kind = _error_kind(errors, cluster is not None, penalty is not None)
-    if folds == "loo" and (penalty or cluster is not None):
+    one_out = is_word(folds, "loo")
+    if folds is not None and not one_out:
+        folds = whole("--folds", folds, 2)
+    if one_out and (penalty or cluster is not None):
         raise UsageError("--folds loo is for fits with no penalty and no clusters. Give a number of folds.")
     if penalty and level is not None:
         raise UsageError("--level sets intervals, and a penalised fit has none. Leave one of them out.")
@@ -69,7 +72,7 @@ def fit(
             if given:
                 job.rows_for(option)
         tuned = penalty is not None and penalty[0] is None
-        dealt = _folds(job, folds, seed) if tuned or folds not in (None, "loo") else None
+        dealt = _folds(job, folds, seed) if tuned or (folds and not one_out) else None
 
         def solve(summary: Summary) -> Model:
             _check_folds(summary, dealt if folds else None)
@@ -87,7 +90,7 @@ def fit(
             model = replace(
                 model, sandwich=sandwich(job.pool, job.rows_for("--errors"), replace(model, summary=None), kind)
             )
-        if folds == "loo":
+        if one_out:
             model = replace(model, cv=leave_one_out(job.pool, job.rows_for("--folds"), replace(model, summary=None)))
         if rows is not None:
             from fitline.api.by_row import write_rows
@@ -107,7 +110,9 @@ def _penalty(ridge: Strength, lasso: Strength, l1_ratio: float | None) -> tuple[
     if ridge is None and lasso is None:
         return None
     option, given = ("--ridge", ridge) if lasso is None else ("--lasso", lasso)
-    strength = None if given == "cv" else number(option, given, '"cv" or a penalty of 0 or more', lambda x: x >= 0)
+    strength = (
+        None if is_word(given, "cv") else number(option, given, '"cv" or a penalty of 0 or more', lambda x: x >= 0)
+    )
     if lasso is None:
         return strength, None
     return strength, number(
@@ -150,7 +155,7 @@ def compare(
     folds: int | None = None,
     seed: int | None = None,
     plot: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Comparison:
     """Which formula predicts unseen rows best. All are judged in one pass, on the same rows and folds."""
     texts = [text for given in formulas for text in listed(given)]
@@ -183,7 +188,7 @@ def summarize(
     counts: Any = None,
     add: Any = None,
     save: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Summary:
     """The one pass over the data. Summaries add with `+`; `add` merges in others, or files of them."""
     earlier = [_saved_summary(old) for old in listed(add)]
@@ -215,7 +220,8 @@ def _unordered(term: Any) -> frozenset[object]:
 
 def _saved_summary(old: Any) -> Summary:
     if (summary := as_summary(old)) is None:
+        given = old if paths_in(old) else f"this {type(old).__name__}"
         raise FitlineError(
-            f"--add takes a saved summary, and {old} is not one.\nMake one with fitline summarize --save."
+            f"--add takes a saved summary, and {given} is not one.\nMake one with fitline summarize --save."
         )
     return summary

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from fitline.api.data import as_summary, is_array, open_data, paths_in, pool_for, read_options, spelled_options
+from fitline.api.data import (
+    RUNNING,
+    as_summary,
+    as_table,
+    is_array,
+    open_data,
+    paths_in,
+    pool_for,
+    read_options,
+    spelled_options,
+)
 from fitline.checks.call import Call
 from fitline.design.bind import Design, bind
 from fitline.errors import FitlineError, FitlineWarning, UsageError
@@ -70,24 +81,35 @@ class Job:
     def model(self, summary: Summary, gram: Gram, solution: Solution, **parts: Any) -> Model:
         reading = {} if isinstance(self.data, Summary) else self.data.choices
         parts |= {"call": self.call, "reading": reading, "positions": self.positions, "summary": summary}
+        parts["missing"] = self.call.options.get("missing", ())
         return Model(gram.encoding, solution, profile_of(summary, gram), **parts)
 
 
 @contextmanager
 def opened(command: str, data: Any, formula: Any, options: Mapping[str, Any], **own: Any) -> Iterator[Job]:
     """`own` holds the command's options that shape its result: the roles of columns, and any for findings to repeat."""
+    if _is_formula(data) and formula is not None and not _is_formula(formula):
+        raise UsageError(f'The data comes first, and then the formula "{data}".')
+    options = dict(options)
+    target = options.pop("y", None)
+    if not isinstance(formula, str | None):
+        if target is not None:
+            raise UsageError("The target is given twice. With y=, the second argument is a formula.")
+        formula, target = None, formula
     reading = read_options(options)
     roles = {role: own.get(role) for role in ROLES}
     if (summary := as_summary(data)) is not None:
-        for name, value in (dict(options) | roles).items():
-            if value is not None and name not in ("threads", "scheduler"):
+        if target is not None:
+            raise UsageError("A summary already holds its target. Give a formula, or nothing.")
+        for name, value in (options | roles).items():
+            if value is not None and name not in RUNNING:
                 raise UsageError(f"--{name.replace('_', '-')} needs the rows, and a summary holds none.")
         design = summary.design if formula is None else _within(summary, formula)
         call = Call(command, paths_in(data), design.formula, spelled_options(own))
         yield Job(summary, design, pool_for(None, {}), call)
         return
 
-    formula, target = (formula, None) if formula is None or isinstance(formula, str) else (None, formula)
+    data = as_table(data)
     beside = {role: values for role, values in roles.items() if not isinstance(values, str | None)}
     with pool_for(data, options) as pool:
         source, added = open_data(data, target, beside, reading)
@@ -99,17 +121,19 @@ def opened(command: str, data: Any, formula: Any, options: Mapping[str, Any], **
         design = bind(formula, columns, *roles.values())
         unnamed = is_array(data) or not source.named
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
-        call = Call(
-            command, () if added else paths_in(data), design.formula, spelled_options({**options, **own} | roles)
-        )
+        arrays = (*beside, *["y"] * (target is not None))
+        paths = () if arrays else paths_in(data)  # no command can pass an array
+        call = Call(command, paths, design.formula, spelled_options(options | own | roles), arrays)
         yield Job(source, design, pool, call, positions)
 
 
-def _within(summary: Summary, formula: Any) -> Design:
+def _is_formula(given: Any) -> bool:
+    return isinstance(given, str) and "~" in given[1:] and not os.path.exists(given)
+
+
+def _within(summary: Summary, formula: str) -> Design:
     """A formula on a summary's columns, which must ask for nothing that was not summed."""
     whole = summary.design
-    if not isinstance(formula, str):
-        raise UsageError("A summary already holds its target. Give a formula, or nothing.")
     kinds = {name: "date" if name in whole.dates else "number" for name in whole.inputs}
     kinds = dict.fromkeys(whole.features.labels, "label") | kinds
     columns = [Column(name, kind) for name, kind in kinds.items()]  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fitline.api.arguments import Options, assignments, number, split, whole
+from fitline.api.arguments import FitOptions, assignments, number, split, whole
 from fitline.api.job import Job, opened, warn_of_losses
 from fitline.api.outputs import outputs
 from fitline.design.bind import name_matcher
@@ -46,7 +46,7 @@ def cost(
     theta: ArrayLike | None = None,
     pair: Sequence[str] | str | None = None,
     plot: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> float:
     """J at `theta` (zeros by default): the sum of squared errors over twice the number of rows.
 
@@ -77,7 +77,7 @@ def descend(
     save: PathLike | None = None,
     plot: PathLike | None = None,
     report: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Model:
     """Gradient descent, whose run is the model's `.descent`. It raises `Diverged` if the cost runs away.
 
@@ -153,7 +153,7 @@ def grid(
     save: PathLike | None = None,
     plot: PathLike | None = None,
     report: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Model:
     """The lowest cost on a grid: `grid(data, ranges={"Size": (0, 1000, 1)}, fix={"Intercept": 0})`.
 

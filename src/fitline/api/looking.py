@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from fitline.api.arguments import Options
-from fitline.api.data import as_summary, open_data, pool_for, read_options
+from fitline.api.data import as_summary, as_table, open_data, pool_for, read_options
 from fitline.api.outputs import outputs
 from fitline.errors import CellError, FitlineError, UsageError
 from fitline.files import PathLike
 from fitline.inference.tables import defined
 from fitline.results import ColumnView, Peek
-from fitline.scan.run import scan_sum
-from fitline.sources.base import Request
-from fitline.summary.overview import MOST_LABELS, overview_of
+from fitline.scan.run import Pool, scan_sum
+from fitline.sources.base import Column, Request, Source
+from fitline.summary.overview import MOST_LABELS, Overview, overview_of
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5
 
@@ -44,36 +45,46 @@ def peek(data: Any, *, target: str | None = None, plot: PathLike | None = None, 
     if as_summary(data) is not None:
         raise UsageError("peek needs the rows, and a summary holds none.\nTo print a summary, use fitline show.")
     with pool_for(data, options) as pool:
-        source, _ = open_data(data, None, {}, read_options(options))
+        source, _ = open_data(as_table(data), None, {}, read_options(options))
         with outputs(source.paths, plot=plot) as files:
-            uses = Counter(column.name for column in source.columns)
-            readable = [column for column in source.columns if uses[column.name] == 1]
-            problems: dict[str, str] = {}
-            while True:  # a column with a bad cell is looked at again as text, since finding those is what peek is for
-                numbers = tuple(c.name for c in readable if c.kind != "label" and c.name not in problems)
-                request = Request(numbers, tuple(c.name for c in readable if c.name not in numbers))
-                try:
-                    seen = scan_sum(pool, source, request, partial(overview_of, request, source.unit, source.size))
-                    break
-                except CellError as error:
-                    if error.column not in numbers:
-                        raise
-                    problems[error.column] = str(error).replace("\n", " ")
-
-            gaps = dict(zip(request.numbers + request.labels, seen.gaps.tolist(), strict=True))
-            ends = dict(zip(numbers, zip(seen.low, seen.high, strict=True), strict=True))
-            labels = dict(zip(request.labels, seen.labels, strict=True))
-            views = []
-            for name, kind, skip in source.columns:
-                low, high = map(defined, ends.get(name, (math.nan, math.nan)))
-                found = sorted(labels.get(name, ()))
-                distinct = len(found) if name in labels and len(found) <= MOST_LABELS else None
-                note = "It shares its name." if uses[name] > 1 else problems.get(name) or (skip and f"It {skip}.")
-                views.append(ColumnView(name, kind, gaps.get(name), low, high, found[:LABELS_SHOWN], distinct, note))
-            top = source.preview(Request(carry=True)).carried
-            assert top is not None
-            cells = (["" if cell is None else str(cell) for cell in c[:HEAD_ROWS].to_pylist()] for c in top.columns)
-            head = [list(row) for row in zip(*cells, strict=True)]
-            result = Peek(source.name, seen.rows, views, head, source.choices, seen.sample)
+            result = _peek(pool, source)
             files.plot("peek", result, target)
     return result
+
+
+def _peek(pool: Pool, source: Source) -> Peek:
+    uses = Counter(column.name for column in source.columns)
+    request, seen, problems = _overview(pool, source, [column for column in source.columns if uses[column.name] == 1])
+    gaps = dict(zip(request.numbers + request.labels, seen.gaps.tolist(), strict=True))
+    ends = dict(zip(request.numbers, zip(seen.low, seen.high, strict=True), strict=True))
+    labels = dict(zip(request.labels, seen.labels, strict=True))
+    views = []
+    for name, kind, skip in source.columns:
+        low, high = map(defined, ends.get(name, (math.nan, math.nan)))
+        found = sorted(labels.get(name, ()))
+        distinct = len(found) if name in labels and len(found) <= MOST_LABELS else None
+        note = "It shares its name." if uses[name] > 1 else problems.get(name) or (skip and f"It {skip}.")
+        views.append(ColumnView(name, kind, gaps.get(name), low, high, found[:LABELS_SHOWN], distinct, note))
+    return Peek(source.name, seen.rows, views, _head(source), source.choices, seen.sample)
+
+
+def _overview(pool: Pool, source: Source, columns: Sequence[Column]) -> tuple[Request, Overview, dict[str, str]]:
+    """A column with a bad cell is looked at again as text, since finding those is what peek is for."""
+    problems: dict[str, str] = {}
+    while True:
+        numbers = tuple(c.name for c in columns if c.kind != "label" and c.name not in problems)
+        request = Request(numbers, tuple(c.name for c in columns if c.name not in numbers))
+        try:
+            seen = scan_sum(pool, source, request, partial(overview_of, request, source.unit, source.size))
+            return request, seen, problems
+        except CellError as error:
+            if error.column not in numbers:
+                raise
+            problems[error.column] = str(error).replace("\n", " ")
+
+
+def _head(source: Source) -> list[list[str]]:
+    top = source.preview(Request(carry=True)).carried
+    assert top is not None
+    cells = (["" if cell is None else str(cell) for cell in column[:HEAD_ROWS].to_pylist()] for column in top.columns)
+    return [list(row) for row in zip(*cells, strict=True)]

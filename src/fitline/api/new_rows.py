@@ -9,33 +9,31 @@ from typing import Any
 import numpy as np
 
 from fitline.api.arguments import assignments, listed, split
-from fitline.api.data import is_array, open_table, read_options
+from fitline.api.data import check_same_order, is_array, one_column, open_table, read_options
 from fitline.design.bind import name_matcher
+from fitline.display.effects import feature_columns
 from fitline.errors import FitlineError, UsageError
-from fitline.formula.tree import names_in
 from fitline.model import Model
-from fitline.sources import Source
+from fitline.sources import ReadOptions, Source
 from fitline.sources.arrays import array_columns, as_matrix, open_columns
 from fitline.sources.base import Request
 from fitline.sources.renamed import Renamed
-
-
-def feature_names(model: Model) -> list[str]:
-    """The columns that a prediction needs, in the formula's order."""
-    factors = (factor for term in model.design.terms for factor in term.factors)
-    return list(dict.fromkeys(name.text for factor in factors for name in names_in(factor.node)))
+from fitline.sources.values import library
 
 
 def typed_rows(model: Model, at: Any) -> list[dict[str, Any]]:
     """`size=1650,bedrooms=3`, or just the values in the formula's order, as one row each."""
-    needed = feature_names(model)
+    needed = feature_columns(model)
     match = name_matcher([*needed, *filter(None, [model.design.weights])], "feature")
+    typed = listed(at)
+    if len(needed) > 1 and all(isinstance(value, int | float) for value in typed):
+        typed = [typed]
     rows = []
-    for given in listed(at):
+    for given in typed:
         if isinstance(given, Mapping) or "=" in str(given):
             row = {match(name): value for name, value in assignments("--at", given, "size=1650").items()}
         else:
-            values = [given] if len(needed) == 1 else np.ravel(split(given)).tolist()
+            values = listed(given if len(needed) == 1 else split(given))
             row = dict(zip(needed, values, strict=True)) if len(values) == len(needed) else {}
         if lacking := [name for name in needed if name not in row]:
             raise UsageError(f"--at needs a value for {', '.join(lacking)}, as in {'=...,'.join(needed)}=...")
@@ -43,43 +41,59 @@ def typed_rows(model: Model, at: Any) -> list[dict[str, Any]]:
     return rows
 
 
-def open_rows(model: Model, data: Any, y: Any, with_target: bool, options: Mapping[str, Any]) -> tuple[Source, Request]:
-    """A source whose batches have the model's names, and what to read from it."""
-    reading, design = read_options(options), model.design
-    features = feature_names(model)
-    targets = [name for name in design.inputs if name not in features]
-    if (
-        isinstance(data, Mapping)
-        and data
-        and all(isinstance(v, str | int | float | np.number | None) for v in data.values())
-    ):
-        data = [data]
-    if is_array(data) or isinstance(data, int | float):
-        matrix = as_matrix([data] if np.ndim(data) == 0 and not hasattr(data, "toarray") else data, "X")
-        matrix = matrix.T if np.ndim(data) == 1 and len(features) > 1 else matrix
-        order = _by_position(model, matrix.shape[1], features, targets, with_target and y is None, "X")
-        source = open_columns(array_columns(matrix, None, split(reading.names) or order), replace(reading, names=None))
-    else:
-        source = open_table(data, reading)
+def open_features(model: Model, data: Any, options: Mapping[str, Any]) -> tuple[Source, Request]:
+    """Rows to predict: a source whose batches have the model's names, and what to read from it."""
+    return _open(model, data, model.design.features, model.design.weights, options)
+
+
+def open_cases(model: Model, data: Any, y: Any, weights: Any, options: Mapping[str, Any]) -> tuple[Source, Request]:
+    """The same for rows whose target is known. It and the weights are in the data, or are arrays beside it."""
+    design = model.design
+    beside = {}
     if y is not None:
-        from fitline.sources.joined import joined
+        if len(targets := _targets(model)) != 1:
+            raise UsageError(f"An array cannot stand for {design.target.name}. Give a table with its columns.")
+        beside[targets[0]] = y
+    if weights is not None:
+        if design.weighting is None:
+            raise UsageError("This model was fitted without weights, so it takes none.")
+        beside[design.weighting] = weights
+    check_same_order(data, beside)
+    own = Request(tuple(name for name in design.inputs if name not in beside), design.features.labels)
+    source, request = _open(model, data, own, design.weighting if weights is None else None, options)
+    if not beside:
+        return source, request
+    from fitline.sources.joined import joined
 
-        source = joined(source, {targets[0]: as_matrix(y, "y")[:, 0]})
+    columns = {name: one_column(values, name) for name, values in beside.items()}
+    return joined(source, columns), request._replace(numbers=(*request.numbers, *beside))
 
+
+def _targets(model: Model) -> list[str]:
+    return [name for name in model.design.inputs if name not in model.design.features.numbers]
+
+
+def _open(
+    model: Model, data: Any, request: Request, weighting: str | None, options: Mapping[str, Any]
+) -> tuple[Source, Request]:
+    """`weighting` is read too, if the data has that column."""
+    scored = any(name in request.numbers for name in _targets(model))
+    reading = read_options(options)
+    if model.missing:
+        reading = replace(reading, missing=(*model.missing, *reading.missing))
+    source = _source(model, data, scored, reading)
     own = [column.name for column in source.columns]
-    known = own if source.named else _by_position(model, len(own), features, targets, with_target, source.name)
-    request = Request(design.inputs, design.features.labels) if with_target else design.features
+    known = own if source.named else _by_position(model, len(own), scored, source.name)
     match = name_matcher(known)
     try:
         spelled = {name: own[known.index(match(name))] for name in request.numbers + request.labels}
     except FitlineError as error:
-        raise FitlineError(f"{source.name} lacks a column that the model needs.\n{error}") from None
-    weighting = design.weighting if with_target else design.weights
+        raise FitlineError(f"The model needs a column that {source.name} lacks.\n{error}") from None
     if weighting is not None and weighting in known:
         spelled[weighting] = own[known.index(weighting)]
         request = request._replace(numbers=tuple(dict.fromkeys((*request.numbers, weighting))))
     dated = {column.name for column in source.columns if column.kind == "date"}
-    for name in set(request.numbers) - set(design.dates):
+    for name in set(request.numbers) - set(model.design.dates):
         if spelled[name] in dated:
             raise FitlineError(f"{source.name}, column {spelled[name]}: it holds dates, where the model has numbers.")
     if known == own and all(name == other for name, other in spelled.items()):
@@ -87,10 +101,32 @@ def open_rows(model: Model, data: Any, y: Any, with_target: bool, options: Mappi
     return Renamed(source, spelled, None if known == own else known), request
 
 
-def _by_position(
-    model: Model, width: int, features: list[str], targets: list[str], scored: bool, name: str
-) -> list[str]:
-    fitted = list(model.positions)
+def _source(model: Model, data: Any, scored: bool, reading: ReadOptions) -> Source:
+    if _is_one_row(model, data):
+        return open_table([dict(data)], reading)
+    if isinstance(data, int | float | np.number):
+        data = [data]
+    if not is_array(data):
+        return open_table(data, reading)
+    matrix = as_matrix(data, "X")
+    if matrix.shape[1] == 1 and np.ndim(data) == 1 and len(feature_columns(model)) > 1:
+        matrix = matrix.T
+    order = _by_position(model, matrix.shape[1], scored, "X")
+    return open_columns(array_columns(matrix, None, reading.names or order), replace(reading, names=None))
+
+
+def _is_one_row(model: Model, data: Any) -> bool:
+    """A dict of single values, or a row of a pandas frame, whose index names the columns."""
+    if isinstance(data, Mapping):
+        return bool(data) and all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
+    if library(data) != "pandas" or type(data).__name__ != "Series" or data.index.inferred_type != "string":
+        return False
+    features = feature_columns(model)
+    return all(name in data.index for name in features) or (len(features) > 1 and not model.positions)
+
+
+def _by_position(model: Model, width: int, scored: bool, name: str) -> list[str]:
+    fitted, features, targets = list(model.positions), feature_columns(model), _targets(model)
     unused = (*targets, model.design.weighting, model.design.cluster)
     in_order = [column for column in fitted if column in features] or features
     orders = [[column for column in fitted if column not in unused], in_order]

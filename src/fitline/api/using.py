@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, BinaryIO, Unpack
 
 import numpy as np
 
 from fitline.api.arguments import Options, confidence, one_of
 from fitline.api.data import paths_in, pool_for
-from fitline.api.new_rows import open_rows, typed_rows
+from fitline.api.new_rows import open_cases, open_features, typed_rows
 from fitline.api.outputs import outputs
 from fitline.checks import check_predictions
 from fitline.doubled import Array
-from fitline.errors import FitlineError, FitlineWarning, UsageError
+from fitline.errors import CellError, FitlineError, FitlineWarning, UsageError
 from fitline.files import PathLike
 from fitline.formula.tree import names_in
 from fitline.inference.predict import Doubt, DoubtKey, Predicted, back_to_original, merged_doubts, predict_batch
@@ -27,13 +29,16 @@ from fitline.scan.run import scan_each, scan_sum
 from fitline.sources.base import Batch
 from fitline.summary.record import Summary
 
+Doubts = dict[DoubtKey, Doubt]
+Work = Callable[[Batch], Predicted]
+
 
 def load(path: PathLike) -> Any:
     """A saved model or summary."""
     from fitline import storage
 
     if not paths_in([path]):
-        raise UsageError(f"A model or the path of a saved one should come here, not a {type(path).__name__}.")
+        raise UsageError(f"A model or the path of a saved one should come here, not this {type(path).__name__}.")
     return storage.load(path)
 
 
@@ -93,45 +98,73 @@ def predict(
     fitted = _model(model)
     if (data is None) == (at is None):
         raise UsageError("predict takes the new rows from a file or from --at, as in --at size=1650. Give one of them.")
+    if isinstance(out, io.TextIOBase):
+        raise UsageError('out takes a path, or a file that is open for bytes, such as open(path, "wb").')
     level = fitted.level if level is None else confidence(level)
     kind = one_of("--interval", interval or "prediction", ("prediction", "confidence"))
     scale = _scale(fitted, original_scale)
     work = partial(predict_batch, _light(fitted), interval=kind, level=level, original_scale=original_scale)
-    doubts: dict[DoubtKey, Doubt] = {}
-    with pool_for(data, options) as pool:
-        source, request = open_rows(fitted, typed_rows(fitted, at) if data is None else data, None, False, options)
+    if at is not None:  # in what is typed, 1650,2000 is more likely two values than one with a decimal comma
+        data, options["decimal"] = typed_rows(fitted, at), options.get("decimal") or "."
+    with pool_for(data, options) as pool, _blamed_on_at(at is not None):
+        source, request = open_features(fitted, data, options)
         if out is None:
             parts = list(scan_each(pool, source, request, work))
-            for part in parts:
-                doubts = merged_doubts(doubts, part.doubts)
+            rows, doubts = sum(len(part.predicted) for part in parts), _all_doubts(parts)
             predicted, low, high = (np.concatenate([part[i] for part in parts]) for i in range(3))
-            rows = len(predicted)
         else:
-            from fitline.display.table_file import format_of, write_table
-
-            form, rows, predicted = format_of(out), 0, np.zeros(0)
-            low = high = predicted
-
-            def pieces() -> Iterator[Any]:
-                nonlocal doubts, rows
-                for piece, count, more in scan_each(
-                    pool, source, request._replace(carry=True), partial(_packed, work, form, fitted.design.dates)
-                ):
-                    doubts, rows = merged_doubts(doubts, more), rows + count
-                    yield piece
-
+            predicted = low = high = np.zeros(0)
+            read = partial(scan_each, pool, source, request._replace(carry=True))
+            stream = partial(_write_predictions, read, work, fitted.design.dates, out)
             if hasattr(out, "write"):
-                write_table(pieces(), form, out)
+                rows, doubts = stream(out)
             else:
                 with outputs([*source.paths, *paths_in(model)], out=out) as files:
-                    files.write("out", lambda path: write_table(pieces(), form, path))
+                    rows, doubts = files.write("out", stream)
     return Predictions(scale, rows, predicted, low, high, check_predictions(fitted, doubts, fitted.call))
 
 
-def _packed(work: Any, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, dict[DoubtKey, Doubt]]:
+@contextmanager
+def _blamed_on_at(typed: bool) -> Iterator[None]:
+    """A value that was typed is in no table, and its fault is the call's."""
+    try:
+        yield
+    except CellError as error:
+        if not typed:
+            raise
+        fault, _, advice = str(error).partition(f"column {error.column}: ")[2].partition("\n")
+        if advice.startswith("Fix the cell"):
+            advice = "Give each column one value, and repeat --at for more rows."
+        raise UsageError(f"--at {error.column}: {fault}\n{advice}") from None
+
+
+def _all_doubts(parts: Iterable[Predicted]) -> Doubts:
+    return reduce(merged_doubts, (part.doubts for part in parts), {})
+
+
+def _write_predictions(
+    read: Callable[[Any], Iterator[Any]], work: Work, dates: Any, out: Any, to: Any
+) -> tuple[int, Doubts]:
+    """Stream the rows `to` a file, in the format that `out` names, and count them and their doubts."""
+    from fitline.display.table_file import format_of, write_table
+
+    form, rows = format_of(out), 0
+    doubts: Doubts = {}
+
+    def pieces() -> Iterator[Any]:
+        nonlocal doubts, rows
+        for piece, count, more in read(partial(_packed, work, form, dates)):
+            doubts, rows = merged_doubts(doubts, more), rows + count
+            yield piece
+
+    write_table(pieces(), form, to)
+    return rows, doubts
+
+
+def _packed(work: Work, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, Doubts]:
     from fitline.display.table_file import packed
 
-    result: Predicted = work(batch)
+    result = work(batch)
     columns = {"predicted": result.predicted, "low": result.low, "high": result.high}
     return packed(form, batch, columns, dates), batch.rows, result.doubts
 
@@ -139,28 +172,36 @@ def _packed(work: Any, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, d
 def predicted_values(model: Model, data: Any, original_scale: bool, options: Mapping[str, Any]) -> Array:
     work = partial(predict_batch, _light(model), interval=None, level=model.level, original_scale=original_scale)
     with pool_for(data, options) as pool:
-        parts = list(scan_each(pool, *open_rows(model, data, None, False, options), work))
-    doubts: dict[DoubtKey, Doubt] = {}
-    for part in parts:
-        doubts = merged_doubts(doubts, part.doubts)
-    for finding in check_predictions(model, doubts, model.call) if doubts else ():
-        warnings.warn(finding.message, FitlineWarning, stacklevel=3)
+        parts = list(scan_each(pool, *open_features(model, data, options), work))
+    if doubts := _all_doubts(parts):
+        for finding in check_predictions(model, doubts, model.call):
+            warnings.warn(finding.message, FitlineWarning, stacklevel=3)
     return np.concatenate([part.predicted for part in parts])
 
 
 def score(
-    model: Model | PathLike, data: Any, y: Any = None, *, original_scale: bool = False, **options: Unpack[Options]
+    model: Model | PathLike,
+    data: Any,
+    y: Any = None,
+    *,
+    weights: Any = None,
+    original_scale: bool = False,
+    **options: Unpack[Options],
 ) -> Score:
-    """RMSE, MAE and R² on other rows. R² is measured against those rows' own mean."""
+    """RMSE, MAE and R² on other rows. R² is measured against those rows' own mean.
+
+    A weighted model's errors are weighted if the rows have weights: in their column, or as the array `weights`.
+    """
     fitted = _model(model)
     scale = _scale(fitted, original_scale)
     undo = back_to_original(fitted) if original_scale else np.asarray
     with pool_for(data, options) as pool:
-        source, request = open_rows(fitted, data, y, True, options)
+        source, request = open_cases(fitted, data, y, weights, options)
         sums = scan_sum(pool, source, request, partial(error_sums, _light(fitted), undo))
     rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
     if not rows:
-        raise FitlineError(f"{source.name} has no row to score: each has a gap, or a label that the model never saw.")
+        why = "each has a gap, or a label that the model never saw" if dropped else "it is empty"
+        raise FitlineError(f"There is no row to score in {source.name}: {why}.")
     if dropped:
         warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=2)
     spread = total_squares - total**2 / weight

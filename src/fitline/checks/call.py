@@ -15,6 +15,7 @@ class Call:
     paths: tuple[str, ...]  # none for data in memory, whose call is written in Python
     formula: str | None
     options: Mapping[str, Any] = field(default_factory=dict)  # by keyword; a tuple is an option given many times
+    arrays: tuple[str, ...] = ()  # the keywords that were given arrays, which a Python call repeats by name
 
     def changed(self, formula: str | None = None, command: str | None = None, **options: Any) -> Call:
         """An option that is set to None is left out."""
@@ -25,9 +26,10 @@ class Call:
         options = {name: value for name, value in self.options.items() if value is not None}
         formula = [] if self.formula is None else [self.formula]
         if len(self.paths) != 1:
-            keywords = (f"{name}={value!r}" for name, value in options.items())
-            data = repr(list(self.paths)) if self.paths else "data"
-            return f"fitline.{self.command}({', '.join([data, *map(repr, formula), *keywords])})"
+            keywords = {name: repr(value) for name, value in options.items()} | {name: name for name in self.arrays}
+            data = repr(list(self.paths)) if self.paths else "X" if "y" in self.arrays else "data"
+            arguments = [data, *map(repr, formula), *map("=".join, keywords.items())]
+            return f"fitline.{self.command}({', '.join(arguments)})"
         path = re.sub(r"^-(?=.)", "./-", self.paths[0])  # or it would be taken for an option
         flags = (word for name, value in options.items() for word in _flags(name, value))
         return " ".join(["fitline", self.command, *map(shell_word, [path, *formula, *flags])])

@@ -21,6 +21,8 @@ from fitline.errors import FitlineError, FitlineWarning, UsageError
 
 
 class _Command(click.Command):
+    allow_extra_args = True  # to refuse them with the likely reason
+
     def __init__(self, command: Command) -> None:
         self._own = [PARAMETERS[name] for name in command.parameters.split()]
         parsed, example = [each.parsed for each in self._own], f"\b\nExample: fitline {command.name} {command.example}"
@@ -35,6 +37,8 @@ class _Command(click.Command):
                     formatter.write_dl([(record[0], each.help) for record, each in zip(records, own, strict=True)])
 
     def invoke(self, context: click.Context) -> Any:
+        if context.args:
+            _fail(f"There are too many arguments: {' '.join(context.args)}\nPut a formula, or a glob, in quotes.", 2)
         try:
             with warnings.catch_warnings(action="ignore", category=FitlineWarning):  # the result itself says those
                 run(str(self.name), context.params)

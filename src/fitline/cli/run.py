@@ -42,18 +42,22 @@ def run(command: str, given: dict[str, Any]) -> None:
         print(json.dumps(as_dict(result), allow_nan=False))
     elif command == "export":
         _print_export(result, options)
+    elif command == "predict":
+        _print_notes(result)
     elif command not in DEFAULT_FILES:
-        from fitline.display.terminal import describe, findings_of
+        from fitline.display.terminal import describe
 
-        if command == "predict":
-            _say(
-                [[Line(f"The predictions are of {result.scale}.", "quiet")], *findings_of(result.findings)], sys.stderr
-            )
-        else:
-            _say(describe(result), sys.stdout)
+        _say(describe(result), sys.stdout)
     if written:
         sys.stdout.flush()
         _say([[Line(f"Wrote {', '.join(written)}.", "quiet", wrap=False)]], sys.stderr)
+
+
+def _print_notes(predictions: Any) -> None:
+    from fitline.display.terminal import findings_of
+
+    scale = Line(f"The predictions are of {predictions.scale}.", "quiet")
+    _say([[scale], *findings_of(predictions.findings)], sys.stderr)
 
 
 def _print_export(text: str, options: dict[str, Any]) -> None:

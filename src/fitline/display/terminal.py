@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from functools import singledispatch
 
 from fitline.checks.finding import Finding
+from fitline.checks.phrases import counted
 from fitline.display.layout import Line, Paragraph, Table
 from fitline.display.words import (
-    counted,
     equation_lines,
     equation_parts,
     errors_kind,
@@ -19,9 +19,12 @@ from fitline.display.words import (
     p_value,
     percent,
 )
+from fitline.inference.fit import Penalty
 from fitline.inference.tables import group_tests, statistics, term_table
 from fitline.model import Model
 from fitline.results import ColumnView, Comparison, Peek, Predictions, Score
+from fitline.solve.descent import Descent
+from fitline.solve.grid import Grid
 from fitline.summary.record import Summary
 
 LONGEST_EQUATION = 12  # terms; past that the table says it better
@@ -114,49 +117,52 @@ def _exact(model: Model) -> list[Paragraph]:
 
 def _searched(model: Model) -> list[Paragraph]:
     """A model with no standard errors: beside the exact fit, where that was the aim."""
-    run, grid, penalty = model.descent, model.grid, model.penalty
-    aim = run or grid
+    aim = model.descent or model.grid
     rows = [
         [model.encoding.names[j], figure(model.coef[j], 9), *([figure(aim.exact_coef[j], 9)] if aim else [])]
         for j in kept_terms(model)
     ]
-    lines = []
-    if run:
-        scaled = {"none": "", "standardized": " on standardised columns", "whitened": " on decorrelated columns"}
-        momentum = f", momentum {figure(run.momentum, 4)}" if run.momentum else ""
-        short = f", {_how_far(run.distance)} from the exact fit" if run.outcome == "stopped" else ""
-        lines = [
-            Line(f"{run.outcome} after {counted(run.steps, 'step')}{short}", "strong"),
-            Line(
-                f"Learning rate {figure(run.learning_rate, 4)}{scaled[run.scaling]}{momentum}; "
-                f"stable below {run.stable_below:.3g}."
-            ),
-            Line(
-                f"Cost J went from {figure(run.start_cost, 9)} to {figure(model.cost, 9)}; "
-                f"the least is {figure(run.exact_cost, 9)}."
-            ),
-        ]
-    elif grid:
-        above = f"{_how_far(model.cost / grid.exact_cost - 1)} above" if grid.exact_cost else "against"
-        lines = [
-            Line(f"The lowest cost among {counted(grid.points, 'point')} is J = {figure(model.cost, 9)},"),
-            Line(f"{above} the exact minimum, {figure(grid.exact_cost, 9)}."),
-        ]
-    elif penalty:
-        mix = f", L1 ratio {penalty.l1_ratio:g}" if penalty.kind == "elastic net" else ""
-        zeros = int((model.coef[model.design.intercept :] == 0).sum())
-        lines = [
-            Line(
-                f"Penalty {figure(penalty.alpha)}{' (chosen by cross-validation)' * penalty.chosen}{mix}, "
-                "on standardised columns."
-            ),
-            Line(
-                f"R² {figure(model.r2, 4)}, cost J {figure(model.cost, 7)}"
-                + f", {counted(zeros, 'term')} at 0" * bool(zeros)
-            ),
-            Line("The penalty pulls estimates towards 0, so they have no standard errors or p-values.", "quiet"),
-        ]
-    return [[Table(["term", "estimate", *(["exact"] if aim else [])], rows, "<>")], lines]
+    paragraphs: list[Paragraph] = [[Table(["term", "estimate", *(["exact"] if aim else [])], rows, "<>")]]
+    if model.descent:
+        paragraphs.append(_descent(model, model.descent))
+    if model.grid:
+        paragraphs.append(_grid(model, model.grid))
+    if model.penalty:
+        paragraphs.append(_penalty(model, model.penalty))
+    return paragraphs
+
+
+def _descent(model: Model, run: Descent) -> Paragraph:
+    scaled = {"none": "", "standardized": " on standardised columns", "whitened": " on decorrelated columns"}
+    momentum = f", momentum {figure(run.momentum, 4)}" if run.momentum else ""
+    short = f", {_how_far(run.distance)} from the exact fit" if run.outcome == "stopped" else ""
+    start, end, least = (figure(cost, 9) for cost in (run.start_cost, model.cost, run.exact_cost))
+    rate = f"{figure(run.learning_rate, 4)}{scaled[run.scaling]}{momentum}"
+    return [
+        Line(f"{run.outcome} after {counted(run.steps, 'step')}{short}", "strong"),
+        Line(f"Learning rate {rate}; stable below {run.stable_below:.3g}."),
+        Line(f"Cost J went from {start} to {end}; the least is {least}."),
+    ]
+
+
+def _grid(model: Model, grid: Grid) -> Paragraph:
+    above = f"{_how_far(model.cost / grid.exact_cost - 1)} above" if grid.exact_cost else "against"
+    return [
+        Line(f"The lowest cost among {counted(grid.points, 'point')} is J = {figure(model.cost, 9)},"),
+        Line(f"{above} the exact minimum, {figure(grid.exact_cost, 9)}."),
+    ]
+
+
+def _penalty(model: Model, penalty: Penalty) -> Paragraph:
+    chosen = " (chosen by cross-validation)" if penalty.chosen else ""
+    mix = f", L1 ratio {penalty.l1_ratio:g}" if penalty.kind == "elastic net" else ""
+    zeros = int((model.coef[model.design.intercept :] == 0).sum())
+    at_zero = f", {counted(zeros, 'term')} at 0" if zeros else ""
+    return [
+        Line(f"Penalty {figure(penalty.alpha)}{chosen}{mix}, on standardised columns."),
+        Line(f"R² {figure(model.r2, 4)}, cost J {figure(model.cost, 7)}{at_zero}"),
+        Line("The penalty pulls estimates towards 0, so they have no standard errors or p-values.", "quiet"),
+    ]
 
 
 def _how_far(share: float) -> str:

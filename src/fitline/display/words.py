@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from fitline.checks.phrases import counted
 from fitline.inference.fit import Fit
 
 UNDEFINED = "-"
@@ -26,10 +27,6 @@ def p_value(p: float | None) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def kept_terms(fit: Fit) -> list[int]:

@@ -33,7 +33,8 @@ class Joined:
             return tuple(name for name in names if (name in added) == wanted)
 
         own, extra = (Request(among(request.numbers, side), among(request.labels, side)) for side in (False, True))
-        whole = next(self.extra.partitions(extra._replace(cells=1 << 62))).read()
+        partition = next(self.extra.partitions(extra._replace(cells=1 << 62)), None)
+        whole = partition.read() if partition else self.extra.preview(extra)
         return request._replace(numbers=own.numbers, labels=own.labels), whole
 
     def _mismatch(self) -> FitlineError:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from mpl_toolkits.mplot3d import Axes3D
 from numpy.typing import ArrayLike
 
+from fitline.checks.phrases import counted
 from fitline.display.figures.plane import Plane, plane_of
 from fitline.display.figures.theme import (
     DATA,
@@ -27,7 +28,7 @@ from fitline.display.figures.theme import (
     short_number,
     themed,
 )
-from fitline.display.words import counted, figure
+from fitline.display.words import figure
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.model import Model
