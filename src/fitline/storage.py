@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from fitline.formula.terms import Term, factor_of
 from fitline.inference.fit import CrossValidation, Penalty, Profile, Sandwich
 from fitline.model import Model
 from fitline.solve.descent import Descent
-from fitline.solve.grid import Axis, Grid
-from fitline.solve.solution import Alias, Solution
+from fitline.solve.grid import Grid
+from fitline.solve.solution import Solution
 from fitline.summary.record import Summary
 
 FORMAT = 1
@@ -85,19 +85,34 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _read(kind: Any, value: Any) -> Any:
+    """The inverse of `_plain`, by the declared type. A value of any other type raises."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return None if value is None and NoneType in inner else _read(inner[0], value)
+    if origin is np.ndarray:
+        _require(isinstance(value, list))
+        return np.array(value, dtype=float)
+    if origin is dict:
+        return {name: _read(inner[1], part) for name, part in value.items()}
+    if origin in (list, tuple):
+        _require(isinstance(value, list))
+        kinds = inner[:1] * len(value) if origin is list or inner[-1] is ... else inner
+        return origin(_read(*pair) for pair in zip(kinds, value, strict=True))
+    if origin is Literal:
+        _require(value in inner)
+    elif kind is float:
+        _require(math.isfinite(value))
+    elif kind in (int, str, bool):
+        _require(type(value) is kind)
+    else:
+        return _record(kind, value)
+    return value
+
+
 def _record(kind: Any, saved: dict[str, Any], **given: Any) -> Any:
-    """A record from its fields, each read as the type that the record declares."""
-    readers: dict[str, Callable[[Any], Any]] = {"Array": _array, "float": float, "int": int, "bool": bool}
-    for field in fields(kind):
-        if field.name not in given:
-            declared, _, optional = str(field.type).partition(" | ")
-            value = saved[field.name]
-            given[field.name] = None if value is None and optional else readers.get(declared, lambda same: same)(value)
-    return kind(**given)
-
-
-def _array(values: Any) -> Array:
-    return np.array(values, dtype=float)
+    declared = get_type_hints(kind)
+    return kind(**given, **{name: _read(declared[name], saved[name]) for name in declared if name not in given})
 
 
 def _require(*conditions: Any) -> None:
@@ -116,57 +131,50 @@ def _design_fields(design: Design) -> dict[str, Any]:
 def _design(saved: dict[str, Any]) -> Design:
     target = factor_of(parse_expression(saved["target"]))
     terms = tuple(
-        Term(tuple(factor_of(parse_expression(code)) for code in term["factors"]), str(term["group"]))
+        _record(Term, term, factors=tuple(factor_of(parse_expression(code)) for code in term["factors"]))
         for term in saved["terms"]
     )
-    skipped = tuple((name, why) for name, why in saved["skipped"])
-    _require(isinstance(saved["formula"], str))
-    return _record(Design, saved, target=target, terms=terms, dates=tuple(saved["dates"]), skipped=skipped)
+    return _record(Design, saved, target=target, terms=terms)
 
 
 def _model_fields(model: Model) -> dict[str, Any]:
     parts = {name: getattr(model, name) for name in ("solution", "profile", "level", *OPTIONAL_PARTS)}
     if model.descent and model.descent.steps > LONGEST_HISTORY:
         parts["descent"] = replace(model.descent, history=np.zeros(0), path=model.descent.path[[0, -1]])
-    about = {"reading": dict(model.reading), "positions": model.positions, "findings": model.findings}
-    return {"labels": dict(model.encoding.levels), "names": model.names, **parts, **about}
+    reading = {"reading": dict(model.reading), "missing": model.missing, "positions": model.positions}
+    return {"labels": dict(model.encoding.levels), "names": model.names, **parts, **reading, "findings": model.findings}
 
 
 def _model(saved: dict[str, Any], design: Design) -> Model:
-    encoding = encode(design, saved["labels"])
-    aliased = [
-        Alias(int(alias["column"]), list(alias["repeats"]), _array(alias["relation"]), float(alias["slack"]))
-        for alias in saved["solution"]["aliased"]
-    ]
-    solution = _record(Solution, saved["solution"], aliased=aliased)
-    ranges = {name: (float(low), float(high)) for name, (low, high) in saved["profile"]["ranges"].items()}
-    profile = _record(Profile, saved["profile"], ranges=ranges)
-    if saved["grid"]:
-        saved["grid"]["axes"] = [Axis(**axis) for axis in saved["grid"]["axes"]]
-    parts = {name: saved[name] and _record(kind, saved[name]) for name, kind in OPTIONAL_PARTS.items()}
+    model = Model(
+        encode(design, _read(dict[str, list[str]], saved["labels"])),
+        _record(Solution, saved["solution"]),
+        _record(Profile, saved["profile"]),
+        _read(float, saved["level"]),
+        **{name: _read(kind | None, saved[name]) for name, kind in OPTIONAL_PARTS.items()},
+        reading=_read(dict[str, str], saved["reading"]),
+        missing=_read(tuple[str, ...], saved["missing"]),
+        positions=_read(tuple[str, ...], saved["positions"]),
+        saved_findings=_read(tuple[Finding, ...], saved["findings"]),
+    )
+    _require(model.names == saved["names"])
+    _check_parts_agree(model)
+    return model
 
-    size, rank = len(encoding.names), len(encoding.names) - len(aliased)
-    vectors = [solution.coef, solution.origin, solution.local, *(alias.relation for alias in aliased)]
+
+def _check_parts_agree(model: Model) -> None:
+    solution, profile, size, rank = model.solution, model.profile, len(model.names), model.rank
+    vectors = [solution.coef, solution.origin, solution.local, *(alias.relation for alias in solution.aliased)]
+    vectors += [search.exact_coef for search in (model.descent, model.grid) if search]
     _require(
-        encoding.names == saved["names"],
         all(vector.shape == (size,) and np.isfinite(vector).all() for vector in vectors),
-        all(0 <= alias.column < size for alias in aliased),
+        all(0 <= alias.column < size for alias in solution.aliased),
         solution.root is None or solution.root.shape == (size, rank),
         solution.intercept_root is None or solution.intercept_root.shape == (rank,),
-        parts["sandwich"] is None or parts["sandwich"].meat.shape == (rank, rank),
-        profile.means.shape == profile.squares.shape == (size + 1 - design.intercept,),
-        set(design.inputs) <= set(ranges),
-        profile.observations > 0 and solution.squared_error >= 0 and 0 < saved["level"] < 1,
-    )
-    return Model(
-        encoding,
-        solution,
-        profile,
-        saved["level"],
-        **parts,
-        reading=dict(saved["reading"]),
-        positions=tuple(saved["positions"]),
-        saved_findings=tuple(Finding(**finding) for finding in saved["findings"]),
+        model.sandwich is None or (model.exact and model.sandwich.meat.shape == (rank, rank)),
+        profile.means.shape == profile.squares.shape == (size + 1 - model.design.intercept,),
+        set(model.design.inputs) <= set(profile.ranges),
+        profile.observations > 0 and profile.weight > 0 and solution.squared_error >= 0 and 0 < model.level < 1,
     )
 
 
@@ -177,22 +185,20 @@ def _summary_fields(summary: Summary) -> dict[str, Any]:
 
 
 def _summary(saved: dict[str, Any], design: Design) -> Summary:
-    cells = tuple((tuple((name, label) for name, label in cell), int(place)) for cell, place in saved["cells"])
-    sums = Doubled(_array(saved["sums"]["high"]), _array(saved["sums"]["low"]))
+    sums = Doubled(_read(Array, saved["sums"]["high"]), _read(Array, saved["sums"]["low"]))
     summary = _record(
         Summary,
         saved,
         design=design,
-        cells=cells,
         sums=sums,
-        fold_rows=np.array(saved["fold_rows"], dtype=np.int64),
+        fold_rows=np.array(_read(list[int], saved["fold_rows"]), dtype=np.int64),
         # With no rows there is no range.
-        low=np.nan_to_num(_array(saved["low"]), nan=np.inf),
-        high=np.nan_to_num(_array(saved["high"]), nan=-np.inf),
-        gaps=dict(saved["gaps"]),
+        low=np.nan_to_num(_read(Array, saved["low"]), nan=np.inf),
+        high=np.nan_to_num(_read(Array, saved["high"]), nan=-np.inf),
+        gaps=_read(dict[str, int], saved["gaps"]),
         sample=None,
     )
-    size = 1 + len(design.products) + len(cells)
+    size = 1 + len(design.products) + len(summary.cells)
     _require(
         sums.hi.shape == sums.lo.shape == (len(summary.fold_rows), size, size),
         summary.shift.shape == summary.low.shape == summary.high.shape == (len(design.products),),
