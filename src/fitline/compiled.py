@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -81,8 +82,8 @@ def _compiled(function: Any, arguments: Any, fastmath: tuple[str, ...]) -> bytes
     code = binding.parse_assembly(dispatcher.inspect_llvm(signature))
     entry = code.get_function(dispatcher.overloads[signature].fndesc.mangled_name)
     entry.name = ENTRY
-    needs = [each.name for each in code.functions if each.is_declaration and not each.name.startswith("llvm.")]
-    if needs or len(list(entry.arguments)) != 2 + len(_flat(arguments)):
+    needs_numba = any(each.is_declaration and re.match("numba|NRT|_?Py|_ZN", each.name) for each in code.functions)
+    if needs_numba or len(list(entry.arguments)) != 2 + len(_flat(arguments)):
         raise FitlineError(f"Numba {numba.__version__} compiles in a way that fitline does not know.\nUpgrade fitline.")
     return _machine().emit_object(code)
 
