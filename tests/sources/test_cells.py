@@ -111,6 +111,27 @@ def test_a_mark_that_nothing_settles_is_asked_for(write, above, cell):
     assert read(path, ["y"])["y"][-1] == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "mark"),
+    [("a;b\n1,5;1,200\n2,5;950\n", "."), ("a,b\n1.5,1.200\n2.5,950\n", ","), ("a\tb\n1,5\t1,200\n2,5\t950\n", ".")],
+)
+def test_what_look_like_thousands_never_become_fractions_unasked(write, text, mark):
+    with pytest.raises(FitlineError, match=r"(?s)line 2, column b.*--decimal"):
+        read(write(text))
+    assert read(write(text), decimal=mark) == {"a": [1.5, 2.5], "b": [1200, 950]}
+
+
+def test_a_column_keeps_its_own_mark_beside_columns_of_the_other(write, small_partitions):
+    assert read(write("a;b\n1,5;$1,200\n2,5;$3,400\n"))["b"] == [1200, 3400]
+    found = read(write("a;b\n1,5;950\n" + "1,5;1,200\n" * DEEP + "2,5;3,400,000\n"))
+    assert (found["a"][0], found["b"][1], found["b"][-1]) == (1.5, 1200, 3_400_000)
+
+
+def test_a_given_mark_that_no_column_has_is_an_error(write):
+    with pytest.raises(FitlineError, match='line 2, column a: "1,5"'):
+        read(write("a;b\n1,5;2\n2,5;3\n"), decimal=".")
+
+
 def test_a_mark_is_settled_by_a_cell_far_below(write, small_partitions):
     assert read(write("x;y\n" + "1,234;1\n" * DEEP + "7;2,5\n"))["x"][0] == 1.234
 
@@ -200,6 +221,19 @@ def test_a_row_of_totals_is_refused_until_called_missing(write, small_partitions
     with pytest.raises(FitlineError, match=f"line {above + 2}: this row holds totals"):
         read(path, ["y"])
     assert read(path, ["y"], missing=["Total"])["y"] == [2] * above + [None]
+
+
+def test_totals_are_found_above_other_statistics(write, small_partitions, above):
+    path = write("g,y\n" + "a,2\n" * above + f"Total,{2 * above}\nAverage,2\nMax,2\n")
+    with pytest.raises(FitlineError, match=f"line {above + 2}: this row holds totals"):
+        read(path, ["y"])
+    assert read(path, ["y"], missing=["Total"])["y"] == [2] * above + [None] * 3
+
+
+def test_totals_without_a_word_must_add_up_in_every_column(write):
+    with pytest.raises(FitlineError, match="line 12: this row holds totals"):
+        read(write("x,y\n" + B * 2 + "30,40\n"))
+    assert read(write("x,y\n" + B * 2 + "30,41\n"))["y"][-1] == 41
 
 
 def test_a_last_label_called_total_is_kept_when_it_adds_nothing_up(write):

@@ -177,3 +177,9 @@ def test_standard_input_serves_two_passes_and_leaves_no_file(tmp_path):
 def test_a_bad_cell_in_standard_input_has_its_line_and_leaves_no_file(tmp_path):
     run = piped(("x,y\n" + B * 1000 + "six,7\n").encode(), tmp_path)
     assert (run.returncode, b"standard input, line 5002, column x" in run.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("label", ["01", "2.50", "TRUE"])
+def test_a_label_that_looks_like_a_value_is_known_again_in_rows_of_its_own(label):
+    model = fitline.fit({"g": [label, "a", "b"] * 2, "y": [7, 1, 2, 9, 1, 2]}, "y ~ g")
+    assert model.predict({"g": [label]}) == pytest.approx([8])

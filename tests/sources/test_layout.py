@@ -75,6 +75,19 @@ def test_a_first_row_of_words_is_not_taken_for_the_header(write, top):
         read(path, ["x"])
 
 
+@pytest.mark.parametrize("rows", ["1500,12,5\n1600,13,75\n", "1500,$120,000\n1600,$130,500\n"])
+def test_a_comma_inside_numbers_does_not_turn_the_first_column_into_row_names(write, rows):
+    with pytest.raises(FitlineError, match="line 1: the rows have one field more than the header"):
+        opened(write("size,price\n" + rows))
+    assert read(write("x,y\n1,12,5\n2,13,75\n"), ["x", "y"]) == {"x": [12, 13], "y": [5, 75]}
+
+
+def test_a_first_row_with_a_label_of_the_others_is_not_a_row_of_units(write):
+    with pytest.raises(FitlineError, match="2"):
+        read(write("g,x,y\na,(none),(none)\na,1,2\nb,3,4\nb,5,7\n"))
+    assert read(write("g,x,y\nname,(m),(kg)\na,1,2\nb,3,4\nb,5,7\n"))["x"] == [1, 3, 5]
+
+
 def test_one_column_with_decimal_commas_is_not_two(write):
     assert read(write("size\n1650,5\n1700\n1800,25\n")) == {"size": [1650.5, 1700, 1800.25]}
 

@@ -111,7 +111,7 @@ def _wald(fit: Fit, columns: list[int]) -> float:
         return max(fit.total_squares - fit.solution.squared_error, 0) / len(columns) / fit.sigma**2
     # Working with a square root of the covariance loses half as many digits as inverting it would.
     if not fit.sandwich:
-        scores = np.linalg.solve(np.linalg.qr(root.T, mode="r").T, fit.coef[columns])
+        scores = np.linalg.solve(np.transpose(np.linalg.qr(root.T, mode="r")), fit.coef[columns])
         return float(scores @ scores) / len(columns) / fit.sigma**2
     basis, triangle = np.linalg.qr(root.T)
     scores = np.linalg.solve(triangle.T, fit.coef[columns])

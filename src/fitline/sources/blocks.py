@@ -18,17 +18,17 @@ from pyarrow import csv
 
 from fitline.errors import FitlineError
 from fitline.sources.encoding import decode_cells
-from fitline.sources.header import totals_word
+from fitline.sources.header import FOOTER_ROWS, footer_of
 from fitline.sources.kinds import PLAIN_GAPS
 from fitline.sources.layout import Layout, ragged, unclosed
 from fitline.sources.options import ALIGNED
-from fitline.sources.pieces import Plan, Values
+from fitline.sources.pieces import Footer, Plan, Values
 from fitline.sources.records import (
     blank,
+    count_all_lines,
     count_lines,
     grammar,
     join_fields,
-    last_line_start,
     split_fields,
     split_records,
 )
@@ -48,13 +48,13 @@ class Block(NamedTuple):
     rows: int
     span: int
     numbered: list[int] | None
-    totals: str | None
+    footer: Footer | None
 
 
 def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
     table = None if layout.sep == ALIGNED or not data or _padded_quote(data, layout) else _table(data, layout, plan)
     if table is not None and _one_row_a_line(data, table, layout):
-        span, numbered, final = len(table), None, _last_line(data)
+        span, numbered, final = len(table), None, _last_lines(data)
     else:
         records, stop = split_records(data, layout.sep)
         lines = list(accumulate(map(count_lines, records), initial=1) if b'"' in data else range(1, len(records) + 2))
@@ -63,10 +63,10 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         is_blank = blank(layout.sep)
         kept = [at for at, record in enumerate(records) if not is_blank(record)]
         records, numbered = [records[at] for at in kept], [lines[at] for at in kept]
-        span = _lines(data)
+        span = count_all_lines(data)
         if not records:
             return Block(dict.fromkeys(plan.positions, ()), 0, span, [], None)
-        table, final = _table(_rewritten(records, data, layout), layout, plan), records[-1]
+        table, final = _table(_rewritten(records, data, layout), layout, plan), records[-FOOTER_ROWS:]
         if table is None or len(table) != len(records):
             raise _culprit(records, numbered, layout)
     columns = {int(name): column for name, column in zip(table.column_names, table.columns, strict=True)}
@@ -74,8 +74,8 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         codes, cells, _ = distinct(columns[i], "latin-1")
         for row in np.flatnonzero(np.isin(codes, [at for at, cell in enumerate(cells) if cell and cell.strip()]))[:1]:
             raise BadLine(numbered[row] if numbered else row + 1, partial(_stray, i))
-    totals = totals_word(decode_cells(split_fields(final, layout.sep), "latin-1")) if last else None
-    return Block(columns, len(table), span, numbered, totals)
+    footer = footer_of([decode_cells(split_fields(row, layout.sep), "latin-1") for row in final]) if last else None
+    return Block(columns, len(table), span, numbered, footer)
 
 
 def _edges(layout: Layout) -> list[int]:
@@ -134,19 +134,14 @@ def _rewritten(records: list[bytes], data: bytes, layout: Layout) -> bytes:
     return b"".join(records)
 
 
-def _lines(data: bytes) -> int:
-    return count_lines(data) + (data[-1:] not in b"\r\n")
-
-
-def _last_line(data: bytes) -> bytes:
-    tail = data[-(1 << 16) :].rstrip(b"\r\n")
-    start = last_line_start(tail)
-    return tail[start:] if start else data.splitlines()[-1]
+def _last_lines(data: bytes) -> list[bytes]:
+    tail = data[-(1 << 14) :].splitlines()[len(data) > 1 << 14 :]  # the first line of a tail may be cut short
+    return (tail or data.splitlines())[-FOOTER_ROWS:]
 
 
 def _one_row_a_line(data: bytes, table: pa.Table, layout: Layout) -> bool:
     rules = grammar(layout.sep)
-    if b'"' in data and (len(table) != _lines(data) or not rules.record.fullmatch(_last_line(data))):
+    if b'"' in data and (len(table) != count_all_lines(data) or not rules.record.fullmatch(_last_lines(data)[-1])):
         return False
     if any(column.type == pa.float64() and not column.null_count for column in table.columns):
         return True  # a blank row would be a gap in every column

@@ -136,6 +136,13 @@ def spell(cell: Any) -> str:
     return clean_name(str(cell))
 
 
+def as_value(label: str) -> str:
+    """How a label would be spelled in a column of numbers or booleans."""
+    if is_bare(label, ".") and abs(float(label)) < 2**53:
+        return spell(float(label))
+    return label.title() if label.lower() in _BOOLEANS else label
+
+
 class Evidence(NamedTuple):
     form: str | None  # the one that most cells need
     doubts: list[str]  # cells that read differently in the two forms
@@ -162,3 +169,10 @@ def customary(doubts: Collection[str], point: bool) -> str | None:
     """The decimal mark that custom gives to cells that nothing settles: `$1,200`, and `1.234` where `point` holds."""
     dollars = re.compile(r"[-( ]*[$£¥₹][^.]*").fullmatch
     return "." if doubts and all(dollars(cell) if "," in cell else point for cell in doubts) else None
+
+
+def looks_grouped(cells: Iterable[Any], doubts: Collection[str]) -> bool:
+    """Whether `1,200` stands beside `950`. Whatever padded the one with zeros would have written `950,000`."""
+    hundreds = re.compile(r"[^\d.,]*(?!999)[1-9]\d\d[^\d.,]*").fullmatch  # 999 often stands for a gap
+    padded = any(re.search(r"[.,]\d\d0", cell) for cell in doubts)
+    return padded and any(isinstance(cell, str) and hundreds(cell) for cell in cells)

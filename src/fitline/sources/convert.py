@@ -15,7 +15,7 @@ from fitline.sources.base import Batch, Labels
 from fitline.sources.cells import customary, evidence, is_bare, is_gap, readings, spell
 from fitline.sources.dates import EPOCH
 from fitline.sources.encoding import undecodable
-from fitline.sources.pieces import Field, Plan, Raw, Values
+from fitline.sources.pieces import Field, Footer, Plan, Raw, Values
 from fitline.sources.values import Coded, distinct, library, typed, unwrap
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def to_batch(raw: Raw, plan: Plan) -> Batch:
     place = raw.place
     numbers = {field.name: _numbers(raw, field, plan) for field in plan.numbers}
     labels = {field.name: _labels(raw, field, plan) for field in plan.labels}
-    if raw.totals:
-        numbers = _without_totals(raw, numbers, plan)
+    if raw.footer:
+        numbers = _without_totals(raw, raw.footer, numbers, plan)
     carried = _carried(raw, plan) if plan.carry else None
     return Batch(
         place.rows, numbers, labels, place.origin, place.position, place.span, place.lines, place.where, carried
@@ -78,7 +78,7 @@ def _from_text(array: pa.Array, raw: Raw, field: Field, plan: Plan) -> NDArray[A
     if field.kind == "date" and (moments := bulk.cast(array, pa.timestamp("us"))) is not None:
         return _days(moments)
     if field.kind == "number":
-        point = field.form == "." or (field.form is None and raw.point)
+        point = field.form == "." or (field.form is None and raw.point and not field.grouped)
         if point and (numbers := bulk.cast(array, pa.float64())) is not None:
             return numbers
         if field.form and not array.null_count:
@@ -95,7 +95,7 @@ def _form(coded: Coded, raw: Raw, field: Field) -> str | None:
     if field.form or field.kind not in _ASK:
         return field.form
     found = evidence(coded.cells, field.kind)
-    return found.form or (customary(found.doubts, raw.point) if field.kind == "number" else None)
+    return found.form or (customary(found.doubts, raw.point and not field.grouped) if field.kind == "number" else None)
 
 
 def _from_cells(coded: Coded, rows: NDArray[Any] | None, raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
@@ -181,20 +181,24 @@ def _value_label(cell: Any, field: Field, plan: Plan) -> str:
     return spell(bool(value) if field.kind == "boolean" else value)
 
 
-def _without_totals(raw: Raw, numbers: dict[str, NDArray[Any]], plan: Plan) -> dict[str, NDArray[Any]]:
-    """A last row that adds up the others would wreck a fit, so it is refused until the user calls it missing."""
-    if raw.totals in plan.missing:
-        return {name: np.append(values[:-1], np.nan) for name, values in numbers.items()}
-    for values in numbers.values():
+def _without_totals(raw: Raw, footer: Footer, numbers: dict[str, NDArray[Any]], plan: Plan) -> dict[str, NDArray[Any]]:
+    """A row that adds up the others would wreck a fit, so it is refused until the user calls it missing."""
+    row = raw.place.rows - footer.rows
+    if footer.word and footer.word in plan.missing:
+        return {name: np.append(values[:row], [np.nan] * footer.rows) for name, values in numbers.items()}
+
+    def adds_up(values: NDArray[Any]) -> bool:
         with np.errstate(all="ignore"):
-            others = np.nansum(values[:-1])
-            # Further down a file the rows above are not at hand, so the sum of these is only a lower bound.
-            adds_up = abs(values[-1]) >= abs(others) if raw.place.above else np.isclose(values[-1], others, rtol=0.01)
-        if adds_up and values[-1]:
-            raise FitlineError(
-                f"{raw.place.where(raw.place.rows - 1)}: this row holds totals, not an observation.\n"
-                f'Delete it, or leave it out with --missing "{raw.totals}".'
-            )
+            total, others = values[row], np.nansum(values[:row])
+            if raw.place.above:  # the rows further up are not at hand, so the sum of these is only a lower bound
+                return bool(footer.word and total and abs(total) >= abs(others))
+            return bool(total and abs(total - others) <= (1e-2 if footer.word else 1e-5) * abs(others))
+
+    # With no word to say so, it takes more than a coincidence or two.
+    sums = map(adds_up, numbers.values())
+    if any(sums) if footer.word else row > 5 and len(numbers) > 1 and all(sums):
+        advice = f', or leave it out with --missing "{footer.word}"' if footer.word else ""
+        raise FitlineError(f"{raw.place.where(row)}: this row holds totals, not an observation.\nDelete it{advice}.")
     return numbers
 
 

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
+from fitline.sources.arrays import NAME
 from fitline.sources.base import ReadOptions, clean_name
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import HEAD_ROWS, Raw, Reader, Values, cut, rows_at
 from fitline.sources.values import library, typed
-
-NAME = "the table"
 
 
 def open_frame(data: Any, options: ReadOptions) -> Reader:

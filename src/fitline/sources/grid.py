@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitline.sources.header import Row, totals_word
+from fitline.sources.header import FOOTER_ROWS, Row, footer_of
 from fitline.sources.pieces import Piece, Place, Plan, Raw, held
 
 
@@ -14,8 +14,8 @@ def to_raw(rows: Sequence[Row], columns: range, origin: str, unit: str, last: bo
     lines = np.array([row.line for row in rows], np.int64)
     place = Place(origin, unit, 0, len(rows), rows[-1].line if rows else 0, 0, lines)
     cells = list(zip(*(row.cells for row in rows), strict=True))
-    totals = totals_word(rows[-1].cells) if rows and last else None
-    return Raw({i: cells[i] if rows else () for i in columns}, place, None, point, totals)
+    footer = footer_of([row.cells for row in rows[-FOOTER_ROWS:]]) if rows and last else None
+    return Raw({i: cells[i] if rows else () for i in columns}, place, None, point, footer)
 
 
 def grid_pieces(raw: Raw, plan: Plan) -> Iterator[Piece]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.cells import is_gap, kind_of, spell
+from fitline.sources.pieces import Footer
 
 MOST_COLUMNS = 50_000
 _SAMPLE = 12  # rows that show which columns hold values
@@ -20,6 +21,8 @@ _UNIT = (
     r"|years?|days?|hours?|yr|mo|dy|hr|mn"
 )
 _TOTAL = r"(?:grand )?totals?:?|sum:?|summe|gesamt|totaal|totale"
+_STATISTIC = r"(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|n|sd|st\.? ?dev|std\.?(?: ?dev)?)[.:]?"
+FOOTER_ROWS = 8
 
 
 class Row(NamedTuple):
@@ -48,9 +51,15 @@ def usual_width(rows: Sequence[Sequence[Any]]) -> int:
     return max(widths, key=lambda width: (widths[width] if width > 1 else widths[width] / 3, width > 1), default=1)
 
 
-def totals_word(cells: Sequence[Any]) -> str | None:
-    word = next(filter(None, map(spell, cells)), "")
-    return word if re.fullmatch(_TOTAL, word.lower()) else None
+def footer_of(last_rows: Sequence[Sequence[Any]]) -> Footer:
+    """A row of totals comes last, or has only rows such as "Average" below it."""
+    for count, cells in enumerate(reversed(last_rows), 1):
+        word = next(filter(None, map(spell, cells)), "")
+        if re.fullmatch(_TOTAL, word.lower()):
+            return Footer(word, count)
+        if not re.fullmatch(_STATISTIC, word.lower()):
+            break
+    return Footer("", 1)
 
 
 def find_top(rows: Sequence[Row], options: ReadOptions, place: str, aligned: bool = False) -> Top:
@@ -108,6 +117,9 @@ class _Search:
     def _typed_cells(self, at: int) -> list[Any]:
         cells = self.rows[at].cells
         return [cells[i] for i in self.typed if i < len(cells)]
+
+    def _below(self, at: int) -> list[Sequence[Any]]:
+        return [cells for _, cells in self.rows[at + 1 :] if len(cells) == self.width]
 
     def _is_data(self, at: int) -> bool:
         values, words = self._count(self._typed_cells(at))
@@ -221,7 +233,7 @@ class _Search:
             names[0] = names[0].lstrip("# ")
         while len(names) > self.width and not names[-1]:
             names.pop()
-        below = [cells for _, cells in self.rows[at + 1 :] if len(cells) == self.width]
+        below = self._below(at)
         if len(names) < self.width and not any(_filled(cells[len(names) :]) for cells in below):
             return names + [""] * (self.width - len(names))
         if 1 < len(names) == self.width - 1 and not is_comment(self.rows[at].cells):
@@ -236,7 +248,11 @@ class _Search:
         if all(re.fullmatch("[-=+:]*", spell(cell)) for cell in self.rows[at].cells):  # a rule, or "no unit" throughout
             return True
         cells = [spell(c).lower().lstrip("#") for c in self._typed_cells(at) if not is_gap(c, self.options.missing)]
-        return bool(cells) and all(re.fullmatch(_UNIT, text) and kind_of(text) == "label" for text in cells)
+        if not cells or not all(re.fullmatch(_UNIT, text) and kind_of(text) == "label" for text in cells):
+            return False
+        # A row with a label that other rows have is one of them.
+        labels = [(i, cell) for i, cell in enumerate(self.rows[at].cells[: self.width]) if i not in self.typed]
+        return not any(other[i] == cell for i, cell in labels if not is_gap(cell) for other in self._below(at))
 
     def first_without_header(self) -> int:
         """Titles and comments are passed over, but never a row that could be data."""

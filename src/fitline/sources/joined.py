@@ -9,7 +9,8 @@ from typing import Any
 from fitline.errors import FitlineError
 from fitline.sources import open_source
 from fitline.sources.arrays import Ready
-from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume, Source
+from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Source
+from fitline.sources.pieces import in_sequence
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,9 @@ class Joined:
     def partitions(self, request: Request) -> Iterator[Partition]:
         # Read in order, since a partition's first row is known only when those before it have been counted.
         own, extra = self._split(request)
-        start, partitions = 0, self.source.partitions(own)
-        while partition := next(partitions, None):
-            try:
-                batch = partition.read()
-            except Resume as resume:
-                partitions = resume.rest()
-                continue
-            yield Ready(self._joined(batch, extra, start), partition.share)
+        start = 0
+        for batch, share in in_sequence(self.source.partitions(own), lambda part: (part.read(), part.share)):
+            yield Ready(self._joined(batch, extra, start), share)
             start += batch.rows
         if start != extra.rows:
             raise self._mismatch()

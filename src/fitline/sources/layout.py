@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from fitline.errors import FitlineError
@@ -19,6 +20,7 @@ from fitline.sources.records import blank, count_lines, last_line_start, split_f
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 _TRIED_ROWS = 60
+_SPLIT = re.compile(r" ?[-$£€]*\d+,\d+(?:\.\d\d)?[ %€]*")
 _ONE_COLUMN = re.compile(rb"[^\s,;|\d]++[\r\n]++(?:-?\d++(?:,\d++)?[\r\n]*+)++")  # one name above decimal commas
 
 
@@ -114,7 +116,23 @@ def read_head(
     for line, cells in rows[top.first :]:
         if len(cells) != top.width:
             raise ragged(f"{name}, line {line}", len(cells), top.width)
+    if sep == "," and not data.startswith(b'"', start) and _has_split_numbers(rows, top):
+        raise FitlineError(
+            f"{name}, line {top.header}: the rows have one field more than the header has names.\n"
+            "If a number has a comma in it, put it in quotes. If the rows start with their names, start the header "
+            "with a comma."
+        )
     return Head(layout, top, rows[top.first :], end)
+
+
+def _has_split_numbers(rows: list[Row], top: Top) -> bool:
+    """Whether what was taken for R's row names may be a first column, pushed aside by `12,5` or `120,000`."""
+    if top.names.get(0) != "" or not any(line == top.header and cells[0] for line, cells in rows[: top.first]):
+        return False
+    columns = list(zip(*(cells for _, cells in rows[top.first :]), strict=True))
+    if not columns or columns[0] == tuple(str(number + (columns[0][0] != "0")) for number in range(len(columns[0]))):
+        return False
+    return any(all(map(_SPLIT.fullmatch, map(",".join, zip(*pair, strict=True)))) for pair in pairwise(columns))
 
 
 def _separator(data: bytes, encoding: str | None) -> str:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.sources.base import Batch, Kind
+from fitline.sources.base import Batch, Kind, Resume
 
 if TYPE_CHECKING:
     from fitline.sources.bytestream import File
 
 HEAD_ROWS = 1000
+T = TypeVar("T")
 Values = Any  # a column as its format holds it: a NumPy or Arrow array, a Series, or a sequence of cells
 
 
@@ -27,6 +28,7 @@ class Field(NamedTuple):
     skip: str | None = None
     form: str | None = None  # its decimal mark or date order, once that is settled
     doubtful: bool = False  # it has cells that cannot be read until the form is settled
+    grouped: bool = False  # those cells look like thousands, so neither custom nor another column makes them fractions
     plain: bool = False  # its numbers need no tidying
     empty: bool = False
 
@@ -76,6 +78,13 @@ def rows_at(origin: str, start: int, rows: int) -> Place:
     return Place(origin, "row", start, rows, rows, start)
 
 
+class Footer(NamedTuple):
+    """The last rows of a table, which may sum it up."""
+
+    word: str  # the first one's, such as "Total"; or "" for a last row that does not say
+    rows: int
+
+
 class Raw(NamedTuple):
     """Some rows, before their cells are interpreted."""
 
@@ -83,7 +92,7 @@ class Raw(NamedTuple):
     place: Place
     encoding: str | None = None  # of cells that are bytes; None if the top of the file did not show it
     point: bool = True  # whether `1.234` is a fraction unless the data says otherwise
-    totals: str | None = None  # the word, if the table ends here with a row that starts like "Total"
+    footer: Footer | None = None  # if the table ends here
 
 
 class Piece(NamedTuple):
@@ -103,6 +112,15 @@ def held(raw: Raw, share: float, plan: Plan) -> Piece:
 
 
 Pieces = Callable[[Plan], Iterator[Piece]]
+
+
+def in_sequence(partitions: Iterator[Any], read: Callable[[Any], T]) -> Iterator[T]:
+    """Read partitions one by one, on this thread."""
+    while partition := next(partitions, None):
+        try:
+            yield read(partition)
+        except Resume as resume:
+            partitions = resume.rest()
 
 
 @dataclass(frozen=True)

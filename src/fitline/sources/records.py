@@ -77,6 +77,11 @@ def count_lines(data: bytes) -> int:
     return ends + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else ends
 
 
+def count_all_lines(data: bytes) -> int:
+    """With a last one that has no end."""
+    return count_lines(data) + (data[-1:] not in b"\r\n")
+
+
 def last_line_start(data: bytes) -> int:
     """Just after the last line end that is sure to be complete: a final CR may be half of one."""
     return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1

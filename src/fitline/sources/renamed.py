@@ -24,43 +24,31 @@ class Renamed:
         return request._replace(numbers=numbers, labels=labels)
 
     def preview(self, request: Request) -> Batch:
-        return _Renaming(self.spelled, self.headings).batch(self.source.preview(self._own(request)))
+        return _renamed(self.spelled, self.headings, self.source.preview(self._own(request)))
 
     def partitions(self, request: Request) -> Iterator[Partition]:
-        return _Renaming(self.spelled, self.headings).partitions(self.source.partitions(self._own(request)))
+        rename = partial(_renamed, self.spelled, self.headings)
+        return _parts(partial(self.source.partitions, self._own(request)), rename)
 
 
-class _Renaming(NamedTuple):
-    spelled: Mapping[str, str]
-    headings: Sequence[str] | None
+def _renamed(spelled: Mapping[str, str], headings: Sequence[str] | None, batch: Batch) -> Batch:
+    numbers = {name: batch.numbers[own] for name, own in spelled.items() if own in batch.numbers}
+    labels = {name: batch.labels[own] for name, own in spelled.items() if own in batch.labels}
+    carried = batch.carried.rename_columns(headings) if batch.carried is not None and headings else batch.carried
+    return batch._replace(numbers=numbers, labels=labels, carried=carried)
 
-    def batch(self, batch: Batch) -> Batch:
-        numbers = {name: batch.numbers[own] for name, own in self.spelled.items() if own in batch.numbers}
-        labels = {name: batch.labels[own] for name, own in self.spelled.items() if own in batch.labels}
-        carried = (
-            batch.carried.rename_columns(self.headings)
-            if batch.carried is not None and self.headings
-            else batch.carried
-        )
-        return batch._replace(numbers=numbers, labels=labels, carried=carried)
 
-    def partitions(self, partitions: Iterator[Partition]) -> Iterator[Partition]:
-        return (_Part(partition, self) for partition in partitions)
-
-    def resumed(self, rest: Callable[[], Iterator[Partition]]) -> Iterator[Partition]:
-        return self.partitions(rest())
+def _parts(partitions: Callable[[], Iterator[Partition]], rename: Callable[[Batch], Batch]) -> Iterator[Partition]:
+    return (_Part(partition, partition.share, rename) for partition in partitions())
 
 
 class _Part(NamedTuple):
     partition: Partition
-    renaming: _Renaming
-
-    @property
-    def share(self) -> float:
-        return self.partition.share
+    share: float
+    rename: Callable[[Batch], Batch]
 
     def read(self) -> Batch:
         try:
-            return self.renaming.batch(self.partition.read())
+            return self.rename(self.partition.read())
         except Resume as resume:
-            raise Resume(partial(self.renaming.resumed, resume.rest)) from None
+            raise Resume(partial(_parts, resume.rest, self.rename)) from None

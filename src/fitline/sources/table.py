@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume
-from fitline.sources.cells import customary, evidence
+from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request
+from fitline.sources.cells import customary, evidence, looks_grouped
 from fitline.sources.convert import to_batch
 from fitline.sources.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
-from fitline.sources.pieces import Field, Plan, Raw, Reader
+from fitline.sources.pieces import Field, Plan, Raw, Reader, in_sequence
 from fitline.sources.values import Coded, distinct, unwrap
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
@@ -119,28 +119,28 @@ class Table:
                 break
 
     def _scan(self, fields: Sequence[Field]) -> Iterator[Raw]:
-        pieces: Iterator[Any] = self._reader.pieces(Plan(labels=tuple(fields))) if fields else iter(())
-        while piece := next(pieces, None):
-            try:
-                yield piece.load()
-            except Resume as resume:
-                pieces = resume.rest()
+        pieces = self._reader.pieces(Plan(labels=tuple(fields))) if fields else iter(())
+        return in_sequence(pieces, lambda piece: piece.load())
 
     def _choose_forms(self) -> None:
         """A column's own cells settle its decimal mark or date order; failing that, the other columns' do."""
         options = self._options
         for kind, given in (("number", options.decimal), ("date", options.date_order)):
             fields = [self._fields[i] for i in self._tallies if self._fields[i].kind == kind]
-            found = [evidence(() if given else self._cells(field), field.kind) for field in fields]
+            found = [evidence(self._cells(field), field.kind) for field in fields]
             forms = {each.form for each in found if each.form}
-            shared = given or (forms.pop() if len(forms) == 1 else None)
+            # In a file of two forms, the option is for the columns that need it.
+            mixed = any(each.form == given or (each.doubts and not each.form) for each in found)
             for field, (own, doubts) in zip(fields, found, strict=True):
-                form = own or shared
-                if not form and kind == "number" and not forms:
-                    form = customary(doubts, self._reader.head.point)
+                form = given if given and (doubts or not mixed) else own or given
+                if kind == "number" and not form:
+                    field = field._replace(grouped=looks_grouped(self._cells(field), doubts))
+                    form = customary(doubts, self._reader.head.point and not forms and not field.grouped)
+                if not form and len(forms) == 1:
+                    form = _borrowed(field, doubts, *forms)
                 plain = kind == "number" and is_plain(self._tallies[field.position], form, options.missing)
                 self._fields[field.position] = field._replace(
-                    form=form, doubtful=bool(doubts and not form), plain=plain
+                    form=form, doubtful=bool(doubts and not form), plain=plain and not field.grouped
                 )
 
     def _cells(self, field: Field) -> list[Any]:
@@ -150,10 +150,15 @@ class Table:
     def _settle(self, field: Field) -> None:
         """Search the whole source for a cell that tells. If there is none, reading the column asks the user."""
         alike = [self._fields[i] for i in self._tallies if self._fields[i].kind == field.kind]
-        alike = [field, *(other for other in alike if other != field and not other.form)]
+        alike = [field, *(other for other in alike if other != field and not other.form and not field.grouped)]
         found = (
             evidence(distinct(raw.columns[other.position], raw.encoding).cells, field.kind).form
             for raw in self._scan(() if self._reader.whole else alike)
             for other in alike
         )
         self._fields[field.position] = field._replace(form=next(filter(None, found), None), doubtful=False)
+
+
+def _borrowed(field: Field, doubts: Sequence[str], form: str) -> str | None:
+    """The other columns' form, unless it would make fractions of what look like thousands."""
+    return None if field.grouped and form in doubts[0] else form

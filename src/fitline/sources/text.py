@@ -21,7 +21,7 @@ from fitline.sources.grid import grid_pieces, to_raw
 from fitline.sources.layout import Head, Layout, find_encoding, read_head, unclosed
 from fitline.sources.options import SEPARATORS
 from fitline.sources.pieces import Piece, Pieces, Place, Plan, Raw, Reader
-from fitline.sources.records import blank, count_lines, last_line_start, split_records
+from fitline.sources.records import blank, count_all_lines, count_lines, last_line_start, split_records
 
 PARTITION_BYTES = 4 << 20
 HEAD_BYTES = 1 << 18
@@ -35,7 +35,7 @@ def open_text(file: File, options: ReadOptions) -> Reader:
     whole = complete and head.end == len(data)
     raw = to_raw(rows, layout.columns, file.name, "line", whole, layout.point)
     # Positions are offsets, as they are when the file is read in blocks.
-    span = count_lines(data) + (not data.endswith((b"\n", b"\r"))) if whole else raw.place.span
+    span = count_all_lines(data) if whole else raw.place.span
     raw = raw._replace(place=raw.place._replace(position=layout.start, span=span), encoding=layout.encoding)
     size = round(len(rows) * (1 if whole else (len(data) / share - layout.start) / max(1, head.end - layout.start)))
     encoding = re.sub("utf.*", lambda name: name[0].upper(), layout.recode or layout.encoding or "utf-8")
@@ -161,7 +161,7 @@ def _load(file: File, layout: Layout, plan: Plan, data: bytes, start: int, last:
         raise bad.error(_place(file, layout, start, 0, 0, None).line(above + bad.line)) from None
     numbered = None if block.numbered is None else np.asarray(block.numbered, np.int64) + above
     place = _place(file, layout, start, block.rows, above + block.span, numbered)
-    return Raw(block.columns, place, layout.encoding, layout.point, block.totals)
+    return Raw(block.columns, place, layout.encoding, layout.point, block.footer)
 
 
 def _place(file: File, layout: Layout, start: int, rows: int, span: int, numbered: Any) -> Place:
