@@ -25,7 +25,7 @@ class Model(Shown, Fit):
     call: Call | None = None
     reading: Mapping[str, str] = field(default_factory=dict)  # how the data was read
     missing: tuple[str, ...] = ()  # what --missing made a gap, which it also is in new rows
-    positions: tuple[str, ...] = ()  # the data's columns in order, if it did not name them
+    positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
     summary: Summary | None = None  # with the sample of rows; a loaded model has neither
     saved_findings: tuple[Finding, ...] = ()
 

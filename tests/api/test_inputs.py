@@ -45,6 +45,7 @@ def test_the_forms_that_data_and_options_come_in(arguments, options, name):
         (lambda: fitline.fit(B).score(X, Y[::-1]), "another order"),
         (lambda: fitline.fit(B).score(X, FRAME), "2 columns"),
         (lambda: fitline.fit(X[:0], Y[:0]), "no rows"),
+        (lambda: fitline.fit(FRAME, np.log(Y)), "predict itself"),
         (lambda: fitline.fit(X, Y, y=Y), "twice"),
         (lambda: fitline.fit("y ~ x", FRAME), "data comes first"),
         (lambda: fitline.fit(fitline.sample(), header=0), "True or False"),

@@ -165,3 +165,10 @@ def test_no_rows_give_no_results():
     assert len(model.predict([])) == len(model.rows([], [])["line"]) == 0
     with pytest.raises(fitline.FitlineError, match="it is empty"):
         model.score([], [])
+
+
+def test_a_file_that_was_given_names_keeps_its_order_in_new_rows(tmp_path):
+    a, b = np.array(TWO["a"]), np.array(TWO["b"])
+    np.savetxt(tmp_path / "bare.csv", np.column_stack([b, a, a + 10 * b]), delimiter=",")
+    model = fitline.fit(tmp_path / "bare.csv", "y ~ a + b", names="b,a,y")
+    assert model.predict(tmp_path / "bare.csv") == approx(a + 10 * b)

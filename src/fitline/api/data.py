@@ -10,6 +10,7 @@ from typing import Any
 
 from fitline.api.arguments import Options, listed, plain, split, whole
 from fitline.errors import FitlineError, UsageError
+from fitline.formula.tree import quoted
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
 from fitline.sources.arrays import array_columns, as_matrix, open_columns
@@ -107,7 +108,13 @@ def open_data(data: Any, target: Any, beside: Mapping[str, Any], options: ReadOp
         return source, []
     from fitline.sources.joined import joined
 
-    added = _unused([name for name, _ in given], [column.name for column in source.columns])
+    own = [column.name for column in source.columns]
+    if getattr(target, "name", None) in own:
+        raise UsageError(
+            f"The target {target.name} is also a column of the table, so it would be used to predict itself.\n"
+            f'Drop that column, or give a formula in place of the array, as in "{quoted(target.name)} ~ .".'
+        )
+    added = _unused([name for name, _ in given], own)
     columns = {name: one_column(values, name) for name, (_, values) in zip(added, given, strict=True)}
     return joined(source, columns), added
 

@@ -119,7 +119,7 @@ def opened(command: str, data: Any, formula: Any, options: Mapping[str, Any], **
         if beside:
             columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
         design = bind(formula, columns, *roles.values())
-        unnamed = is_array(data) or not source.named
+        unnamed = is_array(data) or not source.named or reading.names is not None
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
         arrays = (*beside, *["y"] * (target is not None))
         paths = () if arrays else paths_in(data)  # no command can pass an array

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, KeysView
 
 from fitline.design.bind import Design
 from fitline.formula.parse import parse_formula
@@ -11,8 +11,10 @@ from fitline.formula.tree import Call, Dot, Name, Node, Operation, names_in, quo
 from fitline.inference.fit import Fit
 
 
-def columns_in(term: Term | None) -> set[str]:
-    return {name.text for factor in term.factors for name in names_in(factor.node)} if term else set()
+def columns_in(term: Term | None) -> KeysView[str]:
+    """A set that keeps the formula's order."""
+    factors = term.factors if term else ()
+    return dict.fromkeys(name.text for factor in factors for name in names_in(factor.node)).keys()
 
 
 def terms_using(design: Design, columns: Collection[str]) -> list[Term]:

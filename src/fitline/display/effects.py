@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitline.checks.rewrite import columns_in
 from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.formula.terms import Term
-from fitline.formula.tree import Call, Name, names_in
+from fitline.formula.tree import Call, Name
 from fitline.inference.fit import Fit
 from fitline.inference.predict import INVERSES, predict_batch
 from fitline.model import Model
@@ -26,10 +26,6 @@ class Effect(NamedTuple):
     predicted: Array
     low: Array  # of the confidence interval; NaN where the model has none
     high: Array
-
-
-def columns_in(term: Term) -> list[str]:
-    return list(dict.fromkeys(name.text for factor in term.factors for name in names_in(factor.node)))
 
 
 def feature_columns(fit: Fit) -> list[str]:

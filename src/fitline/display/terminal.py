@@ -10,6 +10,7 @@ from fitline.checks.finding import Finding
 from fitline.checks.phrases import counted
 from fitline.display.layout import Line, Paragraph, Table
 from fitline.display.words import (
+    LONGEST_EQUATION,
     equation_lines,
     equation_parts,
     errors_kind,
@@ -27,7 +28,6 @@ from fitline.solve.descent import Descent
 from fitline.solve.grid import Grid
 from fitline.summary.record import Summary
 
-LONGEST_EQUATION = 12  # terms; past that the table says it better
 EQUATION_WIDTH = 80
 HEAD_WIDTH, CELL_WIDTH = 110, 24
 
@@ -79,7 +79,7 @@ def details(model: Model) -> list[Paragraph]:
 
 def _equation(model: Model) -> Paragraph:
     parts = equation_parts(model)
-    if len(parts) > LONGEST_EQUATION + 1:
+    if len(parts) > LONGEST_EQUATION:
         return []
     return [Line(line, "strong", 2, wrap=False) for line in equation_lines(parts, EQUATION_WIDTH)]
 

@@ -10,6 +10,7 @@ from fitline.checks.phrases import counted
 from fitline.inference.fit import Fit
 
 UNDEFINED = "-"
+LONGEST_EQUATION = 13  # terms; past that the table says it better
 
 
 def figure(value: float | None, digits: int = 5) -> str:

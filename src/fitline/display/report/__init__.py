@@ -23,11 +23,10 @@ from fitline.display.figures.whole import method_panels
 from fitline.display.layout import Table, visible
 from fitline.display.report import answer
 from fitline.display.terminal import details, how_fitted
-from fitline.display.words import equation_parts
+from fitline.display.words import LONGEST_EQUATION, equation_parts
 from fitline.model import Model
 
 MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's size
-LONGEST_EQUATION = 12  # terms
 SMALL = (4.4, 3.2)  # inches: two to a row on paper, and full size on a phone
 CAPTIONS: dict[Callable[..., Figure], str] = {
     figures.predicted_against_actual: "The closer the rows lie to the diagonal, the better the predictions.",

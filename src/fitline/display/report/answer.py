@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.phrases import counted
+from fitline.checks.rewrite import columns_in
 from fitline.design.bind import Product
-from fitline.display.effects import by_importance, columns_in, effect_at, interacting_label, label_shares
+from fitline.display.effects import by_importance, effect_at, interacting_label, label_shares
 from fitline.display.words import figure, method, percent
 from fitline.formula.tree import Call, Name
 from fitline.inference.predict import INVERSES
