@@ -178,3 +178,19 @@ def test_past_the_bound_no_digit_is_claimed_that_is_wrong(degree):
     exact = exact_fit([x.astype(object) ** power for power in kept], y)
     error = np.abs(model.coef[[0, *kept]] - exact.coef) / np.maximum(np.abs(exact.coef), exact.stderr)
     assert error.max() <= 10.0**-model.solution.digits
+
+
+def test_labels_in_place_of_the_intercept_cost_an_offset_column_no_digits(every_path):
+    random = np.random.default_rng(0)
+    x, group, y = random.normal(size=3000) + 1.7e9, random.integers(3, size=3000), random.normal(size=3000)
+    exact = exact_fit([*(1 * (group == label) for label in range(3)), x], y, intercept=False)
+    assert_exact(fitline.fit({"x": x, "g": group, "y": y}, "y ~ 0 + C(g) + x"), exact)
+
+
+def test_far_rows_of_little_weight_do_not_spoil_r2(every_path):
+    random = np.random.default_rng(0)
+    far = np.arange(3000) < 1000
+    x = random.normal(size=3000) + 1e7 * far
+    y, weights = x + random.normal(size=3000), np.where(far, 1e-16, 1)
+    expected = 1 - exact_fit([x], y, weights).squared_error / exact_fit([], y, weights).squared_error
+    assert fitline.fit(x, y, weights=weights).r2 == approx(expected, rel=1e-10)

@@ -38,6 +38,8 @@ def test_two_easy_summaries_merge_into_a_hard_one():
 def test_summaries_of_different_formulas_refuse_to_merge():
     with pytest.raises(fitline.FitlineError, match="cannot be merged"):
         fitline.summarize(B, "y ~ x") + fitline.summarize(B, "y ~ 0 + x")
+    with pytest.raises(fitline.FitlineError, match="they differ in x"):
+        fitline.summarize(B) + fitline.summarize(B | {"x": list("ababa")})
 
 
 def test_cost_and_gradient_are_the_textbooks():

@@ -74,10 +74,13 @@ def with_cell_sums(
     """The numeric columns' sums, bordered with those of the cells."""
     width = len(shift) + 1
     starts = np.cumsum([width, *(len(block.keys) for block in blocks)]).tolist()
-    sums = numeric.each(lambda part: np.pad(part, [(0, 0), (0, starts[-1] - width), (0, starts[-1] - width)]))
+    sums = Doubled(np.zeros((len(groups), starts[-1], starts[-1])))
+    sums[:, :width, :width] = numeric
 
     def add(where: tuple[Any, ...], amounts: Doubled) -> None:
-        sums[where] = sums[where] + amounts
+        group, rows, columns = where
+        sums[where] += amounts
+        sums[group, columns, rows] = sums[where].each(np.transpose)
 
     for group, rows in enumerate(groups):
         for piece in pieces(rows, rounded(table).shape[1], PIECE_ROWS):
@@ -98,7 +101,7 @@ def with_cell_sums(
                     both = _summable(_times(values[i], values[j]))
                     crossed = _scatter(codes[j] * size + codes[i], both, len(earlier.keys) * size)
                     add((group, slice(starts[j], starts[j + 1]), own), crossed.each(methodcaller("reshape", -1, size)))
-    return sums.each(lambda part: np.triu(part) + np.triu(part, 1).swapaxes(1, 2))
+    return sums
 
 
 def _lifted(column: Any, extended: bool) -> Any:

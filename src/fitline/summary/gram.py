@@ -86,9 +86,13 @@ class Gram:
 
     @cached_property
     def squares(self) -> Array:
-        """The diagonal of `centred`. The shift is near the mean, so little cancels."""
-        totals = self.sums.hi[0, 1:]
-        return np.maximum(self.sums.hi.diagonal()[1:] - totals * (totals / self.weight), 0)
+        """The diagonal of `centred`."""
+        totals, about_shift = self.sums.hi[0, 1:], self.sums.hi.diagonal()[1:]
+        squares = about_shift - totals * (totals / self.weight)
+        if (squares < 1e-2 * about_shift).any():  # the shift is usually so near the mean that little cancels
+            totals = self.sums[0, 1:]
+            squares = (self.sums.each(np.diagonal)[1:] - totals * (totals / self.sums[0, 0])).hi
+        return np.maximum(squares, 0)
 
     @cached_property
     def sizes(self) -> Array:
@@ -100,7 +104,9 @@ class Gram:
     @cached_property
     def blur(self) -> Array:
         """Rounding has moved the entry (i, j) of `system` by about blur[i] * blur[j]."""
-        norms = np.sqrt(self.sums.hi.diagonal())[not self.intercept :]
+        norms = np.sqrt(self.sums.hi.diagonal())
+        if not self.intercept:  # the shift is put back, and multiplies the rounding of each column's total
+            norms = (norms + np.abs(self.shift) * norms[0])[1:]
         noise = self.noise[not self.intercept :]
         # The roundings of a derived column's cells are at its full size, but independent, so they average out.
         cells = self.derived[not self.intercept :] * self.sizes / max(self.rows, 1) ** 0.5

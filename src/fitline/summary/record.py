@@ -88,7 +88,8 @@ class Summary:
             return NotImplemented
         if other.design is not self.design and other.design != self.design:
             raise FitlineError(
-                f'A summary of "{self.formula}" cannot be merged with one of "{other.formula}".\n'
+                f'A summary of "{self.formula}" cannot be merged with one of "{other.formula}"'
+                f"{_difference(self.design, other.design)}.\n"
                 "Summarize both with the same formula, weights and kinds of column."
             )
         cells = tuple(dict.fromkeys(self.cells + other.cells))
@@ -101,7 +102,7 @@ class Summary:
             self.design,
             cells,
             shift,
-            self._aligned(cells, shift) + other._aligned(cells, shift),
+            _merged([self, other], cells, shift),
             max(self.noise, other.noise),
             self.fold_rows + other.fold_rows,
             np.minimum(self.low, other.low),
@@ -117,13 +118,10 @@ class Summary:
         known = {cell: place for place, cell in enumerate(self.cells, len(self.shift) + 1)}
         return [known.get(cell, -1) for cell in cells]
 
-    def _aligned(self, cells: tuple[CellKey, ...], shift: Array) -> Doubled:
-        sums = self.sums
-        if cells != self.cells:
-            sums = _picked(sums, np.array([*range(len(shift) + 1), *self._places(cells)]))
-        if self.rows and not np.array_equal(shift, self.shift):
-            sums = recentred(sums, exact_sum(self.shift, -shift).each(lambda move: np.pad(move, (1, len(cells)))))
-        return sums
+    def _about(self, shift: Array) -> Doubled:
+        if not self.rows or np.array_equal(shift, self.shift):
+            return self.sums
+        return recentred(self.sums, exact_sum(self.shift, -shift).each(lambda move: np.pad(move, (1, len(self.cells)))))
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -183,6 +181,31 @@ class Summary:
             )
         if self.rows and not 1 / LARGEST < self.sums.hi[:, 0, 0].sum() < LARGEST:
             raise FitlineError("The weights must add up to between 1e-100 and 1e100. Rescale them.")
+
+
+def _difference(one: Design, other: Design) -> str:
+    """What the formulas' text does not show."""
+    if (one.weights, one.counts) != (other.weights, other.counts):
+        return ": they have different weights or counts"
+    if one.formula != other.formula:
+        return ""
+    ours, theirs = ({*design.features.labels, *design.dates} for design in (one, other))
+    differing = sorted((ours ^ theirs) | (set(one.inputs) ^ set(other.inputs)))
+    return f": they differ in {', '.join(differing)}" if differing else ": their columns are in another order"
+
+
+def _merged(pair: list[Summary], cells: tuple[CellKey, ...], shift: Array) -> Doubled:
+    if not cells:
+        return pair[0]._about(shift) + pair[1]._about(shift)
+    # No row is in two cells of one term, so with many labels nearly every sum is 0. Only the others are moved.
+    size = 1 + len(shift) + len(cells)
+    merged = Doubled(np.zeros((len(pair[0].fold_rows), size, size)))
+    place_of = {cell: place for place, cell in enumerate(cells, len(shift) + 1)}
+    for summary in pair:
+        sums, places = summary._about(shift), np.array([*range(len(shift) + 1), *map(place_of.get, summary.cells)])
+        fold, row, column = np.unravel_index(np.flatnonzero(sums.hi != 0), sums.hi.shape)
+        merged[fold, places[row], places[column]] += sums[fold, row, column]
+    return merged
 
 
 def _picked(sums: Doubled, places: Array) -> Doubled:
