@@ -172,3 +172,9 @@ def test_a_file_that_was_given_names_keeps_its_order_in_new_rows(tmp_path):
     np.savetxt(tmp_path / "bare.csv", np.column_stack([b, a, a + 10 * b]), delimiter=",")
     model = fitline.fit(tmp_path / "bare.csv", "y ~ a + b", names="b,a,y")
     assert model.predict(tmp_path / "bare.csv") == approx(a + 10 * b)
+
+
+@pytest.mark.parametrize("text", ['x\n""\n3\n\n""\n7\n""\n', "x;id\r\n;\r\n3;a\r\n\r\n;\r\n7;b\r\n;\r\n\r\n"])
+def test_a_row_of_empty_cells_keeps_its_place_but_a_blank_line_is_no_row(tmp_path, text):
+    (tmp_path / "new.csv").write_bytes(text.encode())
+    assert fitline.fit(B).predict(tmp_path / "new.csv") == approx([np.nan, 4, np.nan, 6.4, np.nan], nan_ok=True)

@@ -150,7 +150,7 @@ def test_a_row_of_leverage_one_leaves_only_its_own_error_undefined():
         ({"level": 95}, "between 0 and 1"),
         ({"errors": "hc9"}, "hc2 or hc3"),
         ({"weights": [1] * 5, "counts": [1] * 5}, "cannot go together"),
-        ({"folds": 6}, "more folds than the 5 rows"),
+        ({"folds": 6}, "more folds than there are rows"),
         ({"ridge": -1}, "0 or more"),
         ({"wieghts": "x"}, "no option wieghts"),
     ],

@@ -143,7 +143,9 @@ def _check_folds(summary: Summary, asked: Folds | None) -> None:
         clusters = asked.fold_of_cluster
         most, of = (summary.rows, "rows") if clusters is None else (len(clusters), "clusters")
         if asked.count > most:
-            raise FitlineError(f"--folds {asked.count:,} is more folds than the {most:,} {of}.\nUse fewer folds.")
+            raise FitlineError(
+                f"--folds {asked.count:,} is more folds than there are {of} ({most:,}).\nUse fewer folds."
+            )
 
 
 def compare(

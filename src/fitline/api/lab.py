@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any, Unpack
 
 import numpy as np
@@ -53,7 +54,7 @@ def lab(data: Any, formula: Any = None, *, out: PathLike | None = None, **option
         target_name = job.design.target.name
         stand_in = None if len(job.call.paths) == 1 else STAND_IN
         studied = list(filter(None, features))
-        page = build_lab(LabData(source.name, target_name, target[rows].tolist(), studied, stand_in))
+        page = build_lab(LabData(PurePath(source.name).name, target_name, target[rows].tolist(), studied, stand_in))
         files.write("out", page.save)
     warn_of_losses(summary.dropped if len(lines) == 1 else 0, summary.gaps, job.design)
     return page

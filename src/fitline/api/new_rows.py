@@ -79,8 +79,8 @@ def _open(
     """`weighting` is read too, if the data has that column."""
     scored = any(name in request.numbers for name in _targets(model))
     reading = read_options(options)
-    if model.missing:
-        reading = replace(reading, missing=(*model.missing, *reading.missing))
+    # Every new row must have its place among the predictions, even one with nothing in it.
+    reading = replace(reading, missing=(*model.missing, *reading.missing), empty_rows=request is model.design.features)
     source = _source(model, data, scored, reading)
     own = [column.name for column in source.columns]
     known = own if source.named else _by_position(model, len(own), scored, source.name)

@@ -29,7 +29,7 @@ def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
     """
     folds = [fold for fold in folds if fold.rows]
     if len(folds) < 2:
-        raise FitlineError("The rows that can be used all fall in one fold. Use --folds loo, or another --seed.")
+        raise FitlineError("The rows that can be used all fall in one fold. Cross-validation needs more of them.")
     before, after = list(accumulate(folds[:-1])), list(accumulate(folds[:0:-1]))[::-1]
     for index, fold in enumerate(folds):
         yield after[0] if index == 0 else before[-1] if index == len(after) else before[index - 1] + after[index], fold

@@ -14,6 +14,7 @@ from fitline.sources import open_source
 from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Source
 
 NAME = "the table"
+PLAIN_OPTIONS = (ReadOptions(), ReadOptions(empty_rows=True))
 
 
 def as_matrix(values: Any, what: str) -> NDArray[Any]:
@@ -28,6 +29,8 @@ def as_matrix(values: Any, what: str) -> NDArray[Any]:
         )
     except ValueError:
         raise FitlineError(f"The rows of {what} have different lengths.") from None
+    if array.dtype.kind == "c":
+        raise FitlineError(f"{what} holds complex numbers. Give their real and imaginary parts as separate columns.")
     if array.ndim not in (1, 2):
         raise FitlineError(f"{what} has {array.ndim} dimensions. It must be a column, or rows by columns.")
     return array[:, None] if array.ndim == 1 else array
@@ -55,7 +58,7 @@ def array_columns(features: Any, target: Any = None, names: Sequence[str] | None
 
 def open_columns(columns: Mapping[str, NDArray[Any]], options: ReadOptions) -> Source:
     """Arrays of one length. Plain numbers need no judging, which would take longer than a small fit does."""
-    if options == ReadOptions() and all(column.dtype.kind in "fiu" for column in columns.values()):
+    if options in PLAIN_OPTIONS and all(column.dtype.kind in "fiu" for column in columns.values()):
         return Numbers(columns)
     return open_source(columns, options)
 

@@ -48,6 +48,7 @@ class ReadOptions:
     encoding: str | None = None
     skip: int | None = None
     header: bool | None = None
+    empty_rows: bool = False  # keep a row of empty cells, such as ",,", as a row of gaps; a blank line is never a row
 
 
 class Column(NamedTuple):

@@ -24,7 +24,6 @@ from fitline.sources.layout import Layout, ragged, unclosed
 from fitline.sources.options import ALIGNED
 from fitline.sources.pieces import Footer, Plan, Values
 from fitline.sources.records import (
-    blank,
     count_all_lines,
     count_lines,
     grammar,
@@ -60,8 +59,7 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         lines = list(accumulate(map(count_lines, records), initial=1) if b'"' in data else range(1, len(records) + 2))
         if stop < len(data):
             raise BadLine(lines[-1], unclosed)
-        is_blank = blank(layout.sep)
-        kept = [at for at, record in enumerate(records) if not is_blank(record)]
+        kept = [at for at, record in enumerate(records) if layout.is_row(record)]
         records, numbered = [records[at] for at in kept], [lines[at] for at in kept]
         span = count_all_lines(data)
         if not records:

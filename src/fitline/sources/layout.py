@@ -32,6 +32,14 @@ class Layout(NamedTuple):
     columns: range  # the fields outside these are empty
     start: int  # the offset of the first row
     above: int  # the lines before it
+    empty_rows: bool
+
+    def is_row(self, record: bytes) -> bool:
+        if not blank(self.sep)(record):
+            return True
+        return (
+            self.empty_rows and bool(record.strip(b" \r\n\x1a")) and len(split_fields(record, self.sep)) == self.width
+        )
 
     @property
     def point(self) -> bool:
@@ -92,11 +100,12 @@ def read_head(
     sep = sep or _separator(data[start:], encoding)
 
     records, stop = split_records(data[start:], sep)
-    rows, offsets, end, line = [], [], start, above + 1
+    rows, offsets, below, end, line = [], [], [(start, above + 1)], start, above + 1
     for record in records:
         if not blank(sep)(record):
             rows.append(Row(line, decode_cells(split_fields(record, sep), encoding or "ascii")))
             offsets.append(end)
+            below.append((end + len(record), line + count_lines(record)))
         end, line = end + len(record), line + count_lines(record)
         if len(rows) > HEAD_ROWS and not is_comment(rows[-HEAD_ROWS].cells):
             break
@@ -112,7 +121,10 @@ def read_head(
     if any(map(undecodable, top.names.values())):
         raise FitlineError(f"{name}, line {top.header}: the names are not {encoding} text.\nGive another --encoding.")
     start, line = (offsets[top.first], rows[top.first].line) if top.first < len(rows) else (end, line)
-    layout = Layout(sep, encoding, recode, top.width, range(min(top.names), max(top.names) + 1), start, line - 1)
+    if options.empty_rows:
+        start, line = below[top.first]
+    columns = range(min(top.names), max(top.names) + 1)
+    layout = Layout(sep, encoding, recode, top.width, columns, start, line - 1, options.empty_rows)
     for line, cells in rows[top.first :]:
         if len(cells) != top.width:
             raise ragged(f"{name}, line {line}", len(cells), top.width)

@@ -74,7 +74,9 @@ class Table:
         if len(given) == len(names) - 1 and next(iter(names.values())) == "":
             given = ("", *given)  # row names need none
         if len(given) != len(names):
-            raise UsageError(f"--names gives {len(given)} names, but {self.name} has {len(names)} columns.")
+            raise UsageError(
+                f"--names must name each of the {len(names)} columns of {self.name}, and gives {len(given)}."
+            )
         return dict(zip(names, given, strict=True))
 
     def _judge(self) -> dict[int, Field]:

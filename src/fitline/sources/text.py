@@ -40,7 +40,7 @@ def open_text(file: File, options: ReadOptions) -> Reader:
     size = round(len(rows) * (1 if whole else (len(data) / share - layout.start) / max(1, head.end - layout.start)))
     encoding = re.sub("utf.*", lambda name: name[0].upper(), layout.recode or layout.encoding or "utf-8")
     choices = {"encoding": encoding, "separator": SEPARATORS.get(layout.sep, layout.sep), **head.top.choices("line")}
-    at_hand = whole and len(data) <= PARTITION_BYTES
+    at_hand = whole and len(data) <= PARTITION_BYTES and not layout.empty_rows
     pieces = partial(grid_pieces, raw) if at_hand else partial(_pieces, file, layout, packed)
     named = head.top.header is not None
     alike = layout._replace(encoding=options.encoding and layout.encoding)

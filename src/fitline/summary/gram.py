@@ -112,15 +112,17 @@ class Gram:
         cells = self.derived[not self.intercept :] * self.sizes / max(self.rows, 1) ** 0.5
         return np.sqrt(noise * norms * (norms + cells) + (0 if self.intercept else EXTENDED_NOISE * self.sizes**2))
 
-    def parameters(self, theta: ArrayLike, option: str = "--theta") -> Array:
-        """A user's parameters, checked."""
+    def parameters(self, theta: ArrayLike, option: str = "--theta", many: bool = False) -> Array:
+        """A user's parameters, checked. With `many`, they may be a table with a point in each row."""
         names = self.encoding.names
         try:
-            vector = np.asarray(theta, dtype=float).ravel()
+            vector = np.asarray(theta, dtype=float)
+            vector = vector if many and vector.shape[-1:] == (len(names),) else vector.ravel()
         except (TypeError, ValueError):
             raise UsageError(f"{option} takes numbers, one for each of: {', '.join(names)}.") from None
-        if len(vector) != len(names):
-            raise UsageError(f"{option} needs {len(names)} numbers, not {len(vector)}: {', '.join(names)}.")
+        if vector.shape[-1] != len(names):
+            wanted = f"{len(names)} number{'s' * (len(names) > 1)}"
+            raise UsageError(f"{option} needs {wanted}, not {vector.shape[-1]}: {', '.join(names)}.")
         if not (np.abs(vector) < 1e50).all():
             raise UsageError(f"{option} takes finite numbers, smaller than 1e50.")
         return vector

@@ -61,11 +61,12 @@ class Summary:
 
     def cost(self, theta: ArrayLike) -> Any:
         """J(theta): half the mean squared error, without touching the rows. Many rows of parameters give an array."""
-        if np.ndim(theta) > 1 and np.shape(theta)[-1] == len(self.names):
-            from fitline.solve.bowl import bowl_of
+        points = self.gram.parameters(theta, many=True)
+        if points.ndim == 1:
+            return self.gram.cost(points)
+        from fitline.solve.bowl import bowl_of
 
-            return bowl_of(self.gram).cost(np.asarray(theta, dtype=float))
-        return self.gram.cost(self.gram.parameters(theta))
+        return bowl_of(self.gram).cost(points)
 
     def gradient(self, theta: ArrayLike) -> Array:
         """The derivative of J by each parameter."""
