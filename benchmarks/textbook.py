@@ -45,7 +45,9 @@ def main():
     x, y = linear_data(100_000, 1)
     points = np.stack(np.meshgrid(np.linspace(-9, 9, 100), np.linspace(-3, 3, 100)), axis=-1).reshape(-1, 2)
     surface = Peer(lambda: student_surface(x[:, 0], y, points), 200)
-    race("a 100 x 100 cost surface, 100,000 rows", lambda: fitline.summarize(x, y).cost(points), {"NumPy": surface}, 3)
+    work = "a 100 x 100 cost surface, 100,000 rows"
+    race(work, lambda: fitline.fit(x, y).summary.cost(points), {"NumPy": surface}, 3)  # the pass that `cost` makes
+    race("the same from `summarize`", lambda: fitline.summarize(x, y).cost(points), {"NumPy": surface}, 3)
 
     x, y = linear_data(1_000_000, 10)
     warnings.simplefilter("ignore")  # the peer says that one epoch has not converged

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 UNIT_ROUNDOFF = 2.0**-53
+PIECE = 1 << 13
 
 
 class Doubled:
@@ -88,6 +89,17 @@ def exact_sum(a: Any, b: Any) -> Doubled:
     total = a + b
     from_b = total - a
     return Doubled(total, (a - (total - from_b)) + (b - from_b))
+
+
+def added(a: Doubled, b: Doubled) -> Doubled:
+    """a + b for arrays of one shape, a cache-sized piece at a time."""
+    if a.hi.size <= PIECE:
+        return a + b
+    total = Doubled(np.empty(a.hi.shape), np.empty(a.hi.shape))
+    flat, a, b = (part.each(np.ravel) for part in (total, a, b))
+    for start in range(0, len(flat.hi), PIECE):
+        flat[start : start + PIECE] = a[start : start + PIECE] + b[start : start + PIECE]
+    return total
 
 
 def exact_product(a: Any, b: Any) -> Doubled:

@@ -63,7 +63,7 @@ def test_no_rows_and_no_table_are_refused(frame):
     spread = dd.from_pandas(frame[["a", "y"]], npartitions=2)
     with pytest.raises(FitlineError, match="no rows"):
         fitline.fit(spread[spread.a < 0])
-    for other in (spread.a, spread.to_dask_array()):
+    for other in (spread.a.rename(None), spread.to_dask_array()):
         with pytest.raises(UsageError, match="Give a Dask DataFrame"):
             fitline.fit(other)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from fitline.design.bind import labels_of
 from fitline.design.encoding import Encoding
@@ -39,6 +41,17 @@ class Matrix:
     def chunks(self, width: int | None = None) -> Iterator[slice]:
         step = max(512, CHUNK_CELLS // (width or len(self.shift)))
         return (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))
+
+    @cached_property
+    def _array(self) -> Array | None:
+        """If the columns are the constant and then those of one array, a view of that array, as columns by rows."""
+        if self.labelled or len(self.numeric) < 2 or self.numeric[0].strides != (0,):
+            return None
+        _, *columns = self.numeric.values()
+        steps = set(np.diff([column.__array_interface__["data"][0] for column in columns]).tolist()) or {0}
+        if len(steps) > 1 or len({(column.dtype, column.strides) for column in columns}) > 1:
+            return None
+        return as_strided(columns[0], (len(columns), self.rows), (steps.pop(), *columns[0].strides), writeable=False)
 
     def _numbers(self, chunk: slice) -> Array:
         block = np.empty((len(self.numeric), chunk.stop - chunk.start))
@@ -94,7 +107,12 @@ class Matrix:
         table = csr_array((values.ravel(), columns.ravel(), starts), (len(rows), len(self.shift)))
         return (table.T @ table).toarray()
 
-    def dot(self, vector: Array) -> Array:
+    def dot(self, vector: Array, harmless: float = 0.0) -> Array:
+        """The shift is there to keep digits from cancelling. Up to a `harmless` size it is not worth a pass."""
+        if self._array is not None and self._array.dtype == float and np.abs(vector) @ np.abs(self.shift) < harmless:
+            result = vector[1:] @ self._array
+            result += vector[0] * self.numeric[0][:1] - vector @ self.shift
+            return result
         result = np.empty(self.rows)
         for chunk in self.chunks(len(self.numeric) + 1):
             result[chunk] = self.times(vector[None], chunk)[0]

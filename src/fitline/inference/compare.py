@@ -83,20 +83,17 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         scores.append(cross_validate(summary, whole))
     order = sorted(range(len(fits)), key=lambda index: (float(f"{scores[index].rmse:.11g}"), fits[index].rank))
     best = scores[order[0]]
-    models = []
+    models, count = [], len(best.fold_errors)
+    reach = t_multiplier(0.95, count - 1) / math.sqrt(count * (count - 1))
     for index in order:
         fit, score = fits[index], scores[index]
         # The folds pair the two models' errors, so the spread of the differences measures the noise.
         behind = score.fold_errors - best.fold_errors
-        noise = t_multiplier(0.95, len(behind) - 1) * np.std(behind, ddof=1) / math.sqrt(len(behind))
+        noise = reach * math.dist(behind, [behind.mean()] * count)
         close = index != order[0] and bool(behind.mean() <= noise + 1e-10 * best.rmse**2)
         rmse = math.sqrt(fit.solution.squared_error / fit.profile.weight)
-        models.append(
-            Candidate(
-                fit.formula, score.rmse, score.r2, defined(fit.r2), statistics(fit).aic, rmse, fit.rank, close, index
-            )
-        )
-    count = len(best.fold_errors)
+        fitness = (defined(fit.r2), statistics(fit).aic, rmse)
+        models.append(Candidate(fit.formula, score.rmse, score.r2, *fitness, fit.rank, close, index))
     return Ranking(
         designs[0].target.name,
         summary.rows,
@@ -111,15 +108,12 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
 
 def _nested(fits: Sequence[Fit]) -> list[NestedTest]:
     """Each formula against the largest of the others that it contains. The test is classical, so not for clusters."""
-
-    def terms(fit: Fit) -> set[frozenset[object]]:
-        return {frozenset(term.factors) for term in fit.design.terms} | (
-            {frozenset()} if fit.design.intercept else set()
-        )
-
+    terms = {fit: {frozenset(f.code for f in term.factors) for term in fit.design.terms} for fit in fits}
+    for fit in fits:
+        terms[fit] |= {frozenset()} if fit.design.intercept else set()
     tests = []
     for larger in sorted(fits, key=lambda fit: fit.rank):
-        inside = [fit for fit in fits if terms(fit) < terms(larger) and fit.rank < larger.rank]
+        inside = [fit for fit in fits if terms[fit] < terms[larger] and fit.rank < larger.rank]
         if inside and not larger.design.cluster:
             smaller = max(inside, key=lambda fit: fit.rank)
             df, gain = larger.rank - smaller.rank, smaller.solution.squared_error - larger.solution.squared_error

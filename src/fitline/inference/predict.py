@@ -68,7 +68,7 @@ def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: floa
     solution, features = fit.solution, fit.design.features
     matrix = design_matrix(fit.encoding, batch, solution.origin)
     with np.errstate(all="ignore"):
-        predicted = matrix.dot(solution.local)
+        predicted = matrix.dot(solution.local, harmless=100 * (fit.profile.squares[-1] / fit.profile.weight) ** 0.5)
     doubts: dict[DoubtKey, Doubt] = {}
 
     def doubt(key: DoubtKey, rows: Array, example: Callable[[int], str] = lambda _: "") -> None:

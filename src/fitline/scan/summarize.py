@@ -49,9 +49,11 @@ def summarize_source(
     native = all(column.dtype in NATIVE for column in head.numbers.values())
     swept = compiled and plan.shift is not None and (folds is None or folds.run == RUN)
     uncopied = swept and native and width == len(design.inputs) and not design.request.labels
-    parts = 1 if cells < 1 << 20 else 2 * math.ceil(cells / (1 << 24))
-    rows = source.size // parts + 1 if uncopied else (1 << 19) // len(design.request.numbers)
-    rows = max(rows, 12_288 if compiled else 2048)  # or merging wide summaries would cost more than filling them
+    # An even number of them, each long enough that merging costs little beside filling.
+    parts = 1 if cells < 1 << 20 else 2 * max(min(math.ceil(cells / (1 << 24)), source.size >> 15), 1)
+    rows = (
+        source.size // parts + 1 if uncopied else max((1 << 19) // len(design.request.numbers), 8192 if swept else 2048)
+    )
     request = design.request._replace(cells=rows * (len(design.request.numbers) + len(design.request.labels)))
     return scan_sum(pool, source, request, partial(summarize_batch, plan))
 

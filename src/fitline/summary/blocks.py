@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.doubled import Array, Doubled, doubled, exact_sum, rounded, row_products
 
-BLOCK_CELLS = 1 << 15
+BLOCK_CELLS = 1 << 16
 # The types that the kernel reads in place, and its code for each.
 NATIVE = {np.dtype(kind): code for code, kind in enumerate((np.float64, np.float32, np.int64, np.int32))}
 

@@ -14,7 +14,7 @@ from fitline.sources.base import Batch
 from fitline.summary.blocks import product_sums, stacked
 from fitline.summary.cells import cells_of, with_cell_sums
 from fitline.summary.folds import RUN, Folds
-from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE
+from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
 from fitline.summary.record import Summary
 from fitline.summary.sample import draw
 from fitline.summary.survey import survey_of
@@ -46,9 +46,9 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
             from fitline.summary.kernel import sweep
 
             whole = None if folds and folds.run != RUN else folds
-            sums, swept_noise, fold_rows, survey = sweep(columns, weights, shift, whole, batch.position)
+            sums, fold_rows, survey = sweep(columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
-            noise = swept_noise if summed else noise
+            noise = TILE_NOISE if summed else noise
         else:
             summed, table = False, stacked(columns)
             survey = survey_of(rounded(table), weights)

@@ -1,21 +1,20 @@
 """The tuned kernel: one sweep that shifts, weights, drops gaps, finds ranges and sums products, with no copy of X.
 
 Each run of 256 rows is packed, column by column, into a buffer that stays in cache. Tiles of the upper triangle are
-then summed in registers while the next run is prefetched. Wide data is packed the same way and summed by BLAS.
+then summed in registers while the next run is prefetched.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from fitline.compiled import processor, run_compiled
-from fitline.doubled import Array, Doubled, exact_sum
+from fitline.doubled import Array, Doubled
 from fitline.summary.blocks import NATIVE
 from fitline.summary.folds import RUN, Folds
-from fitline.summary.gram import BLAS_NOISE, TILE_NOISE
 from fitline.summary.survey import Survey
 
 # Numbers in a vector, and the side of the largest tile of vectors that fits the registers.
@@ -23,15 +22,13 @@ _FEATURES = processor()[1].split(",")
 LANES, TILE = (8, 4) if "+avx512f" in _FEATURES else (4, 3) if "+avx" in _FEATURES else (2, 4)
 TILE_SUMS = -(-TILE * TILE // LANES) * LANES  # a tile's sums, padded to whole vectors
 STREAM_BYTES = RUN * 8  # how much a tile prefetches from each of its two streams
-WIDEST_TILED = 320
-BLAS_RUNS = 4
 PADDING = 8  # keeps packed columns from falling on the same cache sets
 
 
 def sweep(
     columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
-) -> tuple[Doubled, float, Array, Survey]:
-    """Each fold's sums, their noise, each fold's number of rows, and what was seen on the way."""
+) -> tuple[Doubled, Array, Survey]:
+    """Each fold's sums and number of rows, and what was seen on the way."""
     rows, width = len(columns[0]), len(columns) + 1
     held = [
         c if c.dtype in NATIVE else c.astype(float) for c in ([*columns] if weights is None else [*columns, weights])
@@ -46,44 +43,14 @@ def sweep(
     gaps = np.zeros(width - 1)
     dropped = np.empty(rows + 1, np.int64)  # untouched pages cost nothing
     panels = -(-width // TILE)
-    tiled = width <= WIDEST_TILED
-    packed = _aligned(panels * TILE + 2, RUN * (1 if tiled else BLAS_RUNS) + PADDING)
-    tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2 if tiled else 0, 2, TILE_SUMS))
-    streams = _streams(layout)
-    count = 0
-
-    def run(chosen: Array) -> int:
-        data = (layout, streams, np.append(shift, 0.0), rows, phase, chosen, fold_of_run)
-        return run_compiled(
-            "fitline.summary.runs",
-            "sum_runs",
-            *data,
-            packed,
-            tiles,
-            fold_rows,
-            ends,
-            extremes,
-            gaps,
-            np.zeros(width, bool),
-            dropped,
-            count,
-        )
-
-    if tiled:
-        count = run(np.arange(runs))
-        sums = exact_sum(*(tiles[:, :, part].reshape(len(tiles), -1)[:, _untiling(width)] for part in (0, 1)))
-    else:
-        sums = Doubled(np.zeros((len(fold_rows), width, width)))
-        for fold in range(len(fold_rows)):
-            own = np.flatnonzero(fold_of_run == fold)
-            for start in range(0, len(own), BLAS_RUNS):
-                chosen = own[start : start + BLAS_RUNS]
-                count = run(chosen)
-                block = packed[:width, : len(chosen) * RUN]
-                sums.hi[fold] += block @ block.T  # a wide partition has so few blocks that float64 can add them
-        dropped[:count].sort()
-    survey = Survey(dropped[:count].copy(), extremes, ends, gaps if np.isfinite(gaps).all() else None)
-    return sums, TILE_NOISE if tiled else BLAS_NOISE, fold_rows, survey
+    packed = _aligned(panels * TILE + 2, RUN + PADDING)
+    tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2, 2, TILE_SUMS))
+    given = (layout, _streams(layout), np.append(shift, 0.0), rows, phase, fold_of_run)
+    filled = (packed, tiles, fold_rows, ends, extremes, gaps, np.zeros(width, bool), dropped)
+    count = run_compiled("fitline.summary.runs", "sum_runs", *given, *filled)
+    flat, places = tiles.reshape(len(tiles), -1), _untiling(width)
+    sums = Doubled(flat.take(places, axis=1), flat[:, TILE_SUMS:].take(places, axis=1))
+    return sums, fold_rows, Survey(dropped[:count].copy(), extremes, ends, gaps if np.isfinite(gaps).all() else None)
 
 
 def _aligned(rows: int, length: int) -> Array:
@@ -105,10 +72,10 @@ def _streams(layout: Array) -> Array:
     return np.array(stretches, np.int64).reshape(-1, 2)
 
 
-@cache
+@lru_cache(maxsize=2)
 def _untiling(width: int) -> Array:
-    """For each entry of the symmetric matrix, its place among the tiles."""
+    """For each entry of the symmetric matrix, the place of its high part among the tiles."""
     index = np.arange(width)
     (panel, i), (other, j) = divmod(np.minimum.outer(index, index), TILE), divmod(np.maximum.outer(index, index), TILE)
     tile = panel * -(-width // TILE) - panel * (panel - 1) // 2 + other - panel
-    return tile * TILE_SUMS + i * TILE + j
+    return tile * 2 * TILE_SUMS + i * TILE + j

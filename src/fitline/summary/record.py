@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from fitline.design.bind import Design
 from fitline.design.encoding import Cell, Encoding, encode, too_many_labels
-from fitline.doubled import Array, Doubled, exact_sum
+from fitline.doubled import Array, Doubled, added, exact_sum
 from fitline.errors import FitlineError
 from fitline.files import PathLike
 from fitline.formula.terms import MAX_TERMS
@@ -197,7 +197,7 @@ def _difference(one: Design, other: Design) -> str:
 
 def _merged(pair: list[Summary], cells: tuple[CellKey, ...], shift: Array) -> Doubled:
     if not cells:
-        return pair[0]._about(shift) + pair[1]._about(shift)
+        return added(pair[0]._about(shift), pair[1]._about(shift))
     # No row is in two cells of one term, so with many labels nearly every sum is 0. Only the others are moved.
     size = 1 + len(shift) + len(cells)
     merged = Doubled(np.zeros((len(pair[0].fold_rows), size, size)))

@@ -9,6 +9,8 @@ from fitline.summary.folds import RUN
 from fitline.summary.kernel import TILE
 from fitline.summary.vector import diagonal_tile, pack_column, read_cell, square_tile
 
+BAND = 160 // TILE
+
 
 def sum_runs(
     layout: Array,  # for each column, and then the weights if there are any: address, stride, kind
@@ -16,27 +18,25 @@ def sum_runs(
     shift: Array,
     rows: int,
     phase: int,  # how many rows the first run lacks
-    runs: Array,
     fold_of_run: Array,
     packed: Array,  # the constant, the columns, zeros up to a whole panel, and two rows of scratch
-    tiles: Array,  # with no tiles, the runs are only packed, side by side
+    tiles: Array,
     fold_rows: Array,
     ends: Array,
     extremes: Array,
     gaps: Array,  # how many each column has; infinite if it holds an infinity
     beyond: Array,  # scratch: which columns of this run reach past their ends
     dropped: Array,
-    count: int,  # of rows dropped so far; the new count is returned
 ) -> int:
-    columns, weighted, tiled = len(ends), len(layout) > len(ends), tiles.shape[1] > 0
+    """Gives the number of rows dropped."""
+    columns, weighted, count = len(ends), len(layout) > len(ends), 0
     base, pitch = np.int64(packed.ctypes.data), packed.strides[0]
     probe, spare = len(packed) - 1, len(packed) - 2
     panels = spare // TILE
-    for turn in range(len(runs)):
-        start = max(runs[turn] * RUN - phase, 0)
-        size = min((runs[turn] + 1) * RUN - phase, rows) - start
-        at = 0 if tiled else turn * RUN
-        marks, constant = packed[probe, :RUN], packed[0, at : at + RUN]
+    for run in range(len(fold_of_run)):
+        start = max(run * RUN - phase, 0)
+        size = min((run + 1) * RUN - phase, rows) - start
+        marks, constant = packed[probe, :RUN], packed[0, :RUN]
         for i in range(RUN):
             marks[i] = 0.0
 
@@ -47,7 +47,7 @@ def sum_runs(
                 for i in range(RUN):
                     packed[spare, i] = read_cell(source + (i if i < size else 0) * stride, kind)
                 source, stride, kind = base + spare * pitch, 8, 0
-            out = base + (j + 1 if j < columns else 0) * pitch + 8 * at
+            out = base + (j + 1 if j < columns else 0) * pitch
             low, high = pack_column(source, stride, kind, shift[j], out, base + probe * pitch)
             beyond[j] = j < columns and (low < ends[j, 0] or high > ends[j, 1])
 
@@ -63,7 +63,7 @@ def sum_runs(
                 dropped[count] = start + i
                 count += marks[i] != 0.0
             for j in range(columns + 1):
-                column, blanks, largest = packed[j, at : at + RUN], 0, 0.0
+                column, blanks, largest = packed[j, :RUN], 0, 0.0
                 for place in range(before, count):
                     row = np.uint64(dropped[place] - start)  # unsigned, so that indexing needs no check of its sign
                     blanks += column[row] != column[row]
@@ -73,15 +73,15 @@ def sum_runs(
                     gaps[j - 1] += blanks if largest < np.inf else np.inf
         for i in range(size, RUN):
             for j in range(columns + 1):
-                packed[j, at + i] = 0.0
+                packed[j, i] = 0.0
         if weighted:
             for i in range(RUN):
                 constant[i] = np.sqrt(constant[i])
             for j in range(1, columns + 1):
-                column = packed[j, at : at + RUN]
+                column = packed[j, :RUN]
                 for i in range(RUN):
                     column[i] *= constant[i]
-        fold = fold_of_run[runs[turn]]
+        fold = fold_of_run[run]
         fold_rows[fold] += size - (count - before)
 
         # Where the run may hold a new extreme, look for it among the rows that were kept.
@@ -96,20 +96,22 @@ def sum_runs(
                         high, highest = value, start + i
                 ends[j, 0], ends[j, 1], extremes[j, 0], extremes[j, 1] = low, high, lowest, highest
 
-        if tiled:
-            sums, stream = np.int64(tiles.ctypes.data) + fold * tiles.strides[0], 0
-            for left in range(base, base + panels * TILE * pitch, TILE * pitch):
-                for right in range(left, base + panels * TILE * pitch, TILE * pitch):
-                    one, two = left, right
-                    if stream < len(streams):
+        # Sum the tiles, a band of panels at a time so that wide data stays in cache. The last ones prefetch the next run.
+        stream, step = min(len(streams) - tiles.shape[1], 0), TILE * pitch
+        for band in range(0, panels, BAND):
+            for left in range(min(band + BAND, panels)):
+                for right in range(max(left, band), min(band + BAND, panels)):
+                    tile = left * panels - left * (left + 1) // 2 + right
+                    sums = np.int64(tiles.ctypes.data) + fold * tiles.strides[0] + tile * tiles.strides[1]
+                    one, two = base + left * step, sums
+                    if 0 <= stream < len(streams):
                         one = streams[stream, 0] + (start + size) * streams[stream, 1]
-                        stream += 1
-                    if stream < len(streams) and len(streams) > tiles.shape[1]:
+                    stream += 1
+                    if tiles.shape[1] < len(streams) > stream:
                         two = streams[stream, 0] + (start + size) * streams[stream, 1]
                         stream += 1
                     if left == right:
-                        diagonal_tile(left, right, pitch, sums, one, two)
+                        diagonal_tile(base + left * step, base + right * step, pitch, sums, one, two)
                     else:
-                        square_tile(left, right, pitch, sums, one, two)
-                    sums += tiles.strides[1]
+                        square_tile(base + left * step, base + right * step, pitch, sums, one, two)
     return count

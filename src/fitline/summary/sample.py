@@ -22,7 +22,7 @@ from fitline.summary.folds import scrambled
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1 << 19
 DROPPED_LINES = 20
-EXTREME_COLUMNS = 200  # beyond so many columns, only the last ones' extreme rows are kept
+EXTREME_COLUMNS = 100  # beyond so many columns, only the last ones' extreme rows are kept
 
 
 class Piece(NamedTuple):
@@ -112,7 +112,7 @@ def sample_size(request: Request) -> int:
 def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Array, source_rows: int) -> Sample:
     """A batch's share of the sample. `dropped` is in order; `extremes` has a pair of rows for each column."""
     # A little more than its share, and more again for each dropped row, since the lowest bar sets the size.
-    share = 1.2 * sample_size(request) / max(source_rows, 1) * batch.rows / max(batch.rows - len(dropped), 1)
+    share = 1.1 * sample_size(request) / max(source_rows, 1) * batch.rows / max(batch.rows - len(dropped), 1)
     quota = math.ceil(share * batch.rows) + 8
     if batch.rows <= max(quota, 256):  # a few rows are quicker to keep than to choose among
         bar, rows, spare = 1.0, np.arange(batch.rows), extremes[:0, 0]

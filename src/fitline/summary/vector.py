@@ -98,8 +98,10 @@ def _tile(diagonal: bool) -> Any:
                 total = b.fadd(old, new)
                 from_new = b.fsub(total, old)
                 error = b.fadd(b.fsub(old, b.fsub(total, from_new)), b.fsub(new, from_new))
-                b.store(total, hi, align=8)
-                b.store(b.fadd(b.load(lo, align=8), error), lo, align=8)
+                error = b.fadd(b.load(lo, align=8), error)
+                rounded = b.fadd(total, error)
+                b.store(rounded, hi, align=8)
+                b.store(b.fsub(error, b.fsub(rounded, total)), lo, align=8)
 
         return types.void(*[types.int64] * 6), generate
 
