@@ -61,13 +61,18 @@ def _load(module: str, name: str, kinds: object, arguments: Any, fastmath: tuple
         saved = path.read_bytes()
         if saved[:32] == hashlib.sha256(saved[32:]).digest():  # damaged code would crash the process
             return _linked(saved[32:], arguments)
-    print("fitline: compiling for this processor, which takes a few seconds.", file=sys.stderr)
+    _say_compiling()
     machine_code = _compiled(getattr(import_module(module), name), arguments, fastmath)
     with suppress(OSError, FitlineError):  # where nothing can be written, each process compiles
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(path) as scratch:
             scratch.write_bytes(hashlib.sha256(machine_code).digest() + machine_code)
     return _linked(machine_code, arguments)
+
+
+@cache
+def _say_compiling() -> None:
+    print("fitline: compiling for this processor, which takes a few seconds.", file=sys.stderr)
 
 
 def _compiled(function: Any, arguments: Any, fastmath: tuple[str, ...]) -> bytes:

@@ -109,8 +109,8 @@ def test_names_stay_text_in_the_terminal_and_in_a_notebook(command):
             "from fitline.cli import application; application()(['fit', '--help'], standalone_mode=False)",
             "numpy pyarrow numba matplotlib",
         ),
-        ("import fitline; print(fitline.fit(fitline.sample()))", "numba matplotlib pandas scipy.stats sklearn"),
-        ("import fitline, numpy; fitline.fit(numpy.random.rand(500, 14))", "numba pyarrow scipy"),
+        ("import fitline; print(fitline.fit(fitline.sample()))", "llvmlite matplotlib pandas scipy.stats sklearn"),
+        ("import fitline, numpy; fitline.fit(numpy.random.rand(500, 14))", "llvmlite pyarrow scipy"),
     ],
 )
 def test_nothing_heavy_loads_until_it_is_used(script, unloaded):

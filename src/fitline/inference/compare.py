@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fitline.design.bind import Design
 from fitline.errors import UsageError
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS

@@ -16,9 +16,9 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.encoding import too_many_labels
-from fitline.doubled import Array, Doubled, rounded, slices
+from fitline.doubled import Array, Doubled, exact_sum, rounded, slices
 from fitline.sources.base import Batch
-from fitline.summary.blocks import pieces, shifted, taken
+from fitline.summary.blocks import BLOCK_CELLS, pieces, shifted, taken
 from fitline.summary.record import MAX_CELLS, CellKey
 
 PIECE_ROWS = 1 << 13
@@ -70,6 +70,7 @@ def with_cell_sums(
     shift: Array,
     groups: Sequence[Any],
     extended: bool,
+    compiled: bool,
 ) -> Doubled:
     """The numeric columns' sums, bordered with those of the cells."""
     width = len(shift) + 1
@@ -82,24 +83,27 @@ def with_cell_sums(
         sums[where] += amounts
         sums[group, columns, rows] = sums[where].each(np.transpose)
 
+    summable, scatter, step = _summable, _scatter, PIECE_ROWS
+    if compiled:
+        summable, scatter, step = _whole, _scatter_compiled, max(PIECE_ROWS, 2 * BLOCK_CELLS // width)
     for group, rows in enumerate(groups):
-        for piece in pieces(rows, rounded(table).shape[1], PIECE_ROWS):
+        for piece in pieces(rows, rounded(table).shape[1], step):
             numbers = taken(table, piece)
             root = None if weights is None else np.sqrt(weights[piece])
             centred = shifted(numbers, root, shift, extended)
-            plain = _summable(centred)
+            plain = summable(centred)
             scale = Doubled(root) if extended and root is not None else root
             values = [_times(scale, _lifted(numbers[b.place - 1], extended) if b.place else None) for b in blocks]
             codes = [block.codes[piece] for block in blocks]
             for i, block in enumerate(blocks):
                 size, own = len(block.keys), slice(starts[i], starts[i + 1])
-                parts = plain if values[i] is None else _summable(centred * values[i])
-                add((group, slice(width), own), _scatter(codes[i], parts, size))
+                parts = plain if values[i] is None else summable(centred * values[i])
+                add((group, slice(width), own), scatter(codes[i], parts, size))
                 diagonal = np.arange(own.start, own.stop)
-                add((group, diagonal, diagonal), _scatter(codes[i], _summable(_times(values[i], values[i])), size)[0])
+                add((group, diagonal, diagonal), scatter(codes[i], summable(_times(values[i], values[i])), size)[0])
                 for j, earlier in enumerate(blocks[:i]):
-                    both = _summable(_times(values[i], values[j]))
-                    crossed = _scatter(codes[j] * size + codes[i], both, len(earlier.keys) * size)
+                    both = summable(_times(values[i], values[j]))
+                    crossed = scatter(codes[j] * size + codes[i], both, len(earlier.keys) * size)
                     add((group, slice(starts[j], starts[j + 1]), own), crossed.each(methodcaller("reshape", -1, size)))
     return sums
 
@@ -127,3 +131,29 @@ def _scatter(codes: Array, parts: list[Array] | None, size: int) -> Doubled:
         return Doubled(np.bincount(codes, minlength=size)[None].astype(float))
     first, *rest = (np.array([np.bincount(codes, row, size) for row in part]) for part in parts)
     return reduce(Doubled.__add__, rest, Doubled(first))
+
+
+def _whole(values: Any) -> list[Array] | None:
+    return None if values is None else [np.atleast_2d(values)]
+
+
+def _scatter_compiled(codes: Array, parts: list[Array] | None, size: int) -> Doubled:
+    """The same for large data, where compiled code can afford to keep each addition's error instead."""
+    from fitline.compiled import run_compiled
+
+    if parts is None:
+        return _scatter(codes, None, size)
+    sums = np.zeros((size, len(parts[0]), 2))
+    run_compiled(__name__, "_add_to_cells", codes, np.ascontiguousarray(parts[0]), sums)
+    return exact_sum(sums[..., 0].T, sums[..., 1].T)
+
+
+def _add_to_cells(codes: Array, table: Array, sums: Array) -> int:
+    for row in range(len(codes)):
+        cell = np.uint64(codes[row])
+        for column in range(len(table)):
+            old, new = sums[cell, column, 0], table[column, row]
+            total = old + new
+            sums[cell, column, 0] = total
+            sums[cell, column, 1] += (old - (total - (total - old))) + (new - (total - old))
+    return 0

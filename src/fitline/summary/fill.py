@@ -65,7 +65,7 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
                 fold_rows = np.array([batch.rows if isinstance(rows, slice) else len(rows) for rows in groups])
                 sums = product_sums(table, weights, shift, groups, plan.extended)
             if cells:
-                sums = with_cell_sums(sums, cells, table, weights, shift, groups, plan.extended)
+                sums = with_cell_sums(sums, cells, table, weights, shift, groups, plan.extended, plan.compiled)
         log_weight = _log_total(weights, dropped) if design.weights and weights is not None else 0.0
 
     sample = None

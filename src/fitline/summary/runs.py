@@ -96,7 +96,7 @@ def sum_runs(
                         high, highest = value, start + i
                 ends[j, 0], ends[j, 1], extremes[j, 0], extremes[j, 1] = low, high, lowest, highest
 
-        # Sum the tiles, a band of panels at a time so that wide data stays in cache. The last ones prefetch the next run.
+        # Sum the tiles in bands, so that wide data stays in cache. The last ones prefetch the next run.
         stream, step = min(len(streams) - tiles.shape[1], 0), TILE * pitch
         for band in range(0, panels, BAND):
             for left in range(min(band + BAND, panels)):
