@@ -90,7 +90,7 @@ def _read(kind: Any, value: Any) -> Any:
     origin, inner = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return None if value is None and NoneType in inner else _read(inner[0], value)
-    if origin is np.ndarray:
+    if kind == Array:
         _require(isinstance(value, list))
         return np.array(value, dtype=float)
     if origin is dict:

@@ -61,7 +61,7 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    print(visible(message), file=sys.stderr)
+    print(visible(message), file=sys.stderr, flush=True)
     sys.exit(status)
 
 
