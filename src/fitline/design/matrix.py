@@ -49,7 +49,9 @@ class Matrix:
             return None
         _, *columns = self.numeric.values()
         steps = set(np.diff([column.__array_interface__["data"][0] for column in columns]).tolist()) or {0}
-        if len(steps) > 1 or len({(column.dtype, column.strides) for column in columns}) > 1:
+        # Separate arrays may be evenly spaced by chance, and chance must not choose how a result is rounded.
+        kinds = {(c.dtype, c.strides, id(c if c.base is None else c.base)) for c in columns}
+        if len(steps) > 1 or len(kinds) > 1:
             return None
         return as_strided(columns[0], (len(columns), self.rows), (steps.pop(), *columns[0].strides), writeable=False)
 
