@@ -100,13 +100,14 @@ def fits(folder: Path, rows: int) -> None:
         report("its memory", f"{ours.megabytes:.0f} MB", f"{ratio:.1f}x less than Polars {verdict(ratio >= 3, '3')}")
 
         larger = fit(warmed(large))
+        parsers = {name: Run(*PEERS, f"parse_{name.lower()}", large) for name in ("pyarrow", "Polars")}
+        peers = {f"only parsing, with {name}": Peer(run, 1 / 1.25, agrees=False) for name, run in parsers.items()}
+        race(f"{rows * LARGER:,} x 10, {name}", larger, peers, rounds=3)
         peers = {
-            "only parsing, with pyarrow": Peer(Run(*PEERS, "parse_pyarrow", large), 1 / 1.25, agrees=False),
-            "only parsing, with Polars": Peer(Run(*PEERS, "parse_polars", large), 1 / 1.25, agrees=False),
             "DuckDB": Peer(Run(*PEERS, "duckdb", large), 1),
             "Polars + polars-ds": Peer(Run(*PEERS, "polars_ds", large), 1),  # last, as it empties the disk's cache
         }
-        race(f"{rows * LARGER:,} x 10, {name}", larger, peers, rounds=0)
+        race("the same, timed once", larger, peers, rounds=0)
         growth = larger.megabytes / ours.megabytes
         report(
             "its memory",
