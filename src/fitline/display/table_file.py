@@ -167,9 +167,9 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
 def _writer(path: Path, schema: pa.Schema) -> Any:
     from pyarrow.parquet import ParquetWriter
 
-    # Measurements seldom repeat, and looking for repeats takes longer than all the rest.
+    # Measurements seldom repeat and hardly compress, and trying either takes longer than all the rest.
     others = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    return ParquetWriter(path, schema, use_dictionary=others)
+    return ParquetWriter(path, schema, use_dictionary=others, compression=dict.fromkeys(others, "snappy"))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS
 from fitline.inference.crossval import cross_validate
 from fitline.inference.distributions import f_tail, t_multiplier
 from fitline.inference.fit import Fit, profile_of
-from fitline.inference.tables import defined, statistics
+from fitline.inference.tables import defined, likelihood
 from fitline.solve.exact import solve_exact
 from fitline.summary.record import Summary
 
@@ -90,7 +90,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         noise = reach * math.dist(behind, [behind.mean()] * count)
         close = index != order[0] and bool(behind.mean() <= noise + 1e-10 * best.rmse**2)
         rmse = math.sqrt(fit.solution.squared_error / fit.profile.weight)
-        fitness = (defined(fit.r2), statistics(fit).aic, rmse)
+        fitness = (defined(fit.r2), likelihood(fit)[1], rmse)
         models.append(Candidate(fit.formula, score.rmse, score.r2, *fitness, fit.rank, close, index))
     return Ranking(
         designs[0].target.name,

@@ -86,14 +86,20 @@ def group_tests(fit: Fit) -> list[GroupTest]:
 def statistics(fit: Fit) -> Statistics:
     if not fit.exact:
         return Statistics(fit.cost, defined(fit.r2), *[None] * 8)
-    count, error, tested = fit.profile.observations, fit.solution.squared_error, _tested(fit)
+    count, tested = fit.profile.observations, _tested(fit)
     adjusted = 1 - (1 - fit.r2) * (count - fit.design.intercept) / fit.df_resid if fit.df_resid > 0 else math.nan
-    loglik = (fit.profile.log_weight - count * (math.log(2 * math.pi * error / count) + 1)) / 2 if error else math.nan
-    aic, bic = (-2 * loglik + price * (fit.rank + 1) for price in (2, math.log(count)))
     f, f_p = _with_p(fit, _wald(fit, tested), len(tested))
     df_resid = int(fit.df_resid) if fit.df_resid == int(fit.df_resid) else fit.df_resid
     fitness = (defined(fit.r2), defined(adjusted), defined(fit.sigma))
-    return Statistics(fit.cost, *fitness, df_resid, f, f_p, defined(loglik), defined(aic), defined(bic))
+    return Statistics(fit.cost, *fitness, df_resid, f, f_p, *likelihood(fit))
+
+
+def likelihood(fit: Fit) -> tuple[float | None, float | None, float | None]:
+    """The log-likelihood, AIC and BIC. As in R, sigma counts as a parameter."""
+    count, error = fit.profile.observations, fit.solution.squared_error
+    loglik = (fit.profile.log_weight - count * (math.log(2 * math.pi * error / count) + 1)) / 2 if error else math.nan
+    aic, bic = (-2 * loglik + price * (fit.rank + 1) for price in (2, math.log(count)))
+    return defined(loglik), defined(aic), defined(bic)
 
 
 def _tested(fit: Fit) -> list[int]:
