@@ -120,3 +120,11 @@ def test_the_page_stays_under_2_mb_with_many_rows_and_terms():
     page = report_html(fitline.fit(table, "y ~ . - g + C(g)"))
     assert len(page.encode()) < 2_000_000
     assert "the first 300 of 414 rows" in page and "a random sample" in page
+
+
+def test_the_report_gives_standardised_coefficients_and_vif():
+    a = np.array([1, -1, 1, -1])
+    b = 3 * a + 4 * np.array([1, 1, -1, -1])  # a spread of 5, and a correlation with a of 0.6
+    y = 2 * a + b / 5 + np.array([1, -1, -1, 1]) * 2.6**0.5  # a variance of 4 + 1 + 2.4 + 2.6
+    page = report_html(fitline.fit({"a": a, "b": b, "y": y}))
+    assert "term standardised VIF a 0.632 1.56 b 0.316 1.56" in section(page, "coefficients")

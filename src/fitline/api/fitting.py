@@ -205,7 +205,7 @@ def summarize(
         opened("summarize", data, formula, options, weights=weights, counts=counts) as job,
         outputs(job.inputs, save=save) as files,
     ):
-        if earlier and set(map(_unordered, job.design.terms)) == set(map(_unordered, earlier[0].design.terms)):
+        if earlier and {term.key for term in job.design.terms} == {term.key for term in earlier[0].design.terms}:
             job = replace(job, design=replace(job.design, terms=earlier[0].design.terms))  # columns may have moved
         summary = job.summary(extended=True)
         warn_of_losses(summary.dropped, summary.gaps, summary.design)
@@ -214,10 +214,6 @@ def summarize(
         summary.check_sizes()
         files.write("save", summary.save)
     return summary
-
-
-def _unordered(term: Any) -> frozenset[object]:
-    return frozenset(term.factors)
 
 
 def _saved_summary(old: Any) -> Summary:

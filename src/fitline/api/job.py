@@ -27,12 +27,12 @@ from fitline.inference.fit import profile_of
 from fitline.model import Model
 from fitline.scan.run import Pool
 from fitline.scan.summarize import summarize_source
-from fitline.solve.eliminate import Imprecise
+from fitline.solve.eliminate import precisely
 from fitline.solve.solution import Solution
 from fitline.sources import Source
 from fitline.sources.base import Column
 from fitline.summary.folds import Folds
-from fitline.summary.gram import Gram
+from fitline.summary.gram import EXTENDED_NOISE, Gram
 from fitline.summary.record import Summary
 
 T = TypeVar("T")
@@ -63,17 +63,14 @@ class Job:
 
     def summary(self, extended: bool = False, folds: Folds | None = None) -> Summary:
         if isinstance(self.data, Summary):
+            if extended and self.data.noise > EXTENDED_NOISE:
+                raise FitlineError("This summary's sums are too rough for that. Make it with fitline.summarize.")
             return self.data
         return summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
 
     def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:
-        """Sum the rows and solve. If float64 sums turn out not to be enough, sum them again in extended precision."""
-        try:
-            return solve(self.summary(False, folds))
-        except Imprecise:
-            if isinstance(self.data, Summary):
-                raise FitlineError("This summary's sums are too rough for this fit. Use fitline.summarize.") from None
-        return solve(self.summary(True, folds))
+        """Sum the rows as precisely as `solve` needs, and solve."""
+        return precisely(lambda extended: solve(self.summary(extended, folds)))
 
     def gram(self, summary: Summary) -> Gram:
         return summary.gram if summary.design is self.design else summary.gram_of(summary.encoding_of(self.design))

@@ -39,7 +39,7 @@ def candidates(rows: Sampled) -> list[Bend]:
     single = {term: j for term, (j, *others) in places.items() if not others and j not in aliased}
     sizes = np.abs(fit.coef) * np.sqrt(np.concatenate([[0.0] * design.intercept, fit.profile.squares[:-1]]))
     strongest = sorted(single, key=lambda term: -sizes[single[term]])[:MOST_FEATURES]
-    present = {frozenset(factor.code for factor in term.factors) for term in design.terms}
+    present = {term.key for term in design.terms}
 
     def values_of(term: Term) -> Array:
         j = single[term]
@@ -51,7 +51,7 @@ def candidates(rows: Sampled) -> list[Bend]:
             bends += _curves(term, values_of(term), present, design.intercept)
     for pair in combinations(strongest[:MOST_CROSSED], 2):
         factors = [term.factors[0] for term in pair]
-        if frozenset(f.code for f in factors) not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
+        if pair[0].key | pair[1].key not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
             first, second = (in_units(values_of(term), design.intercept) for term in pair)
             text = ":".join(spelled(design, factor) for factor in factors)
             bends.append(Bend((text,), tuple(factor.name for factor in factors), first * second))

@@ -28,6 +28,11 @@ class Term(NamedTuple):
     factors: tuple[Factor, ...]
     group: str  # terms that are tested together share one: the powers of a poly
 
+    @property
+    def key(self) -> frozenset[str]:
+        """What makes two terms the same: a:b is b:a."""
+        return frozenset(factor.code for factor in self.factors)
+
 
 def factor_of(node: Node) -> Factor:
     if isinstance(node, Call) and node.function == "C":

@@ -67,7 +67,7 @@ def covering(designs: Sequence[Design]) -> Design:
             f"The formulas have different targets, {targets[0]} and {targets[1]}, whose errors are not on one scale.\n"
             "Compare the formulas of each target apart. To set log(y) against y, use fitline score --original-scale."
         )
-    terms = tuple({frozenset(term.factors): term for design in designs for term in design.terms}.values())
+    terms = tuple({term.key: term for design in designs for term in design.terms}.values())
     if len(terms) > MAX_TERMS:
         raise UsageError(f"Together the formulas have {TOO_MANY_TERMS}.")
     return replace(designs[0], terms=terms)
@@ -106,7 +106,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
 
 def _nested(fits: Sequence[Fit]) -> list[NestedTest]:
     """Each formula against the largest of the others that it contains. The test is classical, so not for clusters."""
-    terms = {fit: {frozenset(f.code for f in term.factors) for term in fit.design.terms} for fit in fits}
+    terms = {fit: {term.key for term in fit.design.terms} for fit in fits}
     for fit in fits:
         terms[fit] |= {frozenset()} if fit.design.intercept else set()
     tests = []

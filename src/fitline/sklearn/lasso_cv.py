@@ -19,7 +19,8 @@ from fitline.sklearn.base import Estimator
 from fitline.sklearn.folds import Split, splits_of, summed_splits
 from fitline.sklearn.path import alpha_grid, enet_path, l1_path, net_of, warn_of_steps
 from fitline.sklearn.plain import fit_net
-from fitline.sklearn.rows import Rows, checked_rows, precisely
+from fitline.sklearn.rows import Rows, checked_rows
+from fitline.solve.eliminate import precisely
 from fitline.solve.lasso import lasso_path
 from fitline.solve.moments import moments_of, squared_errors
 

@@ -13,7 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fitline.doubled import Array
 from fitline.errors import UsageError
-from fitline.sklearn.rows import checked_rows, precisely
+from fitline.sklearn.rows import checked_rows
+from fitline.solve.eliminate import precisely
 from fitline.solve.lasso import MAX_STEPS, Found, Net, Path, duality_gap, lasso_path, strongest
 from fitline.solve.moments import Moments, moments_of
 

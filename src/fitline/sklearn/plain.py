@@ -17,8 +17,8 @@ from fitline.errors import FitlineError, UsageError
 from fitline.inference.fit import Fit, profile_of
 from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.path import enet_path, net_of, warn_of_steps
-from fitline.sklearn.rows import Rows, checked_rows, precisely
-from fitline.solve.eliminate import Imprecise
+from fitline.sklearn.rows import Rows, checked_rows
+from fitline.solve.eliminate import Imprecise, precisely
 from fitline.solve.exact import factor_and_solve, solve_exact
 from fitline.solve.lasso import Net, duality_gap, solve_lasso
 from fitline.solve.moments import moments_of, narrowed

@@ -24,7 +24,8 @@ from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.folds import Split, splits_of, summed_splits
 from fitline.sklearn.path import checked_alphas
 from fitline.sklearn.plain import Ridge
-from fitline.sklearn.rows import Rows, checked_rows, precisely
+from fitline.sklearn.rows import Rows, checked_rows
+from fitline.solve.eliminate import precisely
 from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge, spectrum_of
 from fitline.sources.arrays import Numbers

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -18,7 +17,6 @@ from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
 from fitline.scan.summarize import SMALL_CELLS, summarize_source
 from fitline.scan.threads import Threads
-from fitline.solve.eliminate import Imprecise
 from fitline.solve.moments import narrowed
 from fitline.sources.arrays import NAME, Numbers
 from fitline.sources.base import Batch, Column, Partition, Request
@@ -27,7 +25,6 @@ from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 from fitline.summary.sparse import summarize_sparse
 
-T = TypeVar("T")
 Block = tuple[Array, Array, Array | None]
 WEIGHTS = "sample_weight"
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -131,13 +128,6 @@ def checked_rows(estimator: Any, X: Any, y: Any, sample_weight: Any, reset: bool
 
 def _plain(values: Any, dimensions: tuple[int, ...]) -> bool:
     return type(values) is np.ndarray and values.dtype in FLOATS and values.ndim in dimensions and values.size > 0
-
-
-def precisely(fit: Callable[[bool], T]) -> T:
-    """Fit from float64 sums. If they turn out not to be enough, fit from extended ones."""
-    with suppress(Imprecise):
-        return fit(False)
-    return fit(True)
 
 
 @lru_cache(maxsize=8)

@@ -6,7 +6,9 @@ explain. The target comes last, so its pivot is the residual sum of squares and 
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,10 +21,18 @@ from fitline.summary.gram import Gram
 ALIASED = 1e-14
 PERFECT = 1e-15  # the same, for the target
 PANEL = 32
+T = TypeVar("T")
 
 
 class Imprecise(Exception):
     """Sums made in float64 cannot give this answer to the promised accuracy. Sum again in extended precision."""
+
+
+def precisely(fit: Callable[[bool], T]) -> T:
+    """Fit from float64 sums. If they turn out not to be enough, fit from extended ones."""
+    with suppress(Imprecise):
+        return fit(False)
+    return fit(True)
 
 
 class Eliminated(NamedTuple):

@@ -12,6 +12,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from fitline.display.assets import asset, style_of
 from fitline.files import PathLike, write_text
 
 # Plotly's script takes most of the page's 6 MB. Sampled values are only drawn, so each is kept as one of so many
@@ -71,8 +72,8 @@ class Lab:
 def build_lab(data: LabData) -> Lab:
     from jinja2 import Template
 
-    page = Template(_read("page.html"), autoescape=True)
-    return Lab(page.render(data=_payload(data), style=_read("style.css"), script=_script(), plotly=_plotly()))
+    page = Template(asset("lab/page.html"), autoescape=True)
+    return Lab(page.render(data=_payload(data), style=style_of("lab"), script=_script(), plotly=_plotly()))
 
 
 def _payload(data: LabData) -> dict[str, object]:
@@ -106,7 +107,9 @@ def _feature_payload(feature: Feature, stride: int) -> dict[str, object]:
 def _script() -> str:
     """The modules as one, each after those that it imports: a page opened from disk may not load modules."""
     folder = files(__name__) / "script"
-    modules = {entry.name: _read(f"script/{entry.name}") for entry in folder.iterdir() if entry.name.endswith(".js")}
+    modules = {
+        entry.name: asset(f"lab/script/{entry.name}") for entry in folder.iterdir() if entry.name.endswith(".js")
+    }
     order = TopologicalSorter({name: IMPORT.findall(modules[name]) for name in sorted(modules)}).static_order()
     return "\n".join(EXPORT.sub("", IMPORT.sub("", modules[name])) for name in order)
 
@@ -114,7 +117,3 @@ def _script() -> str:
 def _plotly() -> str:
     source = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     return re.sub(r"<(?=/script|!--)", r"\\x3C", source, flags=re.IGNORECASE)  # either would upset the HTML parser
-
-
-def _read(name: str) -> str:
-    return (files(__name__) / name).read_text(encoding="utf-8")

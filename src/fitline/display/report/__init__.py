@@ -6,7 +6,6 @@ import io
 import re
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -15,15 +14,17 @@ from matplotlib.figure import Figure
 
 import fitline
 from fitline.display import figures
+from fitline.display.assets import asset, style_of
 from fitline.display.effects import by_importance, feature_columns
 from fitline.display.figures.fits import MOST_PANELS
 from fitline.display.figures.points import sample_of
 from fitline.display.figures.theme import NothingToDraw, blank, themed
 from fitline.display.figures.whole import method_panels
-from fitline.display.layout import Table, visible
+from fitline.display.layout import Line, Paragraph, Table, visible
 from fitline.display.report import answer
 from fitline.display.terminal import details, how_fitted
-from fitline.display.words import LONGEST_EQUATION, equation_parts
+from fitline.display.words import LONGEST_EQUATION, equation_parts, figure
+from fitline.inference.tables import term_table
 from fitline.model import Model
 
 MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's size
@@ -46,15 +47,12 @@ class Drawing(NamedTuple):
 
 
 def report_html(model: Model) -> str:
-    def read(name: str) -> str:
-        return (files(__name__) / name).read_text(encoding="utf-8")
-
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.finalize = lambda value: visible(value) if type(value) is str else value
     pages.tests["table"] = lambda part: isinstance(part, Table)
     paths, equation, sample = model.call.paths if model.call else (), equation_parts(model), sample_of(model)
-    return pages.from_string(read("page.html")).render(
-        style=read("style.css"),
+    return pages.from_string(asset("report/page.html")).render(
+        style=style_of("report"),
         model=model,
         version=fitline.__version__,
         source=", ".join(PurePath(path).name for path in paths[:3] if path != "-") + ", ..." * (len(paths) > 3),
@@ -64,7 +62,7 @@ def report_html(model: Model) -> str:
         lead=answer.lead(model),
         sentences=answer.sentences(model),
         equation=equation if len(equation) <= LONGEST_EQUATION else [],
-        details=details(model),
+        details=[*details(model), _on_one_scale(model)],
         most_rows=MOST_ROWS,
         sampled=sample is not None and sample.batch.rows < model.profile.rows,
         dropped=[sample.place(*row) for row in sample.dropped] if sample else [],
@@ -72,6 +70,18 @@ def report_html(model: Model) -> str:
         features=len(feature_columns(model)),
         **_drawings(model),
     )
+
+
+def _on_one_scale(model: Model) -> Paragraph:
+    terms = term_table(model)[model.design.intercept :]
+    if not model.exact or len(terms) < 2:
+        return []
+    rows = [[term.name, figure(term.standardized, 3), figure(term.vif, 3)] for term in terms]
+    key = (
+        "A standardised coefficient is in standard deviations of the target, for one of the term. "
+        "VIF is how many times the other terms inflate its variance."
+    )
+    return [Table(["term", "standardised", "VIF"], rows, "<>"), Line(key)]
 
 
 @themed()
@@ -95,10 +105,10 @@ def _drawings(model: Model) -> dict[str, list[Drawing]]:
 def _drawn(draw: Callable[..., Figure], description: str, size: tuple[float, float] | None = SMALL) -> list[Drawing]:
     """The drawing, or none if this model does not hold what it needs."""
     try:
-        figure = draw(axes=size and blank(size).add_subplot())
+        drawing = draw(axes=size and blank(size).add_subplot())
     except NothingToDraw:
         return []
-    figure.savefig(
+    drawing.savefig(
         text := io.StringIO(), format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
     )
     svg = text.getvalue()
