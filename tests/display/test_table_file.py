@@ -51,7 +51,7 @@ def parts(folder, *notes):
 
 
 def test_many_partitions_are_written_in_the_inputs_order(model, folder, monkeypatch):
-    monkeypatch.setattr("fitline.sources.text.PARTITION_BYTES", 1000)
+    monkeypatch.setattr("fitline.sources.text.reader.PARTITION_BYTES", 1000)
     (folder / "new.csv").write_text("id,x\n" + "".join(f"{row:05},{row}\n" for row in range(3000)))
     ids, expected = [f"{row:05}" for row in range(3000)], pytest.approx([2.2 + 0.6 * row for row in range(3000)])
     header, *rows = as_csv(model, "new.csv")

@@ -93,6 +93,6 @@ def text(columns):
 def data(text, tmp_path, monkeypatch):
     """A relative path to a file of several partitions."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fitline.sources.text.PARTITION_BYTES", 100_000)
+    monkeypatch.setattr("fitline.sources.text.reader.PARTITION_BYTES", 100_000)
     (tmp_path / "data.csv").write_text(text)
     return "data.csv"

@@ -79,7 +79,7 @@ def test_rows_predictions_scores_and_the_lab_match_threads(data, client):
 
 
 def test_bundled_partitions_keep_the_bits_and_rows_with_line_breaks(data, text, columns, client, monkeypatch):
-    monkeypatch.setattr("fitline.sources.text.PARTITION_BYTES", 5000)
+    monkeypatch.setattr("fitline.sources.text.reader.PARTITION_BYTES", 5000)
     before = sum(tasks_run(client).values())
     assert fitline.fit(data, FORMULA, scheduler=client).coef.tolist() == fitline.fit(data, FORMULA).coef.tolist()
     assert sum(tasks_run(client).values()) - before < len(text) / 5000
@@ -166,7 +166,7 @@ def test_blas_has_one_thread_in_a_task():
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(data, columns, farm, client, monkeypatch):
-    monkeypatch.setattr("fitline.sources.text.PARTITION_BYTES", 20_000)
+    monkeypatch.setattr("fitline.sources.text.reader.PARTITION_BYTES", 20_000)
     victim = farm.workers.pop(0)
     after_tasks(monkeypatch, 10, victim.kill)
     try:

@@ -1,6 +1,6 @@
 import pytest
 
-from fitline.sources import text
+from fitline.sources.text import reader as text
 
 
 @pytest.fixture

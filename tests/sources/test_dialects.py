@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sources.reading import scan
 
 import fitline
-from fitline.sources import text
+from fitline.sources.text import reader as text
 
 STYLES = {
     "bare": repr,

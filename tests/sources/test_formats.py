@@ -12,8 +12,8 @@ import pytest
 from sources.reading import B_COLUMNS, batches, opened, read, scan
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources import columnar
 from fitline.sources.base import Request
+from fitline.sources.formats import columnar
 
 COLUMNS = {"x": list(range(5000)), "g": ["a", None, "b", "a"] * 1250}
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from sources.reading import batches, opened, read, scan
 
 from fitline.errors import FitlineError
-from fitline.sources import text
 from fitline.sources.base import Request
+from fitline.sources.text import reader as text
 
 PACKINGS = {
     "plain": str.encode,
@@ -153,7 +153,10 @@ def test_cutting_a_file_changes_neither_its_rows_nor_its_errors(tmp_path_factory
         path = tmp_path_factory.getbasetemp() / "cut.csv"
         path.write_bytes(("x,g\n" + "1,a\n" * count + "".join(tokens)).encode())
         try:
-            with mock.patch.object(text, "PARTITION_BYTES", size), mock.patch("fitline.sources.layout.HEAD_ROWS", 30):
+            with (
+                mock.patch.object(text, "PARTITION_BYTES", size),
+                mock.patch("fitline.sources.text.layout.HEAD_ROWS", 30),
+            ):
                 found = scan(path, labels=["x", "g"], sep=",", skip=0)
         except FitlineError:
             return None

@@ -13,9 +13,9 @@ from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import quoted
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
-from fitline.sources.arrays import array_columns, as_matrix, open_columns
 from fitline.sources.base import without_secrets
-from fitline.sources.values import library
+from fitline.sources.cells.values import library
+from fitline.sources.formats.arrays import array_columns, as_matrix, open_columns
 from fitline.summary.record import Summary
 
 RUNNING = ("threads", "scheduler")
@@ -106,7 +106,7 @@ def open_data(data: Any, target: Any, beside: Mapping[str, Any], options: ReadOp
     given = [*beside.items(), *([] if target is None else [(_name_of(target), target)])]
     if not given:
         return source, []
-    from fitline.sources.joined import joined
+    from fitline.rows.joined import joined
 
     own = [column.name for column in source.columns]
     if getattr(target, "name", None) in own:

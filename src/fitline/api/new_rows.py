@@ -14,11 +14,11 @@ from fitline.design.bind import name_matcher
 from fitline.display.effects import feature_columns
 from fitline.errors import FitlineError, UsageError
 from fitline.model import Model
+from fitline.rows.renamed import renamed
 from fitline.sources import ReadOptions, Source
-from fitline.sources.arrays import array_columns, as_matrix, open_columns
 from fitline.sources.base import Request
-from fitline.sources.renamed import Renamed
-from fitline.sources.values import library
+from fitline.sources.cells.values import library
+from fitline.sources.formats.arrays import array_columns, as_matrix, open_columns
 
 
 def typed_rows(model: Model, at: Any) -> list[dict[str, Any]]:
@@ -63,7 +63,7 @@ def open_cases(model: Model, data: Any, y: Any, weights: Any, options: Mapping[s
     source, request = _open(model, data, own, design.weighting if weights is None else None, options)
     if not beside:
         return source, request
-    from fitline.sources.joined import joined
+    from fitline.rows.joined import joined
 
     columns = {name: one_column(values, name) for name, values in beside.items()}
     return joined(source, columns), request._replace(numbers=(*request.numbers, *beside))
@@ -98,7 +98,7 @@ def _open(
             raise FitlineError(f"{source.name}, column {spelled[name]}: it holds dates, where the model has numbers.")
     if known == own and all(name == other for name, other in spelled.items()):
         return source, request
-    return Renamed(source, spelled, None if known == own else known), request
+    return renamed(source, spelled, None if known == own else known), request
 
 
 def _source(model: Model, data: Any, scored: bool, reading: ReadOptions) -> Source:

@@ -16,7 +16,7 @@ from fitline.design.encoding import Encoding
 from fitline.design.values import evaluate
 from fitline.doubled import Array
 from fitline.sources.base import Batch
-from fitline.sources.cells import as_value
+from fitline.sources.cells.grammar import as_value
 
 CHUNK_CELLS = 1 << 16  # so that a chunk and its products stay in the processor's cache
 

@@ -28,8 +28,8 @@ from fitline.sklearn.rows import Rows, checked_rows
 from fitline.solve.eliminate import precisely
 from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge, spectrum_of
-from fitline.sources.arrays import Numbers
 from fitline.sources.base import Batch, Request
+from fitline.sources.formats.arrays import Numbers
 from fitline.summary.gram import Gram
 
 FROM_SUMS = (None, "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")  # scorings that need no rows

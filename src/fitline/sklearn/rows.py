@@ -18,8 +18,8 @@ from fitline.formula.terms import MAX_TERMS
 from fitline.scan.summarize import SMALL_CELLS, summarize_source
 from fitline.scan.threads import Threads
 from fitline.solve.moments import narrowed
-from fitline.sources.arrays import NAME, Numbers
 from fitline.sources.base import Batch, Column, Partition, Request
+from fitline.sources.formats.arrays import NAME, Numbers
 from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary

@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from fitline.compiled import run_compiled
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate
 from fitline.doubled import Array
+from fitline.native.compiled import run_compiled
 from fitline.solve.bowl import Bowl
 from fitline.solve.descent import Descent, Settings, follow, stable_below
 from fitline.solve.solution import Solution

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fitline.sources.base import Batch, Kind, Resume
 
 if TYPE_CHECKING:
-    from fitline.sources.bytestream import File
+    from fitline.sources.formats.bytestream import File
 
 HEAD_ROWS = 1000
 T = TypeVar("T")
@@ -101,7 +101,7 @@ class Piece(NamedTuple):
     plan: Plan
 
     def read(self) -> Batch:
-        from fitline.sources.convert import to_batch
+        from fitline.sources.cells.convert import to_batch
 
         return to_batch(self.load(), self.plan)
 

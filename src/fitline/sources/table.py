@@ -10,11 +10,11 @@ import numpy as np
 
 from fitline.errors import FitlineError, UsageError
 from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request
-from fitline.sources.cells import customary, evidence, looks_grouped
-from fitline.sources.convert import to_batch
-from fitline.sources.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
+from fitline.sources.cells.convert import to_batch
+from fitline.sources.cells.grammar import customary, evidence, looks_grouped
+from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
+from fitline.sources.cells.values import Coded, distinct, unwrap
 from fitline.sources.pieces import Field, Plan, Raw, Reader, in_sequence
-from fitline.sources.values import Coded, distinct, unwrap
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
 _PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file

@@ -139,7 +139,7 @@ def _whole(values: Any) -> list[Array] | None:
 
 def _scatter_compiled(codes: Array, parts: list[Array] | None, size: int) -> Doubled:
     """The same for large data, where compiled code can afford to keep each addition's error instead."""
-    from fitline.compiled import run_compiled
+    from fitline.native.compiled import run_compiled
 
     if parts is None:
         return _scatter(codes, None, size)

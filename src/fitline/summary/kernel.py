@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from fitline.compiled import processor, run_compiled
 from fitline.doubled import Array, Doubled
+from fitline.native.compiled import processor, run_compiled
 from fitline.summary.blocks import NATIVE
 from fitline.summary.folds import RUN, Folds
 from fitline.summary.survey import Survey

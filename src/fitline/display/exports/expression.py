@@ -14,7 +14,7 @@ from fitline.display.words import equation_digits
 from fitline.formula.terms import Term
 from fitline.formula.tree import Call, Name, Node, Number, Operation
 from fitline.inference.fit import Fit
-from fitline.sources.cells import spell
+from fitline.sources.cells.grammar import spell
 
 LONGEST_CHAIN = 40  # databases parse a chain as a tree of that depth, and refuse one of 1,000
 PLAIN_DIGITS = 10  # an equation that needs more is written about the data's centre, where nothing cancels

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.cells import is_gap, kind_of, spell
+from fitline.sources.cells.grammar import is_gap, kind_of, spell
 from fitline.sources.pieces import Footer
 
 MOST_COLUMNS = 50_000

@@ -11,7 +11,7 @@ import dask
 
 from fitline.errors import UsageError
 from fitline.sources.base import ReadOptions
-from fitline.sources.frames import NAME, frame_columns, open_frame
+from fitline.sources.formats.frames import NAME, frame_columns, open_frame
 from fitline.sources.pieces import HEAD_ROWS, Piece, Place, Plan, Raw, Reader
 
 _PARTITION_BITS = 40  # a position is the partition's number, then the row in it

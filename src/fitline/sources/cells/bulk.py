@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitline.sources.arrow import from_arrow, strings, text_array, to_arrow
-from fitline.sources.cells import split_number
-from fitline.sources.values import distinct
+from fitline.sources.cells.arrow import from_arrow, strings, text_array, to_arrow
+from fitline.sources.cells.grammar import split_number
+from fitline.sources.cells.values import distinct
 
 _TRIAL = 64  # a cast that fails is slow, so a few cells are tried first
 

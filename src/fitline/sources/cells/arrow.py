@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fitline.sources.base import clean_name
+from fitline.sources.cells.values import Coded, code, library
 from fitline.sources.pieces import Values
-from fitline.sources.values import Coded, code, library
 
 FEW = 2000  # up to so many cells, a Python loop is quicker than importing pyarrow.compute
 _TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())

@@ -52,7 +52,7 @@ def run_compiled(module: str, name: str, *arguments: Any, fastmath: tuple[str, .
 
 
 def _load(module: str, name: str, kinds: object, arguments: Any, fastmath: tuple[str, ...]) -> Callable[..., int]:
-    room = Path(__file__).parent / module.split(".")[1]
+    room = Path(__file__).parents[1] / module.split(".")[1]
     sources = [path.read_bytes() for path in (Path(__file__), *sorted(room.glob("*.py")))]
     key = hashlib.sha256(repr((module, name, kinds, processor(), llvmlite.__version__, sources)).encode())
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "fitline")

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from fitline.sources.base import MISSING_SPELLINGS, Kind
-from fitline.sources.cells import PLAIN, is_gap, kind_of, spell
+from fitline.sources.cells.grammar import PLAIN, is_gap, kind_of, spell
+from fitline.sources.cells.values import distinct
 from fitline.sources.pieces import HEAD_ROWS, Field, Values
-from fitline.sources.values import distinct
 
 # The gaps that the parser of plain numbers is told about; it matches them letter for letter.
 PLAIN_GAPS = frozenset(

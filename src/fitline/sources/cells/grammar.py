@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.sources.base import MISSING_SPELLINGS, Kind, clean_name
-from fitline.sources.dates import days, read_date
+from fitline.sources.cells.dates import days, read_date
 
 # A form is what a column must settle before it can be read: its decimal mark, or the order of its dates.
 FORMS: dict[Kind, tuple[str, ...]] = {"number": (".", ","), "date": ("dmy", "mdy"), "boolean": ("",), "label": ()}

@@ -16,12 +16,12 @@ import numpy as np
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions, Resume
-from fitline.sources.bytestream import File
-from fitline.sources.grid import grid_pieces, to_raw
-from fitline.sources.layout import Head, Layout, find_encoding, read_head, unclosed
+from fitline.sources.formats.bytestream import File
 from fitline.sources.options import SEPARATORS
 from fitline.sources.pieces import Piece, Pieces, Place, Plan, Raw, Reader
-from fitline.sources.records import blank, count_all_lines, count_lines, last_line_start, split_records
+from fitline.sources.text.grid import grid_pieces, to_raw
+from fitline.sources.text.layout import Head, Layout, find_encoding, read_head, unclosed
+from fitline.sources.text.records import blank, count_all_lines, count_lines, last_line_start, split_records
 
 PARTITION_BYTES = 4 << 20
 HEAD_BYTES = 1 << 18
@@ -150,7 +150,7 @@ def _streamed(file: File, layout: Layout, plan: Plan, start: int, careful: bool)
 
 def _load(file: File, layout: Layout, plan: Plan, data: bytes, start: int, last: bool, sure: bool) -> Raw:
     """`sure` says that the block does not end inside a quoted field, unless that never closes."""
-    from fitline.sources.blocks import BadLine, parse
+    from fitline.sources.text.blocks import BadLine, parse
 
     above = layout.above if start == layout.start else 0
     try:

@@ -7,17 +7,17 @@ from importlib import import_module
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.bytestream import File, spool
+from fitline.sources.formats.bytestream import File, spool
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import Reader
 
-_TEXT = ("a text file", "text", "open_text")
+_TEXT = ("a text file", "text.reader", "open_text")
 _FORMATS = {
-    b"PAR1\x15": ("a Parquet file", "columnar", "open_parquet"),
-    b"ARROW1": ("an Arrow file", "columnar", "open_ipc"),
-    b"\xff\xff\xff\xff": ("an Arrow file", "columnar", "open_ipc"),
-    b"PK\x03\x04": ("a workbook", "workbook", "open_workbook"),
-    b"\xd0\xcf\x11\xe0": ("a workbook", "workbook", "open_workbook"),
+    b"PAR1\x15": ("a Parquet file", "formats.columnar", "open_parquet"),
+    b"ARROW1": ("an Arrow file", "formats.columnar", "open_ipc"),
+    b"\xff\xff\xff\xff": ("an Arrow file", "formats.columnar", "open_ipc"),
+    b"PK\x03\x04": ("a workbook", "formats.workbook", "open_workbook"),
+    b"\xd0\xcf\x11\xe0": ("a workbook", "formats.workbook", "open_workbook"),
 }
 
 

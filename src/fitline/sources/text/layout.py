@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.cells import kind_of
-from fitline.sources.encoding import decode_cells, detect, undecodable
-from fitline.sources.header import Row, Top, find_top, is_comment, usual_width
+from fitline.sources.cells.encoding import decode_cells, detect, undecodable
+from fitline.sources.cells.grammar import kind_of
 from fitline.sources.options import ALIGNED, SEPARATORS
 from fitline.sources.pieces import HEAD_ROWS
-from fitline.sources.records import blank, count_lines, last_line_start, split_fields, split_records
+from fitline.sources.text.header import Row, Top, find_top, is_comment, usual_width
+from fitline.sources.text.records import blank, count_lines, last_line_start, split_fields, split_records
 
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])

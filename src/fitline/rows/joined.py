@@ -8,8 +8,8 @@ from typing import Any
 
 from fitline.errors import FitlineError
 from fitline.sources import open_source
-from fitline.sources.arrays import Ready
 from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Source
+from fitline.sources.formats.arrays import Ready
 from fitline.sources.pieces import in_sequence
 
 

@@ -17,13 +17,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from fitline.errors import FitlineError
-from fitline.sources.encoding import decode_cells
-from fitline.sources.header import FOOTER_ROWS, footer_of
-from fitline.sources.kinds import PLAIN_GAPS
-from fitline.sources.layout import Layout, ragged, unclosed
+from fitline.sources.cells.encoding import decode_cells
+from fitline.sources.cells.kinds import PLAIN_GAPS
+from fitline.sources.cells.values import distinct
 from fitline.sources.options import ALIGNED
 from fitline.sources.pieces import Footer, Plan, Values
-from fitline.sources.records import (
+from fitline.sources.text.header import FOOTER_ROWS, footer_of
+from fitline.sources.text.layout import Layout, ragged, unclosed
+from fitline.sources.text.records import (
     count_all_lines,
     count_lines,
     grammar,
@@ -31,7 +32,6 @@ from fitline.sources.records import (
     split_fields,
     split_records,
 )
-from fitline.sources.values import distinct
 
 _LABELS = pa.dictionary(pa.int32(), pa.binary())
 _NO_MARK = "\x01"  # as the decimal mark, it lets only whole numbers through

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from fitline.errors import CellError, FitlineError
 from fitline.sources.base import Batch, Labels
-from fitline.sources.cells import customary, evidence, is_bare, is_gap, readings, spell
-from fitline.sources.dates import EPOCH
-from fitline.sources.encoding import undecodable
+from fitline.sources.cells.dates import EPOCH
+from fitline.sources.cells.encoding import undecodable
+from fitline.sources.cells.grammar import customary, evidence, is_bare, is_gap, readings, spell
+from fitline.sources.cells.values import Coded, distinct, library, typed, unwrap
 from fitline.sources.pieces import Field, Footer, Plan, Raw, Values
-from fitline.sources.values import Coded, distinct, library, typed, unwrap
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -73,7 +73,7 @@ def _missing_values(field: Field, plan: Plan) -> list[float]:
 def _from_text(array: pa.Array, raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
     import pyarrow as pa
 
-    from fitline.sources import arrow, bulk
+    from fitline.sources.cells import arrow, bulk
 
     if field.kind == "date" and (moments := bulk.cast(array, pa.timestamp("us"))) is not None:
         return _days(moments)
@@ -212,7 +212,7 @@ def _carried(raw: Raw, plan: Plan) -> pa.Table:
 def _as_written(values: Values, raw: Raw) -> pa.Array:
     import pyarrow as pa
 
-    from fitline.sources import arrow
+    from fitline.sources.cells import arrow
 
     array = arrow.native(values) if library(values) in ("pandas", "polars", "pyarrow") else None
     if array is not None:

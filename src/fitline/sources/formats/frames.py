@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.arrays import NAME
 from fitline.sources.base import ReadOptions, clean_name
+from fitline.sources.cells.values import library, typed
+from fitline.sources.formats.arrays import NAME
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import HEAD_ROWS, Raw, Reader, Values, cut, rows_at
-from fitline.sources.values import library, typed
 
 
 def open_frame(data: Any, options: ReadOptions) -> Reader:
@@ -37,7 +37,7 @@ def frame_columns(data: Any) -> tuple[dict[int, str], dict[int, Values], int]:
     elif hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in ("Series", "ChunkedArray"):
         import pyarrow as pa
 
-        from fitline.sources.arrow import data_columns
+        from fitline.sources.cells.arrow import data_columns
 
         table = pa.table(data)
         pairs = [(name, table.column(i)) for i, name in data_columns(table.schema).items()]

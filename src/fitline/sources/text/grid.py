@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitline.sources.header import FOOTER_ROWS, Row, footer_of
 from fitline.sources.pieces import Piece, Place, Plan, Raw, held
+from fitline.sources.text.header import FOOTER_ROWS, Row, footer_of
 
 
 def to_raw(rows: Sequence[Row], columns: range, origin: str, unit: str, last: bool, point: bool) -> Raw:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.sources.encoding import decode_cells
+from fitline.sources.cells.encoding import decode_cells
 from fitline.sources.pieces import Values
 
 TYPED = "biufMm"
@@ -35,7 +35,7 @@ def unwrap(values: Values) -> Values:
         if not hasattr(values, "__arrow_array__") and not hasattr(values, "tz"):
             return code(values.tolist())
     if home in ("pandas", "polars", "pyarrow"):
-        from fitline.sources.arrow import from_arrow, native
+        from fitline.sources.cells.arrow import from_arrow, native
 
         array = native(values)
         return code(list(values)) if array is None else from_arrow(array)
@@ -67,7 +67,7 @@ def distinct(values: Values, encoding: str | None = None) -> Coded:
     if isinstance(values, np.ndarray):
         return _distinct_typed(values)
     if not isinstance(values, Coded):
-        from fitline.sources.arrow import code_text
+        from fitline.sources.cells.arrow import code_text
 
         values = code_text(values)
     return values._replace(cells=decode_cells(values.cells, encoding))

@@ -1,0 +1,1 @@
+"""Compiling Python to machine code, and keeping that code."""

@@ -1,0 +1,1 @@
+"""One format a file: each gives a `Reader`, and `known.py` tells which a file is."""

@@ -1,0 +1,1 @@
+"""Where the table is, in a text file or among the cells of a sheet."""
