@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["number", "boolean", "date", "label"]
 
+IN_MEMORY = "the table"  # what a source with no path is called
 MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
     | {"?", ":", ".", "..", "...", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****"}
@@ -47,6 +48,7 @@ class ReadOptions:
     date_order: str | None = None
     encoding: str | None = None
     skip: int | None = None
+    lines: str | None = None  # "A:B": the table is on these lines, its header included
     header: bool | None = None
     empty_rows: bool = False  # keep a row of empty cells, such as ",,", as a row of gaps; a blank line is never a row
 
@@ -100,7 +102,7 @@ class Resume(Exception):
     """Raised by a partition that turns out not to end at a row: it, and all after it, give way to `rest()`."""
 
     @property
-    def rest(self) -> Callable[[], Iterator[Partition]]:
+    def rest(self) -> Callable[[], Iterator[Any]]:
         return self.args[0]
 
 

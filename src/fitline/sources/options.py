@@ -16,6 +16,7 @@ _ONLY_FOR = {
     "sep": ("a text file",),
     "encoding": ("a text file",),
     "skip": ("a text file", "a workbook"),
+    "lines": ("a text file", "a workbook"),
     "header": ("a text file", "a workbook"),
 }
 _DEFAULTS = ReadOptions()

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.sources.base import Batch, Kind, Resume
+from fitline.sources.base import Kind, Resume
 
 if TYPE_CHECKING:
-    from fitline.sources.formats.bytestream import File
+    from fitline.sources.bytestream import File
 
 HEAD_ROWS = 1000
 T = TypeVar("T")
@@ -99,11 +99,6 @@ class Piece(NamedTuple):
     load: Callable[[], Raw]  # picklable
     share: float
     plan: Plan
-
-    def read(self) -> Batch:
-        from fitline.sources.cells.convert import to_batch
-
-        return to_batch(self.load(), self.plan)
 
 
 def held(raw: Raw, share: float, plan: Plan) -> Piece:

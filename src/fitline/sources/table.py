@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request
+from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume
 from fitline.sources.cells.convert import to_batch
 from fitline.sources.cells.grammar import customary, evidence, looks_grouped
 from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
 from fitline.sources.cells.values import Coded, distinct, unwrap
-from fitline.sources.pieces import Field, Plan, Raw, Reader, in_sequence
+from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, in_sequence
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
 _PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file
 _ROW_NAMES = ("", "Unnamed: 0")
+
+
+class _Converted(NamedTuple):
+    """A piece as a partition: its cells are interpreted by whoever reads it."""
+
+    piece: Piece
+    share: float
+
+    def read(self) -> Batch:
+        try:
+            return to_batch(self.piece.load(), self.piece.plan)
+        except Resume as resume:
+            raise Resume(partial(_converted, resume.rest)) from None
+
+
+def _converted(pieces: Callable[[], Iterator[Any]]) -> Iterator[Partition]:
+    return (_Converted(piece, piece.share) for piece in pieces())
 
 
 class Table:
@@ -47,7 +65,7 @@ class Table:
         return to_batch(self._reader.head, self._plan(request))
 
     def partitions(self, request: Request) -> Iterator[Partition]:
-        return self._reader.pieces(self._plan(request))
+        return _converted(partial(self._reader.pieces, self._plan(request)))
 
     def _plan(self, request: Request) -> Plan:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fitline.sources.base import clean_name
-from fitline.sources.cells.values import Coded, code, library
+from fitline.sources.cells.coded import Coded, code, library
 from fitline.sources.pieces import Values
 
 FEW = 2000  # up to so many cells, a Python loop is quicker than importing pyarrow.compute

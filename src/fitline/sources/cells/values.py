@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fitline.sources.cells.coded import Coded, code, library
 from fitline.sources.cells.encoding import decode_cells
 from fitline.sources.pieces import Values
 
+__all__ = ["Coded", "distinct", "library", "typed", "unwrap"]
+
 TYPED = "biufMm"
-
-
-class Coded(NamedTuple):
-    codes: NDArray[Any]  # for each row an index into cells, or -1 for a null
-    cells: Sequence[Any]
-    categorical: bool = False  # declared to be labels, whatever they look like
-
-
-def library(values: Any) -> str:
-    return type(values).__module__.partition(".")[0]
 
 
 def unwrap(values: Values) -> Values:
@@ -51,14 +44,6 @@ def typed(cells: Sequence[Any]) -> Values:
     if exact and all(issubclass(each, float | None) or each is int for each in types):
         return np.array(cells, float)
     return cells
-
-
-def code(cells: Sequence[Any]) -> Coded:
-    try:
-        index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-    except TypeError:  # lists and the like
-        return code([None if cell is None else str(cell) for cell in cells])
-    return Coded(np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), list(index))
 
 
 def distinct(values: Values, encoding: str | None = None) -> Coded:

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources import open_source
-from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Source
+from fitline.sources.base import IN_MEMORY, Batch, Column, Partition, ReadOptions, Request, Source
 
-NAME = "the table"
+NAME = IN_MEMORY
 PLAIN_OPTIONS = (ReadOptions(), ReadOptions(empty_rows=True))
 
 
@@ -60,7 +59,16 @@ def open_columns(columns: Mapping[str, NDArray[Any]], options: ReadOptions) -> S
     """Arrays of one length. Plain numbers need no judging, which would take longer than a small fit does."""
     if options in PLAIN_OPTIONS and all(column.dtype.kind in "fiu" for column in columns.values()):
         return Numbers(columns)
-    return open_source(columns, options)
+    return _judged(columns, options)
+
+
+def _judged(columns: Mapping[str, NDArray[Any]], options: ReadOptions) -> Source:
+    from fitline.sources.formats.frames import open_frame
+    from fitline.sources.options import checked
+    from fitline.sources.table import Table
+
+    options = checked(options)
+    return Table(open_frame(columns, options), options)
 
 
 class Ready(NamedTuple):
@@ -83,7 +91,7 @@ class Numbers:
 
     @cached_property
     def _table(self) -> Source:
-        return open_source(self._arrays, ReadOptions())
+        return _judged(self._arrays, ReadOptions())
 
     def _batch(self, names: Sequence[str], start: int, stop: int) -> Batch:
         rows, arrays = stop - start, self._arrays

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
+from fitline.sources.bytestream import File
 from fitline.sources.cells.arrow import data_columns
-from fitline.sources.formats.bytestream import File
 from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, rows_at
 
 PARTITION_ROWS = 100_000  # smaller row groups are read together

@@ -10,8 +10,8 @@ from typing import Any
 import dask
 
 from fitline.errors import UsageError
-from fitline.sources.base import ReadOptions
-from fitline.sources.formats.frames import NAME, frame_columns, open_frame
+from fitline.sources.base import IN_MEMORY, ReadOptions
+from fitline.sources.formats.frames import frame_columns, open_frame
 from fitline.sources.pieces import HEAD_ROWS, Piece, Place, Plan, Raw, Reader
 
 _PARTITION_BITS = 40  # a position is the partition's number, then the row in it
@@ -52,4 +52,4 @@ def _load(part: Any, used: list[int], number: int) -> Raw:
 
 
 def _place(number: int, rows: int) -> Place:
-    return _InPartition(NAME, "row", number << _PARTITION_BITS, rows, rows)
+    return _InPartition(IN_MEMORY, "row", number << _PARTITION_BITS, rows, rows)

@@ -11,8 +11,8 @@ import numpy as np
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions, Resume, without_secrets
+from fitline.sources.bytestream import File, changed
 from fitline.sources.cells.values import Coded
-from fitline.sources.formats.bytestream import File, changed
 from fitline.sources.formats.known import open_file
 from fitline.sources.formats.listing import Keys, find
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader

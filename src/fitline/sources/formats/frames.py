@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.base import ReadOptions, clean_name
+from fitline.sources.base import IN_MEMORY, ReadOptions, clean_name
 from fitline.sources.cells.values import library, typed
-from fitline.sources.formats.arrays import NAME
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import HEAD_ROWS, Raw, Reader, Values, cut, rows_at
 
 
 def open_frame(data: Any, options: ReadOptions) -> Reader:
-    refuse_unused(options, NAME, "in memory")
+    refuse_unused(options, IN_MEMORY, "in memory")
     names, columns, rows = frame_columns(data)
     if not names:
         raise FitlineError("The table has no columns.")
     top = columns if rows <= HEAD_ROWS else {i: values[:HEAD_ROWS] for i, values in columns.items()}
-    head = Raw(top, rows_at(NAME, 0, min(rows, HEAD_ROWS)))
-    return Reader(NAME, names, head, partial(cut, columns, NAME, 0, rows, rows), rows, whole=rows <= HEAD_ROWS)
+    head = Raw(top, rows_at(IN_MEMORY, 0, min(rows, HEAD_ROWS)))
+    return Reader(
+        IN_MEMORY, names, head, partial(cut, columns, IN_MEMORY, 0, rows, rows), rows, whole=rows <= HEAD_ROWS
+    )
 
 
 def frame_columns(data: Any) -> tuple[dict[int, str], dict[int, Values], int]:

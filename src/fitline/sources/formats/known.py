@@ -7,7 +7,7 @@ from importlib import import_module
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.formats.bytestream import File, spool
+from fitline.sources.bytestream import File, spool
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import Reader
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from fitline.errors import FitlineError
 from fitline.sources.base import without_secrets
-from fitline.sources.formats.bytestream import File, file_system, local_file, reading, standard_input
+from fitline.sources.bytestream import File, file_system, local_file, reading, standard_input
 
 Keys = dict[str, str]  # from folders named like `year=2020`
 _WILD = re.compile(r"[*?[]")

@@ -10,8 +10,8 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
+from fitline.sources.bytestream import File, reading
 from fitline.sources.cells.grammar import kind_of, spell
-from fitline.sources.formats.bytestream import File, reading
 from fitline.sources.pieces import HEAD_ROWS, Reader
 from fitline.sources.text.grid import grid_pieces, to_raw
 from fitline.sources.text.header import Row, find_top

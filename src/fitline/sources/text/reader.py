@@ -16,7 +16,7 @@ import numpy as np
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions, Resume
-from fitline.sources.formats.bytestream import File
+from fitline.sources.bytestream import File
 from fitline.sources.options import SEPARATORS
 from fitline.sources.pieces import Piece, Pieces, Place, Plan, Raw, Reader
 from fitline.sources.text.grid import grid_pieces, to_raw
