@@ -50,6 +50,8 @@ class ReadOptions:
     skip: int | None = None
     lines: str | None = None  # "A:B": the table is on these lines, its header included
     header: bool | None = None
+    type: Sequence[str] = ()  # each is "COL=text", "COL=number" or "COL=date"
+    strip: Sequence[str] = ()  # marks to take off the end of numbers
     empty_rows: bool = False  # keep a row of empty cells, such as ",,", as a row of gaps; a blank line is never a row
 
 
@@ -67,11 +69,12 @@ class Request(NamedTuple):
     carry: bool = False  # also keep every column as it was written, to be written out again
     cells: int = 1 << 20  # about how many cells a partition of in-memory data should hold
     threads: int = 0  # how many of this process's will read the partitions: 0 when workers elsewhere do
+    uncoded: tuple[str, ...] = ()  # labels that the caller codes itself, so their `names` may repeat, which is quicker
 
 
 class Labels(NamedTuple):
     codes: NDArray[Any]  # for each row an index into names, or -1 for a gap
-    names: Sequence[str]  # distinct, trimmed and normalised; in any order, and some may be unused
+    names: Sequence[str]  # distinct, trimmed and normalised; in any order, and some may be unused. Many are `Names`
 
 
 class Batch(NamedTuple):

@@ -31,6 +31,7 @@ class Field(NamedTuple):
     grouped: bool = False  # those cells look like thousands, so neither custom nor another column makes them fractions
     plain: bool = False  # its numbers need no tidying
     empty: bool = False
+    uncoded: bool = False  # as labels, its names may repeat
 
 
 class Plan(NamedTuple):

@@ -69,6 +69,7 @@ class Table:
 
     def _plan(self, request: Request) -> Plan:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
+        labels = tuple(field._replace(uncoded=field.name in request.uncoded) for field in labels)
         carry = tuple(self._fields.values()) if request.carry else ()
         return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads)
 

@@ -17,6 +17,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.sources.base import Batch, Labels, Request
+from fitline.sources.cells.names import names_at
 from fitline.summary.folds import scrambled
 
 SAMPLE_ROWS = 10_000
@@ -130,12 +131,10 @@ def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Ar
         rows = np.concatenate([rows, spare])
     wanted = np.concatenate([rows, dropped[:DROPPED_LINES]])
     lines = wanted + 1 if batch.span == batch.rows else batch.lines()[wanted]
+    labels = [batch.labels[name] for name in request.labels]
     piece = Piece(
         _gathered([batch.numbers[name] for name in request.numbers], rows),
-        np.array(
-            [np.array([*batch.labels[n].names, ""], object)[batch.labels[n].codes[rows]] for n in request.labels],
-            object,
-        ).reshape(len(request.labels), len(rows)),
+        np.array([names_at(names, codes[rows]) for codes, names in labels], object).reshape(len(labels), len(rows)),
         rows + batch.position,
         lines[: len(rows)],
         np.array([batch.origin], object).repeat(len(rows)),

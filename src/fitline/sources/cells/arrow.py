@@ -43,20 +43,22 @@ def from_arrow(array: pa.Array) -> Values:
     if array.null_count == len(array):
         return np.full(len(array), np.nan)
     if types.is_dictionary(kind):
-        codes = _filled(array.indices, _view(array.indices).astype(np.int32, copy=False), -1)
+        if len(array.dictionary) > max(FEW, len(array)):  # one for the whole table, most of it unused here
+            array = array.dictionary.take(array.indices).dictionary_encode()
+        codes = filled(array.indices, numbers_of(array.indices).astype(np.int32, copy=False), -1)
         return Coded(codes, array.dictionary.to_pylist(), categorical=True)
     if types.is_boolean(kind):
         flags = _bits(array, 1)
-        return Coded(_filled(array, flags.view(np.int8), -1), [False, True]) if array.null_count else flags
+        return Coded(filled(array, flags.view(np.int8), -1), [False, True]) if array.null_count else flags
     if types.is_integer(kind) or types.is_floating(kind):
-        numbers = _view(array)
-        if array.null_count and types.is_integer(kind) and _filled(array, numbers, 0).max() > 2**53:
+        numbers = numbers_of(array)
+        if array.null_count and types.is_integer(kind) and filled(array, numbers, 0).max() > 2**53:
             return code(array.to_pylist())  # long identifiers, which floats would merge
-        return _filled(array, numbers, np.nan)
+        return filled(array, numbers, np.nan)
     if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind):
         unit = getattr(kind, "unit", "D" if kind == pa.date32() else "ms")
-        ticks = _view(array).astype(np.int64, copy=False)
-        return _filled(array, ticks, np.iinfo(np.int64).min).view(f"{'m' if types.is_duration(kind) else 'M'}8[{unit}]")
+        ticks = numbers_of(array).astype(np.int64, copy=False)
+        return filled(array, ticks, np.iinfo(np.int64).min).view(f"{'m' if types.is_duration(kind) else 'M'}8[{unit}]")
     if len(array) > FEW:
         if types.is_decimal(kind):  # through text, because the direct cast does not round to the nearest float
             return from_arrow(array.cast(pa.string()).cast(pa.float64()))
@@ -71,7 +73,8 @@ def code_text(array: pa.Array) -> Coded:
     return from_arrow(array.dictionary_encode())._replace(categorical=False)
 
 
-def _view(array: pa.Array) -> NDArray[Any]:
+def numbers_of(array: pa.Array) -> NDArray[Any]:
+    """A view of the numbers, in which a null holds anything."""
     letter = "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
     width = array.type.byte_width
     return np.frombuffer(array.buffers()[1], f"{letter}{width}", len(array), array.offset * width)
@@ -83,7 +86,7 @@ def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
     return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:].view(np.bool_)
 
 
-def _filled(array: pa.Array, values: NDArray[Any], gap: float) -> NDArray[Any]:
+def filled(array: pa.Array, values: NDArray[Any], gap: float) -> NDArray[Any]:
     return np.where(_bits(array, 0), values, gap) if array.null_count else values
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from fitline.sources.cells.arrow import from_arrow, strings, text_array, to_arrow
 from fitline.sources.cells.grammar import split_number
+from fitline.sources.cells.ids import bytes_of
 from fitline.sources.cells.values import distinct
 
 _TRIAL = 64  # a cast that fails is slow, so a few cells are tried first
@@ -31,14 +32,11 @@ def cast(array: pa.Array, target: pa.DataType) -> NDArray[Any] | None:
 
 def tidy(array: pa.Array, mark: str, encoding: str | None) -> tuple[NDArray[Any], NDArray[Any]]:
     """The numbers, and the rows that are left to be read one by one: gaps, words and rare spellings."""
-    array = array.cast(pa.binary())
-    _, ends, buffer = array.buffers()
-    offsets = np.frombuffer(ends, np.int32, len(array) + 1, array.offset * 4)
-    data = np.frombuffer(buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+    data, offsets = bytes_of(array.cast(pa.binary()))
     from_zero = data - np.uint8(ord("0"))
     digit = from_zero < 10
     masked = data - (from_zero - np.uint8(1)) * digit
-    buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(masked)]
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
     codes, shapes, _ = distinct(pa.Array.from_buffers(pa.binary(), len(array), buffers), encoding)
 
     table = np.array([_shape(shape, mark) for shape in shapes], np.int32).T

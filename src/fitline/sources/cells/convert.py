@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -12,15 +14,18 @@ from numpy.typing import NDArray
 
 from fitline.errors import CellError, FitlineError
 from fitline.sources.base import Batch, Labels
+from fitline.sources.cells.coded import code
 from fitline.sources.cells.dates import EPOCH
-from fitline.sources.cells.encoding import undecodable
+from fitline.sources.cells.encoding import decode_cells, undecodable
 from fitline.sources.cells.grammar import customary, evidence, is_bare, is_gap, readings, spell
-from fitline.sources.cells.values import Coded, distinct, library, typed, unwrap
+from fitline.sources.cells.names import Names, names_at
+from fitline.sources.cells.values import Coded, counted_codes, distinct, library, typed, unwrap
 from fitline.sources.pieces import Field, Footer, Plan, Raw, Values
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_MANY_ROWS = 10_000  # below this, a Python loop over the labels is quicker than importing pyarrow.compute
 _EXPECTED = {"number": "a number", "label": "a number", "date": "a date", "boolean": "true or false"}
 _ASK = {
     "number": 'could have a decimal mark or a thousands mark.\nGive the decimal mark: --decimal "." or --decimal ",".',
@@ -90,16 +95,16 @@ def _from_text(array: pa.Array, raw: Raw, field: Field, plan: Plan) -> NDArray[A
     return _from_cells(distinct(array, raw.encoding), None, raw, field, plan)
 
 
-def _form(coded: Coded, raw: Raw, field: Field) -> str | None:
+def _form(cells: Sequence[Any], raw: Raw, field: Field) -> str | None:
     """The column's form, or failing that what these cells say: the top of a file may hold only whole numbers."""
     if field.form or field.kind not in _ASK:
         return field.form
-    found = evidence(coded.cells, field.kind)
+    found = evidence(cells, field.kind)
     return found.form or (customary(found.doubts, raw.point and not field.grouped) if field.kind == "number" else None)
 
 
 def _from_cells(coded: Coded, rows: NDArray[Any] | None, raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
-    field = field._replace(form=_form(coded, raw, field))
+    field = field._replace(form=_form(coded.cells, raw, field))
     values = np.full(len(coded.cells) + 1, np.nan)  # the last is for code -1
     bad = []
     for number, cell in enumerate(coded.cells):
@@ -142,19 +147,20 @@ def _shown(text: str) -> str:
 
 
 def _labels(raw: Raw, field: Field, plan: Plan) -> Labels:
-    coded = distinct(raw.columns[field.position], raw.encoding)
-    if field.kind == "label" or field.empty:
-        names = [spell(cell) for cell in coded.cells]
-    else:
-        field = field._replace(form=_form(coded, raw, field))
-        names = [_value_label(cell, field, plan) for cell in coded.cells]
+    values = raw.columns[field.position]
+    gaps = {"", *plan.missing}
+    if field.kind == "number":
+        gaps.update(map(spell, _missing_values(field, plan)))
+    if raw.place.rows >= _MANY_ROWS and field.kind in ("label", "number"):
+        with suppress(UnicodeError):  # the cell at fault is found below
+            if (labels := _many_labels(values, raw, field, plan, gaps)) is not None:
+                return labels
+    coded = distinct(values, raw.encoding)
+    names = _spelled(coded.cells, raw, field, plan)
     if undecodable("".join(names)):
         bad = [number for number, name in enumerate(names) if undecodable(name)]
         for row in np.flatnonzero(np.isin(coded.codes, bad))[:1]:
             _refuse(names[coded.codes[row]], row, raw, field)
-    gaps = {"", *plan.missing}
-    if field.kind == "number":
-        gaps.update(map(spell, _missing_values(field, plan)))
     index = {name: number for number, name in enumerate(dict.fromkeys(n for n in names if n not in gaps))}
     if len(index) == len(names):
         return Labels(coded.codes, names)
@@ -162,11 +168,38 @@ def _labels(raw: Raw, field: Field, plan: Plan) -> Labels:
     return Labels(recode[coded.codes], list(index))
 
 
+def _many_labels(values: Values, raw: Raw, field: Field, plan: Plan, gaps: set[str]) -> Labels | None:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(gaps) == 1:
+        if field.uncoded and values.dtype.kind == "i":
+            return Labels(np.arange(len(values), dtype=np.int32), Names(values.astype(np.int64, copy=False)))
+        if counted := counted_codes(values):
+            return Labels(counted[0], Names(counted[1]))
+    from fitline.sources.cells.ids import id_array, id_labels
+
+    def spelled(cells: list[bytes]) -> list[str]:
+        odd = code(decode_cells(cells, raw.encoding))
+        names = _spelled(odd.cells, raw, field, plan)
+        if undecodable("".join(names)):
+            raise UnicodeError
+        return names_at(names, odd.codes)
+
+    array = id_array(values)
+    numeric = field.kind == "number" and not field.empty
+    return None if array is None else id_labels(array, spelled, gaps, numeric, not field.uncoded)
+
+
+def _spelled(cells: Sequence[Any], raw: Raw, field: Field, plan: Plan) -> list[str]:
+    if field.kind == "label" or field.empty:
+        return [spell(cell) for cell in cells]
+    field = field._replace(form=_form(cells, raw, field))
+    return [_value_label(cell, field, plan) for cell in cells]
+
+
 def _value_label(cell: Any, field: Field, plan: Plan) -> str:
     """A number, date or boolean as a label. A word among them stays as it is: that is what C() is for."""
     if not isinstance(cell, str):
         return str(cell) if type(cell) is int else spell(cell)
-    if field.kind == "number" and cell.isascii() and cell.isdigit() and cell[0] != "0":
+    if field.kind == "number" and cell.isascii() and cell.isdigit():
         return cell
     if is_gap(cell, plan.missing):
         return ""

@@ -12,7 +12,7 @@ from fitline.sources.cells.coded import Coded, code, library
 from fitline.sources.cells.encoding import decode_cells
 from fitline.sources.pieces import Values
 
-__all__ = ["Coded", "distinct", "library", "typed", "unwrap"]
+__all__ = ["Coded", "counted_codes", "distinct", "library", "typed", "unwrap"]
 
 TYPED = "biufMm"
 
@@ -24,7 +24,9 @@ def unwrap(values: Values) -> Values:
     home = library(values)
     if home == "pandas":
         if hasattr(values, "categories"):
-            return Coded(values.codes, list(values.categories), categorical=True)
+            if len(values.categories) > len(values):  # those of the whole table, most of them unused here
+                values = values.remove_unused_categories()
+            return Coded(values.codes, values.categories.tolist(), categorical=True)
         if not hasattr(values, "__arrow_array__") and not hasattr(values, "tz"):
             return code(values.tolist())
     if home in ("pandas", "polars", "pyarrow"):
@@ -58,16 +60,22 @@ def distinct(values: Values, encoding: str | None = None) -> Coded:
     return values._replace(cells=decode_cells(values.cells, encoding))
 
 
+def counted_codes(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]] | None:
+    """Codes into the distinct values, if those are whole and close together: counting is far faster than sorting."""
+    low, high = float(values.min()), float(values.max())
+    if not (abs(low) < 2**52 and high - low < 4 * len(values)):  # false with a NaN
+        return None
+    whole = values.astype(np.int64, copy=False)
+    if values.dtype.kind == "f" and not (whole == values).all():
+        return None
+    shifted = whole - int(low)
+    present = np.bincount(shifted) > 0
+    return (np.cumsum(present, dtype=np.int32) - 1)[shifted], np.flatnonzero(present) + int(low)
+
+
 def _distinct_typed(values: NDArray[Any]) -> Coded:
-    if values.dtype.kind in "iuf" and len(values):
-        low, high = values.min(), values.max()
-        if abs(float(low)) < 2**52 and float(high) - float(low) < 4 * len(values):  # false with a NaN
-            whole = values.astype(np.int64, copy=False)
-            if values.dtype.kind != "f" or (whole == values).all():  # counting is many times faster than sorting
-                shifted = whole - int(low)
-                present = np.bincount(shifted) > 0
-                codes = (np.cumsum(present, dtype=np.int32) - 1)[shifted]
-                return Coded(codes, (np.flatnonzero(present) + int(low)).tolist())
+    if values.dtype.kind in "iuf" and len(values) and (counted := counted_codes(values)):
+        return Coded(counted[0], counted[1].tolist())
     cells, inverse = np.unique(values, return_inverse=True)
     if values.dtype.kind in "Mm":
         cells = cells.astype(f"{values.dtype.kind}8[us]")  # finer units would be listed as integers

@@ -91,6 +91,7 @@ def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
     """Plain numbers are parsed at once. If one turns out not to be plain, all are left as text."""
     texts = dict.fromkeys([field.position for field in plan.labels] + _edges(layout), _LABELS)
     texts |= {field.position: pa.binary() for field in plan.numbers + plan.carry}
+    texts |= {field.position: pa.binary() for field in plan.labels if field.uncoded}
     marks = {field.position: field.form or ("." if layout.point else _NO_MARK) for field in plan.numbers if field.plain}
     mark = max(sorted(set(marks.values())), key=list(marks.values()).count, default=".")
     as_text = {field.position for field in plan.labels + plan.carry}

@@ -1,0 +1,56 @@
+"""Many labels without one Python object each: whole numbers in a NumPy array, or text in an Arrow array."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Names(Sequence[str]):
+    """Labels that become strings only when asked. The whole number 7 and the text "7" are the same label."""
+
+    def __init__(self, array: NDArray[np.int64] | pa.StringArray) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Names(self.array[index]) if isinstance(index, slice) else str(self.array[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.array.tolist())
+
+    def __contains__(self, label: object) -> bool:
+        return label in iter(self)
+
+
+def names_at(names: Sequence[str], codes: NDArray[Any]) -> list[str]:
+    """The labels of a few rows, with "" for a gap."""
+    if not isinstance(names, Names) or not len(names):
+        return np.array([*names, ""], object)[codes].tolist()
+    from fitline.sources.cells.arrow import to_arrow
+
+    places = codes.clip(min=0)
+    chosen = Names(names.array.take(places if isinstance(names.array, np.ndarray) else to_arrow(places)))
+    return ["" if code < 0 else name for code, name in zip(codes.tolist(), chosen, strict=True)]
+
+
+def whole_numbers(names: Sequence[str]) -> NDArray[np.int64] | None:
+    """The labels as numbers, if they are held so."""
+    return names.array if isinstance(names, Names) and isinstance(names.array, np.ndarray) else None
+
+
+def as_text(names: Sequence[str]) -> pa.StringArray:
+    """Any labels as one Arrow array."""
+    from fitline.sources.cells.arrow import strings, to_arrow
+
+    if not isinstance(names, Names):
+        return strings(names)
+    return to_arrow(names.array).cast("string") if isinstance(names.array, np.ndarray) else names.array
