@@ -6,12 +6,28 @@ import difflib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from fitline.errors import FitlineError, UsageError
-from fitline.formula.parse import parse_formula
+from fitline.formula.derive import is_supplied, supplied_in
+from fitline.formula.kinds import TRUTHS, Checker
+from fitline.formula.parse import Parts, parse_expression, parse_parts
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Expansion, Factor, Term, factor_of
-from fitline.formula.tree import Name, names_in, pointing_at, quoted, renamed
+from fitline.formula.tree import (
+    COMPARISONS,
+    Call,
+    Derived,
+    Name,
+    Node,
+    Number,
+    Operation,
+    names_in,
+    nodes_in,
+    pointing_at,
+    quoted,
+    with_children,
+    written,
+)
 from fitline.sources.base import Column, Request, clean_name
 
 Product = tuple[Factor, ...]  # numeric factors multiplied together; the empty product is the constant 1
@@ -22,14 +38,17 @@ class Design:
     """What is fitted to what. It does not yet know which labels the data holds."""
 
     formula: str = field(compare=False)
-    target: Factor
+    target: Factor  # what the terms are fitted to: the left side, less any offsets
     terms: tuple[Term, ...]
     intercept: bool
-    weights: str | None = None  # a column of precisions
+    weights: str | None = None  # a column of precisions, or an expression that gives them
     counts: str | None = None  # a column that says how many observations each row stands for
     cluster: str | None = None
     dates: tuple[str, ...] = ()  # the columns that are read as days since 1970
     skipped: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # what `.` left out, and why
+    absorbed: tuple[Term, ...] = ()  # fixed effects, whose factors are all labels
+    endogenous: tuple[Term, ...] = ()  # the last of `terms`, for which the instruments stand in
+    instruments: tuple[Term, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.target.code, len(self.terms)))  # hashing every term would show in a small fit's time
@@ -39,13 +58,46 @@ class Design:
         return self.weights or self.counts
 
     @cached_property
+    def offsets(self) -> tuple[Factor, ...]:
+        """What a prediction adds to the terms, with a slope of 1."""
+        calls = (node for node in nodes_in(self.target.node) if isinstance(node, Call) and node.function == "offset")
+        return tuple(map(factor_of, calls))
+
+    @cached_property
+    def outcome(self) -> Factor:
+        """What is predicted: the formula's left side."""
+        return (
+            factor_of(self.target.node.operands[0])
+            if isinstance(self.target.node, Operation) and self.offsets
+            else self.target
+        )
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        """Those of every part of the formula."""
+        terms = (*self.terms, *self.absorbed, *self.instruments)
+        return tuple(dict.fromkeys([*(factor for term in terms for factor in term.factors), self.target]))
+
+    @cached_property
+    def derived(self) -> dict[str, Node]:
+        """The columns that are worked out from others in the same row, by their names."""
+        found = (name for factor in self.factors for name in names_in(factor.node) if isinstance(name, Derived))
+        return {name.text: name.node for name in found if not is_supplied(name.node)}
+
+    @cached_property
+    def supplied(self) -> dict[str, Node]:
+        """The columns that need more than their own row: each `lag`, `diff` and `line()`, the innermost first."""
+        return supplied_in(factor.node for factor in self.factors)
+
+    @cached_property
     def label_factors(self) -> tuple[Factor, ...]:
         return tuple(dict.fromkeys(f for term in self.terms for f in term.factors if f.is_label))
 
     @cached_property
     def features(self) -> Request:
         """The columns that a prediction needs."""
-        numbers = (n.text for term in self.terms for f in term.factors if not f.is_label for n in names_in(f.node))
+        factors = (*(factor for term in self.terms for factor in term.factors), *self.offsets)
+        numbers = (name.text for factor in factors if not factor.is_label for name in names_in(factor.node))
         return Request(_distinct(*numbers), _distinct(*(factor.name for factor in self.label_factors)))
 
     @cached_property
@@ -61,7 +113,9 @@ class Design:
     @cached_property
     def products(self) -> tuple[Product, ...]:
         """The numeric columns that a summary covers: the inputs, then whatever is worked out from them."""
-        inputs = [(factor_of(Name(name)),) for name in self.inputs]
+        numeric = (factor for factor in self.factors if not factor.is_label)
+        names = {name.text: name for factor in numeric for name in names_in(factor.node)}
+        inputs = [(factor_of(names[name]),) for name in self.inputs]
         return tuple(dict.fromkeys([*inputs, *filter(None, map(product_of, self.terms)), (self.target,)]))
 
     @cached_property
@@ -124,40 +178,102 @@ def bind(
     if weights is not None and counts is not None:
         raise UsageError("--weights and --counts cannot go together. Choose the one that says what the column means.")
     match = name_matcher([column.name for column in columns])
-    weights, counts, cluster = roles = [None if name is None else match(name) for name in (weights, counts, cluster)]
+    weights, counts = (None if given is None else _weighting(given, columns) for given in (weights, counts))
+    cluster = None if cluster is None else match(cluster)
     kinds = {column.name: column.kind for column in columns}
-    text = _default_formula(columns, roles) if formula is None else formula
-
-    def resolve(name: Name) -> str:
-        try:
-            return match(name.text)
-        except FitlineError as error:
-            raise pointing_at(text, name.at, str(error)) from None
-
-    left, right = (renamed(side, resolve) for side in parse_formula(text))
+    text = _default_formula(columns, [weights, counts, cluster]) if formula is None else formula
+    parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
+    left, right = parts.target, parts.features
     in_target = {name.text for name in names_in(left)}
+    elsewhere = {name.text for part in parts[2:] if part for name in names_in(part)}
+    elsewhere |= {
+        n.text for node in nodes_in(right) if getattr(node, "function", "") == "offset" for n in names_in(node)
+    }
+    taken = in_target | elsewhere
     mentioned = {name.text for name in names_in(right)}
     skipped: dict[str, str] = {}
 
     def others() -> list[str]:
-        candidates = [column for column in columns if column.name not in in_target]
+        candidates = [column for column in columns if column.name not in taken]
         skipped.update({c.name: c.skip for c in candidates if c.skip and c.name not in mentioned})
         return [column.name for column in candidates if column.skip is None]
 
-    expansion = Expansion(text, lambda name: kinds[name] == "label", others)
-    target = expansion.target(left)
+    def terms_of(part: Node | None, absorbing: bool = False) -> tuple[Term, ...]:
+        return () if part is None else Expansion(text, kinds.__getitem__, others, absorbing).terms(part)
+
+    expansion = Expansion(text, kinds.__getitem__, others)
+    outcome = expansion.target(left)
     if not in_target:
         raise pointing_at(text, left.at, "The target needs a column.", UsageError)
-    terms = expansion.terms(right)
+    exogenous, endogenous = expansion.features(right), terms_of(parts.endogenous)
+    absorbed, instruments = terms_of(parts.absorbed, absorbing=True), terms_of(parts.instruments)
+    terms, target = exogenous + endogenous, factor_of(outcome)
+    if parts.endogenous and (twice := [t for t in endogenous if t.key in {other.key for other in exogenous}]):
+        message = f"{twice[0].group} has instruments, so it cannot also be among the features before the bar."
+        raise pointing_at(text, parts.endogenous.at, message, UsageError)
+    if absorbed or parts.instruments:
+        raise UsageError("Absorbed effects and instruments cannot be fitted yet.")
     if len(terms) > MAX_TERMS:
         raise FitlineError(f"The formula has {TOO_MANY_TERMS}. Name the columns to fit.")
     if any(term.factors == (target,) for term in terms):
         raise pointing_at(text, left.at, f"{target.name} is the target, so it cannot also be a feature.", UsageError)
     if not terms and not expansion.intercept:
         raise pointing_at(text, right.at, "The formula leaves nothing to fit.", UsageError)
-    numeric = {n.text for term in terms for f in term.factors if not f.is_label for n in names_in(f.node)} | in_target
-    dates = tuple(sorted(name for name in numeric if kinds[name] == "date"))
-    return Design(text, target, terms, expansion.intercept, weights, counts, cluster, dates, tuple(skipped.items()))
+    if offsets := tuple(dict.fromkeys(expansion.offsets)):
+        target = factor_of(Operation(("-",) * len(offsets), (outcome, *offsets)))
+    factors = [target, *(factor for term in terms + absorbed + instruments for factor in term.factors)]
+    computed = (factor.node for factor in factors if not factor.is_label or isinstance(factor.node, Derived))
+    used = {node.text for root in computed for node in nodes_in(root, into_derived=True) if isinstance(node, Name)}
+    dates = tuple(sorted(name for name in used if kinds.get(name) == "date"))
+    roles = (weights, counts, cluster)
+    return Design(
+        text,
+        target,
+        terms,
+        expansion.intercept,
+        *roles,
+        dates,
+        tuple(skipped.items()),
+        absorbed,
+        endogenous,
+        instruments,
+    )
+
+
+def _resolved(node: Node, text: str, match: Callable[[str], str], compared: bool = False) -> Node:
+    """With each name as the data spells it."""
+    if not isinstance(node, Name):
+        compares = isinstance(node, Operation) and node.operators[0] in COMPARISONS
+        return with_children(node, partial(_resolved, text=text, match=match, compared=compares))
+    try:
+        return Name(match(node.text), at=node.at)
+    except FitlineError as error:
+        if compared and node.text.lower() in TRUTHS:
+            return Number(TRUTHS[node.text.lower()], at=node.at)
+        hint = f" If it is a label, put it in quotes: '{node.text}'." if compared and node.at else ""
+        raise pointing_at(text, node.at, f"{error}{hint}") from None
+
+
+def bind_expression(text: str, columns: Sequence[Column], noun: str = "expression") -> Node:
+    """Arithmetic, or if `noun` is "condition" a condition, tied to the columns and checked."""
+    kinds = {column.name: column.kind for column in columns}
+    node = _resolved(parse_expression(text, noun), text, name_matcher(list(kinds)))
+    checker = Checker(text, kinds.__getitem__)
+    checker.refuse_unlearned(node, "here")
+    return checker.condition(node) if noun == "condition" else checker.number(node)
+
+
+def _weighting(given: str, columns: Sequence[Column]) -> str:
+    """A column's name, or failing that an expression in its standard spelling."""
+    try:
+        return name_matcher([column.name for column in columns])(given)
+    except FitlineError:
+        if not re.search(r"[-+*/^(`<>=]", given):
+            raise
+    node = bind_expression(given, columns)
+    if not any(names_in(node)):
+        raise pointing_at(given, 0, "The weights need a column.", UsageError)
+    return node.text if isinstance(node, Name) else written(node)
 
 
 def _default_formula(columns: Sequence[Column], roles: Sequence[str | None]) -> str:

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from fitline.design.bind import Design, Product
-from fitline.doubled import Array, Doubled, rounded
+from fitline.design.evaluator import Evaluator
+from fitline.doubled import Array, rounded
 from fitline.errors import FitlineError
-from fitline.formula.tree import Call, Name, Node, Number, Operation, names_in, written
+from fitline.formula.tree import Name, names_in
 from fitline.sources.base import Batch
-
-OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def evaluate(products: Sequence[Product], batch: Batch, extended: bool = False) -> list[Any]:
@@ -23,67 +22,35 @@ def evaluate(products: Sequence[Product], batch: Batch, extended: bool = False) 
 
     With `extended`, powers and products are `Doubled`: rounding them costs half the digits of a hard polynomial fit.
     """
-    known: dict[Node, Any] = {}
-
-    def value(node: Node) -> Any:
-        if node not in known:
-            known[node] = compute(node)
-        return known[node]
-
-    def compute(node: Node) -> Any:
-        match node:
-            case Name(text):
-                column = np.asarray(batch.numbers[text], dtype=float)
-                return Doubled(column) if extended else column
-            case Number(number):
-                return np.float64(number)
-            case Call("I", argument):
-                return value(argument)
-            case Call(function, argument):
-                return getattr(np, function)(rounded(value(argument)))  # the parser admits only a fixed list
-            case Operation(("negate",), (operand,)):
-                return -value(operand)
-            case Operation(("^",), (base, Number(power))) if power.is_integer() and 1 <= power <= 5000:
-                return value(base) if power == 1 else raised(base, power)
-            case Operation(("^",), (base, exponent)):
-                return rounded(value(base)) ** rounded(value(exponent))
-            case Operation(operators, (first, *rest)):
-                steps = zip(operators, rest, strict=True)
-                return reduce(lambda total, step: OPERATORS[step[0]](total, value(step[1])), steps, value(first))
-
-    def raised(base: Node, power: float) -> Any:
-        low, high = (Operation(("^",), (base, Number(half))) for half in (power // 2, power - power // 2))
-        return value(low) * value(high)
+    evaluator = Evaluator(batch, extended)
 
     def column(product: Product) -> Any:
         if len(product) == 1 and isinstance(product[0].node, Name):
             return batch.numbers[product[0].node.text]
         with np.errstate(all="ignore"):
-            result = reduce(operator.mul, (value(factor.node) for factor in product))
+            result = reduce(operator.mul, (evaluator.value(factor.node) for factor in product))
         if np.ndim(rounded(result)) == 0:
             result = np.full(batch.rows, result)
-        _check_defined(product, rounded(result), batch)
+        if not np.isfinite(rounded(result)).all():
+            inputs = list(dict.fromkeys(name.text for factor in product for name in names_in(factor.node)))
+            check_defined(":".join(factor.name for factor in product), inputs, rounded(result), batch)
         return result
 
-    try:
-        return [column(product) for product in products]
-    finally:
-        # The functions above refer to each other, and that cycle would hold the rows until the next collection.
-        value = None  # type: ignore[assignment]
+    return [column(product) for product in products]
 
 
-def _check_defined(product: Product, result: Array, batch: Batch) -> None:
+def offset_of(design: Design, batch: Batch) -> Array | float:
+    """What each row's prediction has beside its terms."""
+    return sum(evaluate([(factor,) for factor in design.offsets], batch), 0.0)
+
+
+def check_defined(expression: str, inputs: Sequence[str], result: Array, batch: Batch) -> None:
     """Refuse a result that is not finite, unless it is a gap that came from a gap."""
-    finite = np.isfinite(result)
-    if finite.all():
-        return
-    rows = np.flatnonzero(~finite)
-    inputs = list(dict.fromkeys(name.text for factor in product for name in names_in(factor.node)))
+    rows = np.flatnonzero(~np.isfinite(result))
     complete = rows[~gaps_in(inputs, batch, rows).any(axis=0)]
     if len(complete):
         row = int(complete[0])
         cells = " and ".join(f"{name} is {float(batch.numbers[name][row]):g}" for name in inputs)
-        expression = ":".join(written(factor.node, str) for factor in product)
         raise FitlineError(
             f"{batch.where(row)}, column {', '.join(inputs)}: {expression} has no finite value where {cells}.\n"
             "Change the formula, fix the cell, or treat its value as missing with --missing."

@@ -17,8 +17,8 @@ import pyarrow as pa
 from fitline.display.spreadsheet import FORMULA_START, SIGNED_NUMBER, as_text_cell
 from fitline.doubled import Array
 from fitline.errors import FitlineError, UsageError
-from fitline.sources import arrow
 from fitline.sources.base import Batch
+from fitline.sources.cells import arrow
 
 Format = Literal["csv", "tsv", "parquet"]
 SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".parquet": "parquet", ".pq": "parquet"}

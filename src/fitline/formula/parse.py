@@ -1,117 +1,188 @@
-"""A recursive-descent parser for formulas."""
+"""The parser of formulas and conditions. It climbs by precedence, and evaluates nothing."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from fitline.errors import FitlineError, UsageError
-from fitline.formula.tree import PLAIN_NAME, Call, Dot, Name, Node, Number, Operation, pointing_at
+from fitline.formula.functions import FUNCTIONS, WHOLE
+from fitline.formula.tokens import Token, tokens_of
+from fitline.formula.tree import (
+    COMPARISONS,
+    PRECEDENCE,
+    Call,
+    Dot,
+    Line,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Text,
+    children,
+    pointing_at,
+)
 
 MAX_DEPTH = 100
-FUNCTIONS = ("log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "I", "C", "poly")
-LEVELS = (("+", "-"), ("*", "/"), (":",))
-
-TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-      | (?P<name>{PLAIN_NAME})
-      | (?P<backticks>`(?:[^`]|``)*+`)
-      | (?P<text>"(?:[^"]|"")*+"|'(?:[^']|'')*+')
-      | (?P<symbol>\*\*|[-+*/:^~(),=.])
-      | (?P<stray>\S)""",
-    re.VERBOSE,
-)
+MAX_HEIGHT = 2 * MAX_DEPTH + 5  # one pair of brackets can hold several levels of operators
+TERMS = PRECEDENCE["+"]  # outside all brackets a formula has nothing looser, and "|" divides its parts
+OPERAND_STARTS = ("name", "backticks", "number", "text", "(", "!")
 BACKTICKS_HINT = "A column name with spaces or signs in it goes in backticks, as in `Wind speed`."
+T = TypeVar("T")
 
 
-class Token(NamedTuple):
-    kind: str  # a group of TOKEN, the symbol itself, or "end"
-    text: str
-    at: int
+class Parts(NamedTuple):
+    """`target ~ features | absorbed | endogenous ~ instruments`"""
+
+    target: Node
+    features: Node
+    absorbed: Node | None = None
+    endogenous: Node | None = None
+    instruments: Node | None = None
+
+
+def parse_parts(formula: str) -> Parts:
+    if "~" not in formula:
+        raise pointing_at(formula, 0, 'A formula needs a "~", as in "price ~ size + age".', UsageError)
+    parser = _Parser(formula, "formula")
+    target = parser.whole(TERMS)
+    parser.expect("~")
+    parts = Parts(target, parser.whole(TERMS))
+    while parts.instruments is None and parser.accept("|"):
+        part = parser.whole(TERMS)
+        if parser.accept("~"):
+            parts = parts._replace(endogenous=part, instruments=parser.whole(TERMS))
+        elif parts.absorbed is None:
+            parts = parts._replace(absorbed=part)
+        else:
+            raise parser.error(part.at, 'Absorbed columns are joined by "+", as in "y ~ x | firm + year".')
+    if parser.next.kind == "|":
+        raise parser.error(parser.next.at, 'The instruments come last, as in "y ~ x | firm | educ ~ z".')
+    parser.expect("end")
+    return parts
 
 
 def parse_formula(formula: str) -> tuple[Node, Node]:
-    """The trees on either side of the tilde."""
-    if "~" not in formula:
-        raise pointing_at(formula, 0, 'A formula needs a "~", as in "price ~ size + age".', UsageError)
-    parser = _Parser(formula)
-    target = parser.chain()
-    parser.expect("~")
-    features = parser.chain()
-    parser.expect("end")
-    return target, features
+    """The trees on either side of the first tilde."""
+    return parse_parts(formula)[:2]
 
 
-def parse_expression(text: str) -> Node:
-    parser = _Parser(text)
-    node = parser.chain()
+def parse_expression(text: str, noun: str = "expression") -> Node:
+    """Arithmetic or a condition."""
+    parser = _Parser(text, noun)
+    node = parser.whole(0)
     parser.expect("end")
     return node
 
 
-def _tokens(formula: str) -> Iterator[Token]:
-    for match in TOKEN.finditer(formula):
-        kind, text = str(match.lastgroup), match.group()
-        if kind in ("backticks", "text"):
-            text = text[1:-1].replace(text[0] * 2, text[0])
-        elif kind == "symbol":
-            kind = "^" if text == "**" else text
-        yield Token(kind, text, match.start())
-    yield Token("end", "", len(formula))
-
-
 class _Parser:
-    def __init__(self, formula: str) -> None:
-        self.formula = formula
-        self.tokens = _tokens(formula)
+    def __init__(self, formula: str, noun: str) -> None:
+        self.formula, self.noun = formula, noun
+        self.tokens = tokens_of(formula)
         self.next = next(self.tokens)
-        self.depth = 0
+        self.after = next(self.tokens, self.next)
+        self.depth = 0  # of brackets and signs
+        self.open = 0  # expressions that are not finished
 
     def take(self) -> Token:
-        token, self.next = self.next, next(self.tokens, self.next)
+        token, self.next, self.after = self.next, self.after, next(self.tokens, self.after)
         return token
+
+    def accept(self, kind: str) -> bool:
+        found = self.next.kind == kind
+        if found:
+            self.take()
+        return found
+
+    def expect(self, kind: str) -> None:
+        if not self.accept(kind):
+            joint = 'a "+"' if self.noun == "formula" else "an operator"
+            raise self.unexpected(self.next, f"{joint} or the end" if kind == "end" else f'a "{kind}"')
 
     def error(self, at: int, message: str) -> FitlineError:
         return pointing_at(self.formula, at, message, UsageError)
 
+    def too_deep(self, at: int) -> FitlineError:
+        return self.error(at, f"The {self.noun} is nested more than {MAX_DEPTH} deep. Write it more simply.")
+
     def unexpected(self, token: Token, wanted: str) -> FitlineError:
         if token.kind == "end":
-            return self.error(token.at, f"The formula ends where {wanted} should come.")
+            return self.error(token.at, f"The {self.noun} ends where {wanted} should come.")
         if token.kind == "stray" and token.text in "`'\"":
             return self.error(token.at, f"This {token.text} is never closed.")
-        hint = f" {BACKTICKS_HINT}" if token.kind in ("name", "number", "stray", "text") else ""
-        return self.error(token.at, f'The formula has "{token.text}" where {wanted} should come.{hint}')
+        hint = f" {BACKTICKS_HINT}" if token.kind in ("name", "number", "stray", "text", "[") else ""
+        if token.text.lower() == "is":
+            hint = " Compare with ==, and ask for a gap with missing(x)."
+        elif token.operator in COMPARISONS and self.noun == "formula":
+            hint = f" A condition goes inside I(), as in I(age >= 18). {BACKTICKS_HINT}"
+        return self.error(token.at, f'The {self.noun} has "{token.text}" where {wanted} should come.{hint}')
 
-    def expect(self, kind: str) -> Token:
-        if self.next.kind != kind:
-            raise self.unexpected(self.next, 'a "+" or the end' if kind == "end" else f'a "{kind}"')
-        return self.take()
+    def whole(self, loosest: int) -> Node:
+        """An expression that is not too tall for the functions that walk it."""
+        node = self.expression(loosest)
+        level = [node]
+        for _ in range(MAX_HEIGHT):
+            if not (level := [child for parent in level for child in children(parent)]):
+                return node
+        raise self.too_deep(level[0].at)
 
-    def chain(self, level: int = 0) -> Node:
-        operators: list[str] = []
-        operands = []
-        while True:
-            operands.append(self.chain(level + 1) if level + 1 < len(LEVELS) else self.signed())
-            if self.next.kind not in LEVELS[level]:
-                break
-            operators.append(self.take().kind)
-        return Operation(tuple(operators), tuple(operands), at=operands[0].at) if operators else operands[0]
+    def operator(self) -> tuple[str, int]:
+        """The operator that follows an operand, and its precedence: -1 if there is none."""
+        name = self.next.operator
+        if name == "not":
+            name = "not in" if self.after.operator == "in" else ""
+        return name, PRECEDENCE.get(name, -1)
 
-    def signed(self) -> Node:
+    def expression(self, loosest: int) -> Node:
+        """Operands joined by operators of this precedence or a tighter one."""
+        self.open += 1
+        if self.open > MAX_HEIGHT:
+            raise self.too_deep(self.next.at)
+        node = self.signed(loosest)
+        while (rank := self.operator()[1]) >= loosest:
+            operators: list[str] = []
+            operands = [node]
+            while self.operator()[1] == rank:
+                if operators and operators[0] in COMPARISONS:
+                    raise self.error(self.next.at, 'Join two comparisons with "and", as in 18 <= age and age < 65.')
+                operators.append(self.operator()[0])
+                for _ in operators[-1].split():
+                    self.take()
+                if operators[-1] in ("in", "not in"):
+                    operands += self.listed(lambda: self.expression(TERMS))
+                else:
+                    operands.append(self.expression(rank + 1))
+            node = Operation(tuple(operators), tuple(operands), at=node.at)
+        self.open -= 1
+        return node
+
+    def listed(self, item: Callable[[], T]) -> list[T]:
+        closing = "]" if self.next.kind == "[" else ")"
+        self.expect("[" if closing == "]" else "(")
+        items = []
+        while not self.accept(closing):
+            items.append(item())
+            if self.next.kind != closing:
+                self.expect("," if self.next.kind != "end" else closing)
+        return items
+
+    def signed(self, loosest: int = TERMS) -> Node:
         at = self.next.at
         if self.depth > MAX_DEPTH:
-            raise self.error(at, f"The formula is nested more than {MAX_DEPTH} deep. Write it more simply.")
+            raise self.too_deep(at)
         self.depth += 1
         node: Node
-        if self.next.kind == "-":
+        denies = self.next.kind == "!" or (self.next.operator == "not" and self.after.kind in OPERAND_STARTS)
+        if denies and loosest < TERMS:
             self.take()
+            node = Operation(("not",), (self.expression(PRECEDENCE["not"]),), at=at)
+        elif self.accept("-"):
             node = Operation(("negate",), (self.signed(),), at=at)
         else:
             node = self.atom()
-            if self.next.kind == "^":
-                self.take()
+            if self.accept("^") or self.accept("**"):
                 node = Operation(("^",), (node, self.signed()), at=at)
         self.depth -= 1
         return node
@@ -125,39 +196,68 @@ class _Parser:
                 return Name(token.text, at=token.at)
             case "number" if math.isfinite(float(token.text)):
                 return Number(float(token.text), at=token.at)
+            case "text":
+                return Text(token.text, at=token.at)
             case ".":
                 return Dot(at=token.at)
             case "(":
-                node = self.chain()
+                node = self.expression(0)
                 self.expect(")")
                 return node
         raise self.unexpected(token, "a column")
 
-    def call(self, function: Token) -> Call:
-        if function.text not in FUNCTIONS:
-            known = ", ".join(FUNCTIONS)
-            message = f'"{function.text}" is not a function that formulas know: {known}. {BACKTICKS_HINT}'
-            raise self.error(function.at, message)
+    def call(self, name: Token) -> Node:
         self.expect("(")
-        argument, option = self.chain(), None
-        if function.text == "poly":
-            option = self.option(
-                "degree", "poly needs a whole degree of 1 or more, as in poly(x, 3).", r"0*[1-9][0-9]*"
-            )
-        elif function.text == "C" and self.next.kind == ",":
-            option = self.option("ref", 'C takes a baseline, as in C(region, ref="west").', r"(?s).+")
+        if name.text == "line":
+            self.expect(")")
+            return Line(at=name.at)
+        if name.text not in FUNCTIONS:
+            known = ", ".join(FUNCTIONS)
+            raise self.error(name.at, f'"{name.text}" is not a function that formulas know: {known}. {BACKTICKS_HINT}')
+        function, argument = FUNCTIONS[name.text], self.expression(0)
+        option, settings = self.options(name.text)
+        if name.text == "poly" and option is None:
+            raise self.error(self.next.at, function.usage)
         self.expect(")")
-        return Call(function.text, argument, option, at=function.at)
+        part = None
+        if function.parts and self.accept("["):
+            part = int(self.word(WHOLE, "A spline's columns are numbered from 1."))
+            self.expect("]")
+        in_order = tuple((keyword, settings[keyword]) for keyword in function.settings if keyword in settings)
+        call = Call(name.text, argument, option, in_order, part, at=name.at)
+        if fault := function.fault(call):
+            raise self.error(name.at, fault)
+        return call
 
-    def option(self, keyword: str, usage: str, pattern: str) -> str:
-        if self.next.kind != ",":
-            raise self.error(self.next.at, usage)
-        self.take()
-        if self.next[:2] == ("name", keyword):
-            self.take()
-            self.expect("=")
-        sign = self.take().text if self.next.kind == "-" else ""
-        value = self.take()
-        if value.kind not in ("number", "text", "name") or not re.fullmatch(pattern, sign + value.text):
-            raise self.error(value.at, usage)
-        return sign + value.text
+    def options(self, name: str) -> tuple[str | None, dict[str, tuple[float, ...]]]:
+        """What follows a function's argument: its option, by place or by keyword, and its settings."""
+        function, option = FUNCTIONS[name], None
+        settings: dict[str, tuple[float, ...]] = {}
+        while function.usage and self.accept(","):
+            at, keyword = self.next.at, function.option
+            if self.next.kind == "name" and self.after.kind == "=":
+                keyword = self.take().text
+                self.take()
+            if keyword in function.settings and keyword not in settings:
+                settings[keyword] = tuple(self.listed(self.number) if self.next.kind in ("(", "[") else [self.number()])
+                if function.settings[keyword] not in (None, len(settings[keyword])):
+                    raise self.error(at, function.usage)
+            elif keyword is not None and keyword == function.option and option is None:
+                option = self.word(r"(?s).+" if name == "C" else WHOLE, function.usage)
+            else:
+                raise self.error(at, function.usage)
+        return option, settings
+
+    def word(self, pattern: str, usage: str) -> str:
+        sign = "-" if self.accept("-") else ""
+        token = self.take()
+        if token.kind not in ("number", "text", "name") or not re.fullmatch(pattern, sign + token.text):
+            raise self.error(token.at, usage)
+        return sign + token.text
+
+    def number(self) -> float:
+        sign = -1 if self.accept("-") else 1
+        token = self.take()
+        if token.kind != "number" or not math.isfinite(float(token.text)):
+            raise self.error(token.at, "A number should come here.")
+        return sign * float(token.text)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from fitline.errors import FitlineError, UsageError
-from fitline.formula.tree import Call, Dot, Name, Node, Number, Operation, pointing_at, written
+from fitline.formula.derive import with_derived
+from fitline.formula.functions import FUNCTIONS
+from fitline.formula.kinds import Checker
+from fitline.formula.tree import Call, Derived, Dot, Name, Node, Number, Operation, is_condition, shown, written
 
 MAX_TERMS = 5000
 TOO_MANY_TERMS = f"more than {MAX_TERMS:,} terms, which is the limit"
@@ -35,9 +37,13 @@ class Term(NamedTuple):
 
 
 def factor_of(node: Node) -> Factor:
-    if isinstance(node, Call) and node.function == "C":
-        return Factor(written(node), written(node.argument, str), node.argument, True, node.option)
-    return Factor(written(node), written(node, str), node, False, None)
+    """From a checked expression, or from a factor's code that was parsed again."""
+    match node:
+        case Call("C", Name(text) as column, baseline):
+            return Factor(written(node), text, column, True, baseline)
+        case Call("C", argument, baseline):
+            return Factor(written(node), shown(argument), Derived(shown(argument), argument), True, baseline)
+    return Factor(written(node), shown(node), with_derived(node), False, None)
 
 
 # While expanding, a term is the set of its factors, each with the group that it came from.
@@ -45,28 +51,40 @@ Terms = dict[frozenset[Factor], dict[Factor, str]]
 
 
 @dataclass
-class Expansion:
-    """One walk over a formula's tree. `others` gives the columns that `.` stands for."""
+class Expansion(Checker):
+    """One walk over a part of a formula. `others` gives the columns that `.` stands for."""
 
-    formula: str
-    is_label: Callable[[str], bool]
     others: Callable[[], Sequence[str]]
+    absorbing: bool = False  # every column is taken as labels
     intercept: bool = True
     order: dict[Factor, int] = field(default_factory=dict)
+    offsets: list[Call] = field(default_factory=list)
 
-    def error(self, node: Node, message: str, kind: type[FitlineError] = UsageError) -> FitlineError:
-        return pointing_at(self.formula, node.at, message, kind)
-
-    def target(self, node: Node) -> Factor:
+    def target(self, node: Node) -> Node:
         if isinstance(node, Operation) and node.operators != ("^",):
             raise self.error(node, "The target is one column. Put arithmetic on it inside I(), as in I(a / b).")
-        self.check_arithmetic(node)
-        return factor_of(node)
+        return self.number(node)
+
+    def features(self, node: Node) -> tuple[Term, ...]:
+        """The terms, with any offsets that are added to them set aside."""
+        signed = [("+", node)]
+        if isinstance(node, Operation) and node.operators[0] in ("+", "-"):
+            signed = list(zip(("+", *node.operators), node.operands, strict=True))
+        kept = []
+        for sign, operand in signed:
+            if sign == "+" and isinstance(operand, Call) and operand.function == "offset":
+                self.offsets.append(replace(operand, argument=self.number(operand.argument)))
+            else:
+                kept.append((sign, operand))
+        return self.ordered(self.added([sign for sign, _ in kept], [operand for _, operand in kept]))
 
     def terms(self, node: Node) -> tuple[Term, ...]:
+        return self.ordered(self.expand(node))
+
+    def ordered(self, expanded: Terms) -> tuple[Term, ...]:
         """Main effects first, then pairs, and so on; within a term, factors in the order first written."""
         terms = []
-        for groups in sorted(self.expand(node).values(), key=len):
+        for groups in sorted(expanded.values(), key=len):
             factors = tuple(sorted(groups, key=self.order.__getitem__))
             terms.append(Term(factors, ":".join(groups[factor] for factor in factors)))
         return tuple(terms)
@@ -84,10 +102,14 @@ class Expansion:
             case Call("poly", argument, str(degree)):
                 if float(degree) > MAX_TERMS:
                     raise self.error(node, f"The formula has {TOO_MANY_TERMS}.")
-                self.check_arithmetic(argument)
+                self.number(argument)
                 base = Call("I", argument) if isinstance(argument, Operation) else argument
                 powers = [Operation(("^",), (base, Number(float(n)))) for n in range(2, int(float(degree)) + 1)]
-                return self.main_effects([base, *powers], written(node, str))
+                return self.main_effects([base, *powers], shown(node))
+            case Call(function, part=None) if parts := FUNCTIONS[function].parts:
+                return self.main_effects([replace(node, part=part + 1) for part in range(parts(node))], shown(node))
+            case Operation() if is_condition(node):
+                raise self.error(node, "A condition goes inside I(), as in I(age >= 18).")
             case Operation(("^",), (Operation() | Dot(), _)):
                 raise self.error(node, "Write I((a + b)^2) for the square of a sum, or a * b for an interaction.")
         return self.main_effects([node])
@@ -95,13 +117,8 @@ class Expansion:
     def main_effects(self, nodes: Sequence[Node], group: str | None = None) -> Terms:
         terms: Terms = {}
         for node in nodes:
-            if isinstance(node, Name) and self.is_label(node.text):
-                node = Call("C", node)
-            elif not (isinstance(node, Call) and node.function == "C"):
-                self.check_arithmetic(node)
-            elif not isinstance(node.argument, Name):
-                raise self.error(node.argument, "C() takes the name of one column.")
-            factor = factor_of(node)
+            is_label = self.is_label(node) or (isinstance(node, Call) and FUNCTIONS[node.function].labels)
+            factor = factor_of(self.labels(node) if is_label or self.absorbing else self.number(node))
             self.order.setdefault(factor, len(self.order))
             terms[frozenset([factor])] = {factor: group or factor.name}
         return terms
@@ -138,15 +155,3 @@ class Expansion:
             pairs = {a | b: terms[a] | right[b] for a in terms for b in right}
             terms = terms | right | pairs if operator == "*" else pairs
         return terms
-
-    def check_arithmetic(self, node: Node) -> None:
-        match node:
-            case Name(text) if self.is_label(text):
-                raise self.error(node, f"Column {text} holds text, where the formula needs numbers.", FitlineError)
-            case Dot() | Call("C" | "poly") | Operation((":", *_), _):
-                raise self.error(node, "This cannot be used as a single number.")
-            case Call(_, argument):
-                self.check_arithmetic(argument)
-            case Operation(_, operands):
-                for operand in operands:
-                    self.check_arithmetic(operand)

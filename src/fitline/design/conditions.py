@@ -1,0 +1,48 @@
+"""A condition on rows, tied to the columns of a source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitline.design.bind import bind_expression
+from fitline.design.derived import request_of
+from fitline.design.evaluator import Evaluator, Truth
+from fitline.formula.derive import supplied_in
+from fitline.formula.tree import Name, Node, Operation, Text, as_labels, nodes_in, shown
+from fitline.sources.base import Batch, Column, Request, clean_name
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str  # as it was typed, which is what the nodes' places refer to
+    node: Node
+
+    @property
+    def request(self) -> Request:
+        """What `truth` reads. The names of `supplied` are among its numbers."""
+        return request_of([self.node])
+
+    @property
+    def supplied(self) -> dict[str, Node]:
+        """Each `lag`, `diff` and `line()` in it, the innermost first."""
+        return supplied_in([self.node])
+
+    def truth(self, batch: Batch) -> Truth:
+        with np.errstate(all="ignore"):
+            return Truth(*(np.broadcast_to(mask, batch.rows) for mask in Evaluator(batch).truth(self.node)))
+
+    def named_labels(self) -> Iterator[tuple[str, str, int]]:
+        """Each label that it matches a column against: the column, the label, and its place in the text."""
+        for node in nodes_in(self.node):
+            if isinstance(node, Operation) and node.operators[0] in ("==", "!=", "in", "not in"):
+                for column in map(as_labels, node.operands):
+                    if isinstance(column, Name):
+                        texts = (operand for operand in node.operands if isinstance(operand, Text))
+                        yield from ((shown(column), clean_name(text.value), text.at) for text in texts)
+
+
+def bind_condition(text: str, columns: Sequence[Column]) -> Condition:
+    return Condition(text, bind_expression(text, columns, "condition"))

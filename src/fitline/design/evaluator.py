@@ -1,0 +1,164 @@
+"""The value of a checked expression in each row of a batch.
+
+A condition has three values, as in SQL: it holds, it fails, or a gap leaves it unknown. As a number it is 1, 0 or NaN.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.doubled import Array, Doubled, rounded
+from fitline.formula.derive import is_supplied
+from fitline.formula.functions import FUNCTIONS
+from fitline.formula.kinds import number_for
+from fitline.formula.terms import MAX_TERMS
+from fitline.formula.tree import Call, Name, Node, Number, Operation, Text, as_labels, is_condition, shown
+from fitline.sources.base import Batch, Labels, clean_name
+from fitline.sources.cells.grammar import spell
+
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+# Each with its opposite. Beside a gap neither is true.
+ORDERINGS = {
+    "<": (np.less, np.greater_equal),
+    "<=": (np.less_equal, np.greater),
+    ">": (np.greater, np.less_equal),
+    ">=": (np.greater_equal, np.less),
+}
+
+
+class Truth(NamedTuple):
+    """For each row, whether a condition holds and whether it fails. Where it is unknown, it does neither."""
+
+    holds: Array
+    fails: Array
+
+    def denied(self) -> Truth:
+        return Truth(self.fails, self.holds)
+
+    def both(self, other: Truth) -> Truth:
+        return Truth(self.holds & other.holds, self.fails | other.fails)
+
+    def either(self, other: Truth) -> Truth:
+        return Truth(self.holds | other.holds, self.fails & other.fails)
+
+
+@dataclass
+class Evaluator:
+    """It keeps what it works out, since terms share their parts. The caller silences NumPy's warnings."""
+
+    batch: Batch
+    extended: bool = False
+    known: dict[Node, Any] = field(default_factory=dict)
+
+    def value(self, node: Node) -> Any:
+        if node in self.known:
+            return self.known[node]
+        match node:
+            case _ if isinstance(node, Name) or is_supplied(node):
+                column = np.asarray(self.batch.numbers[node.text if isinstance(node, Name) else shown(node)], float)
+                result = Doubled(column) if self.extended else column
+            case Number(number):
+                result = np.float64(number)
+            case _ if is_condition(node):
+                holds, fails = self.truth(node)
+                result = np.where(holds | fails, holds, np.nan)
+            case Call(part=int(part)):
+                result = self.value(replace(node, part=None))[part - 1]
+            case Call(function, argument, settings=settings):
+                result = self.value(argument)
+                if compute := FUNCTIONS[function].value:
+                    result = compute(rounded(result), **dict(settings))
+            case Operation(("negate",), (operand,)):
+                result = -self.value(operand)
+            case Operation(("^",), (base, exponent)):
+                result = self.power(base, exponent)
+            case Operation(operators, (first, *rest)):
+                result = self.value(first)
+                for sign, operand in zip(operators, rest, strict=True):
+                    result = ARITHMETIC[sign](result, self.value(operand))
+        self.known[node] = result
+        return result
+
+    def power(self, base: Node, exponent: Node) -> Any:
+        """A whole power is the product of two halves, which keeps extended precision."""
+        if not (isinstance(exponent, Number) and exponent.value.is_integer() and 1 <= exponent.value <= MAX_TERMS):
+            return rounded(self.value(base)) ** rounded(self.value(exponent))
+        if exponent.value == 1:
+            return self.value(base)
+        half = exponent.value // 2
+        low, high = (Operation(("^",), (base, Number(power))) for power in (half, exponent.value - half))
+        return self.value(low) * self.value(high)
+
+    def labels(self, node: Node) -> Labels:
+        """A column's own, a date part's names, or the spelling of any other numbers."""
+        if isinstance(node, Name):
+            return self.batch.labels[node.text]
+        values = rounded(self.value(node))
+        known = np.isfinite(values)
+        if isinstance(node, Call) and (names := FUNCTIONS[node.function].labels):
+            return Labels(np.where(known, values - min(names), -1).astype(np.int32), list(names.values()))
+        distinct = np.unique(values[known])
+        return Labels(np.where(known, np.searchsorted(distinct, values), -1), [spell(value) for value in distinct])
+
+    def truth(self, node: Node) -> Truth:
+        match node:
+            case Operation(("not",), (operand,)):
+                return self.truth(operand).denied()
+            case Operation(("and", *_), operands):
+                return reduce(Truth.both, map(self.truth, operands))
+            case Operation(("or", *_), operands):
+                return reduce(Truth.either, map(self.truth, operands))
+            case Call("missing", argument):
+                inside = as_labels(argument)
+                gaps = self.labels(inside).codes < 0 if inside else np.isnan(rounded(self.value(argument)))
+                return Truth(gaps, ~gaps)
+            case Operation((sign,), operands) if is_condition(node):
+                if any(map(as_labels, operands)):
+                    return self.compared_labels(sign, operands)
+                subject = next(operand for operand in operands if not isinstance(operand, Text))
+                return _compared(sign, [self.comparable(operand, subject) for operand in operands])
+        return _compared("!=", [rounded(self.value(node)), 0.0])
+
+    def comparable(self, node: Node, subject: Node) -> Any:
+        """A column keeps its own type, so that a float32 0.1 equals the 0.1 that was typed."""
+        match node:
+            case Name(text):
+                return self.batch.numbers[text]
+            case Text(text):
+                return number_for(text, subject)
+        value = rounded(self.value(node))
+        return value if np.ndim(value) else float(value)
+
+    def compared_labels(self, sign: str, operands: Sequence[Node]) -> Truth:
+        """Labels are compared by their places in sorted order."""
+        columns = {node: self.labels(inside) for node in operands if (inside := as_labels(node))}
+        texts = {node: clean_name(node.value) for node in operands if isinstance(node, Text)}
+        every = sorted({*texts.values(), *(name for column in columns.values() for name in column.names)})
+        place = {name: float(place) for place, name in enumerate(every)}
+        sides: dict[Node, Any] = {node: place[text] for node, text in texts.items()}
+        for node, column in columns.items():
+            places = np.array([*(place[name] for name in column.names), np.nan])  # the last is for a gap's code, -1
+            sides[node] = places if len(columns) == 1 else places[column.codes]
+        truth = _compared(sign, [sides[node] for node in operands])
+        if len(columns) > 1:
+            return truth
+        return Truth(truth.holds.take(column.codes), truth.fails.take(column.codes))  # each label was judged once
+
+
+def _compared(sign: str, sides: Sequence[Any]) -> Truth:
+    left, *others = sides
+    if sign in ORDERINGS:
+        return Truth(*(compare(left, others[0]) for compare in ORDERINGS[sign]))
+    if len(others) > 16 and not any(map(np.ndim, others)):
+        found = np.isin(left, np.array(others, np.result_type(left, 1.0)))
+        equal = Truth(found, ~found & ~np.isnan(left))
+    else:
+        each = (Truth(np.equal(left, other), np.less(left, other) | np.greater(left, other)) for other in others)
+        equal = reduce(Truth.either, each)
+    return equal if sign in ("==", "in") else equal.denied()
