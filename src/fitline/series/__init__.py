@@ -1,0 +1,1 @@
+"""Rows in time: their step, their order, their lags, and sums over neighbours."""
