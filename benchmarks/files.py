@@ -217,10 +217,11 @@ def _against_dask_ml(work: str, path: Path, expected: Any, seconds: float) -> No
 
 def partitions(folder: Path, rows: int) -> None:
     """What one partition costs a cluster, in bytes and in processor time."""
-    from fitline.api.job import opened
+    from fitline.api.opening import opened
     from fitline.scan.parcel import parcel_of
     from fitline.scan.summarize import summarize_source
     from fitline.scan.threads import Threads
+    from fitline.spec import spec_of
 
     costs: dict[str, list[float]] = {}
 
@@ -241,7 +242,7 @@ def partitions(folder: Path, rows: int) -> None:
 
     for suffix, name in FORMATS.items():
         costs.clear()
-        with opened("fit", folder / f"large.{suffix}", None, {}) as job:
+        with opened(folder / f"large.{suffix}", None, spec_of("fit", {})) as job:
             summarize_source(Measuring(1), job.data, job.design)
         usual = {what: statistics.median(values) for what, values in costs.items()}
         report(

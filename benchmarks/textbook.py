@@ -7,6 +7,7 @@ from race import Peer, linear_data, race
 from sklearn.linear_model import LinearRegression, SGDRegressor
 
 import fitline
+from fitline import Summary
 
 
 def student_descent(features, target, rate, steps):
@@ -46,7 +47,9 @@ def main():
     points = np.stack(np.meshgrid(np.linspace(-9, 9, 100), np.linspace(-3, 3, 100)), axis=-1).reshape(-1, 2)
     surface = Peer(lambda: student_surface(x[:, 0], y, points), 200)
     work = "a 100 x 100 cost surface, 100,000 rows"
-    race(work, lambda: fitline.fit(x, y).summary.cost(points), {"NumPy": surface}, 3)  # the pass that `cost` makes
+    race(
+        work, lambda: Summary.of(fitline.fit(x, y).first_pass).cost(points), {"NumPy": surface}, 3
+    )  # the pass that `cost` makes
     race("the same from `summarize`", lambda: fitline.summarize(x, y).cost(points), {"NumPy": surface}, 3)
 
     x, y = linear_data(1_000_000, 10)

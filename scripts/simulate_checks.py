@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 
 import fitline
-from fitline.inference.tables import term_table
+from fitline.questions.tables import term_table
 
 TRIALS = {50: 400, 500: 400, 100_000: 100}  # by rows
 COVERAGE_TRIALS = {50: 2000, 500: 2000, 100_000: 600}

@@ -11,7 +11,7 @@ import pytest
 
 import fitline
 from fitline.cli.commands import COMMANDS
-from fitline.cli.options import PARAMETERS
+from fitline.options import OPTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,5 +44,5 @@ def test_the_readme_shows_what_the_command_really_prints(tmp_path):
 
 def test_the_reference_has_every_command_and_option():
     text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    flags = ["--range" if name == "ranges" else "--" + name.replace("_", "-") for name in PARAMETERS if name.islower()]
+    flags = [option.flag for option in OPTIONS.values()]
     assert [name for name in flags + [f"fitline {each.name}" for each in COMMANDS] if name not in text] == []

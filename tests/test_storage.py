@@ -80,7 +80,7 @@ def test_todays_rows_add_to_yesterdays(command, tmp_path):
         (lambda text: text[:300], "damaged"),
         (lambda text: text.replace('"coef": [', '"coef": [1, '), "damaged"),
         (lambda text: text.replace('"factors": ["x"]', '"factors": ["open(1)"]'), "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer fitline"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "newer fitline"),
         (lambda text: '{"name": "other"}', "not a model"),
         (lambda text: "x,y\n1,2\n", "not a model"),
     ],

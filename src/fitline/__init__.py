@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fitline.errors import Diverged, FitlineError, FitlineWarning
+from fitline.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fitline import plots
@@ -18,11 +19,10 @@ if TYPE_CHECKING:
     from fitline.api.lab import lab
     from fitline.api.learning import cost, descend, grid
     from fitline.api.looking import peek, sample
+    from fitline.api.model import Model
+    from fitline.api.summary import Summary
     from fitline.api.using import export, load, predict, score, show
-    from fitline.model import Model
-    from fitline.summary.record import Summary
 
-__version__ = "0.1.0"
 __all__ = [
     "Diverged",
     "FitlineError",
@@ -53,8 +53,8 @@ _HOMES = {
     "api.lab": ("lab",),
     "api.looking": ("peek", "sample"),
     "api.using": ("export", "load", "predict", "score", "show"),
-    "model": ("Model",),
-    "summary.record": ("Summary",),
+    "api.model": ("Model",),
+    "api.summary": ("Summary",),
 }
 
 

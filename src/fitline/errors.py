@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from fitline.solve.descent import Descent
+from typing import Any
 
 
 class FitlineError(ValueError):
@@ -25,7 +22,7 @@ class CellError(FitlineError):
 class Diverged(FitlineError):
     """Gradient descent moved away from the minimum. `descent` holds the run, `result` its JSON form."""
 
-    descent: Descent
+    descent: Any
     result: dict[str, object]
 
 

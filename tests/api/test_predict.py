@@ -110,7 +110,7 @@ def test_each_row_has_its_true_line_in_a_file_of_many_partitions(tmp_path):
     (tmp_path / "long.csv").write_text("A title\nx,y,note\n" + text)
     model = fitline.fit(tmp_path / "long.csv", "y ~ x", rows=tmp_path / "rows.parquet")
     kept = lines[(lines % 1000 != 0) & (lines % 77 != 0)]
-    assert [line for _, line in model.summary.sample.dropped] == list(range(77, 21 * 77, 77))
+    assert [line for _, line in model.first_pass.sample.dropped] == list(range(77, 21 * 77, 77))
     for rows in (model.rows(tmp_path / "long.csv"), pd.read_parquet(tmp_path / "rows.parquet")):
         assert np.array_equal(rows["line"], kept)
         assert np.allclose(rows["fitted"] + rows["residual"], kept % 5)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import fitline
-from fitline.api.arguments import Options
 from fitline.cli.commands import COMMANDS
+from fitline.spec import options_of
 
 
 @pytest.fixture
@@ -27,8 +27,7 @@ def test_every_help_has_an_example_that_runs(command):
 @pytest.mark.parametrize("each", COMMANDS, ids=lambda each: each.name)
 def test_every_option_is_a_keyword_of_the_function(each):
     keywords = set(inspect.signature(getattr(fitline, each.name)).parameters)
-    keywords |= Options.__optional_keys__ if "options" in keywords else set()
-    assert {word for word in each.parameters.split() if word.islower()} - {"json"} <= keywords
+    assert set(options_of(each.name)) - {"json"} <= keywords
 
 
 def test_the_json_objects_have_their_fixed_names(command, houses):

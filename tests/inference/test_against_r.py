@@ -25,7 +25,7 @@ def column(model, name):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_the_short_cut_for_many_labels_gives_what_r_gives(monkeypatch, role):
-    monkeypatch.setattr("fitline.inference.fit.MANY_LABELS", 0)
+    monkeypatch.setattr("fitline.inference.estimate.MANY_LABELS", 0)
     for formula in ("y ~ x + z + g", "y ~ x * g"):
         assert fitline.fit(PLOTS, formula, **ROLES[role]).sparse
         assert_as_in_r(formula, role)
@@ -44,7 +44,7 @@ def test_many_labels_with_lone_rows_gaps_and_an_aliased_column(monkeypatch, offs
 
     sparse, found = figures()
     assert sparse == (offset == 0)
-    monkeypatch.setattr("fitline.inference.fit.MANY_LABELS", 10**6)
+    monkeypatch.setattr("fitline.inference.estimate.MANY_LABELS", 10**6)
     np.testing.assert_allclose(found, figures()[1], rtol=1e-9)
 
 
@@ -148,7 +148,7 @@ def test_a_row_of_leverage_one_leaves_only_its_own_error_undefined():
         ({"weights": [1, 1]}, "2 values"),
         ({"cluster": ["a"] * 5}, "one cluster"),
         ({"level": 95}, "between 0 and 1"),
-        ({"errors": "hc9"}, "hc2 or hc3"),
+        ({"errors": "hc9"}, "hc3 or hac"),
         ({"weights": [1] * 5, "counts": [1] * 5}, "cannot go together"),
         ({"folds": 6}, "more folds than there are rows"),
         ({"ridge": -1}, "0 or more"),

@@ -124,7 +124,7 @@ def test_batches_are_seeded_and_come_near_the_minimum(batch):
         ({"steps": 10**7 + 1}, "to 10,000,000"),
         ({"momentum": 1}, "from 0 up to 1"),
         ({"batch": 0}, "1 or more"),
-        ({"epochs": 2}, "with --batch"),
+        ({"epochs": 2}, "needs --batch"),
     ],
 )
 def test_a_wrong_call_is_explained(options, message):

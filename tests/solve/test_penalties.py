@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from rational import exact_fit
 
 import fitline
-from fitline.inference import penalised
+from fitline.methods import penalised
 from fitline.summary.folds import folds_of_rows
 
 

@@ -3,63 +3,79 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.api.data import pool_for
+from fitline.api.data import index_of, pool_for
 from fitline.api.new_rows import open_cases
+from fitline.display.results import Columns
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 from fitline.inference.rows import row_results
-from fitline.model import Model
+from fitline.result import Result
+from fitline.scan.dataset import Dataset
 from fitline.scan.run import Pool, scan_each
 from fitline.sources.base import Batch, Request, Source
+from fitline.spec import Spec
 from fitline.summary.folds import Folds
 
 
-def _of_batch(fit: Fit, folds: Folds | None, batch: Batch) -> tuple[str, int, dict[str, Array]]:
+class _Part(NamedTuple):
+    origin: str
+    span: int
+    columns: dict[str, Array]
+    own: Batch | None  # the same rows' input columns, if they are carried along
+
+
+def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
     columns = {"line": batch.lines(), **row_results(fit, batch)._asdict()}
     if folds:
         columns["fold"] = folds.of_rows(batch) + 1
     used = columns.pop("used")
-    return batch.origin, batch.span, columns if used.all() else {name: c[used] for name, c in columns.items()}
+    kept = slice(None) if used.all() else np.flatnonzero(used)
+    own = None
+    if batch.carried is not None:
+        from fitline.sources.cells.arrow import to_arrow
+
+        carried = batch.carried if used.all() else batch.carried.take(to_arrow(np.flatnonzero(used)))
+        numbers = {name: values[kept] for name, values in batch.numbers.items()}
+        own = batch._replace(numbers=numbers, labels={}, carried=carried)
+    return _Part(batch.origin, batch.span, {name: values[kept] for name, values in columns.items()}, own)
 
 
-def _tables(
-    pool: Pool, source: Source, request: Request, model: Model, folds: Folds | None
-) -> Iterator[dict[str, Array]]:
+def _parts(pool: Pool, source: Source, request: Request, fit: Estimate, folds: Folds | None) -> Iterator[_Part]:
+    """With lines that count from the top of each file."""
     above: Counter[str] = Counter()
-    for origin, span, columns in scan_each(
-        pool, source, request, partial(_of_batch, replace(model, summary=None), folds)
-    ):
-        columns["line"] = columns["line"] + above[origin]
-        above[origin] += span
-        yield (
-            {"file": np.full(len(columns["line"]), origin, object), **columns} if "files" in source.choices else columns
-        )
+    for part in scan_each(pool, source, request, partial(_of_batch, fit.bare(), folds)):
+        columns = part.columns | {"line": part.columns["line"] + above[part.origin]}
+        above[part.origin] += part.span
+        if "files" in source.choices:
+            columns = {"file": np.full(len(columns["line"]), part.origin, object), **columns}
+        yield part._replace(columns=columns)
 
 
-def collected_rows(model: Model, data: Any, y: Any, weights: Any, options: Mapping[str, Any]) -> dict[str, Array]:
-    with pool_for(data, options) as pool:
-        source, request = open_cases(model, data, y, weights, options)
+def collected_rows(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Columns:
+    with pool_for(data, spec) as pool:
+        source, request = open_cases(model, data, y, weights, spec)
         if model.design.weights and model.design.weights not in request.numbers:
             raise FitlineError(
                 "In a weighted fit, a row's leverage and influence depend on its weight.\n"
                 f"Give the rows with their column {model.design.weights}, or pass an array as weights."
             )
-        tables = list(_tables(pool, source, request, model, None))
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        tables = [part.columns for part in _parts(pool, source, request, model, None)]
+    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    index = index_of(data)
+    return Columns(columns if index is None else {"index": np.asarray(index[columns["line"] - 1]), **columns})
 
 
-def write_rows(pool: Pool, source: Source, model: Model, folds: Folds | None, path: Path) -> None:
+def write_rows(dataset: Dataset, model: Result, folds: Folds | None, path: Path) -> None:
     from fitline.display.table_file import format_of, packed, write_table
 
-    kind = format_of(path)
-    tables = _tables(pool, source, model.design.request, model, folds)
-    write_table((packed(kind, None, table) for table in tables), kind, path)
+    form, request = format_of(path), model.design.request._replace(carry=True)
+    parts = _parts(dataset.pool, dataset.rows_for("--rows"), request, model, folds)
+    write_table((packed(form, part.own, part.columns, model.design.dates) for part in parts), form, path)

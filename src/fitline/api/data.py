@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fitline.api.arguments import Options, listed, plain, split, whole
+from fitline.arguments import listed, plain
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import quoted
 from fitline.scan.threads import Threads
@@ -16,32 +16,25 @@ from fitline.sources import ReadOptions, Source, open_source
 from fitline.sources.base import without_secrets
 from fitline.sources.cells.values import library
 from fitline.sources.formats.arrays import array_columns, as_matrix, open_columns
+from fitline.spec import READ, Spec
 from fitline.summary.record import Summary
 
-RUNNING = ("threads", "scheduler")
 
-
-def read_options(options: Mapping[str, Any]) -> ReadOptions:
-    for name in options.keys() - Options.__optional_keys__:
-        raise UsageError(f"This function has no option {name}. Python's help() lists the ones that it has.")
-    given = {name: plain(value) for name, value in options.items() if name not in RUNNING and value is not None}
-    if not isinstance(given.get("header", True), bool):
-        raise UsageError(f"header takes True or False, not {given['header']!r}. To pass over lines, use skip.")
-    for name in given.keys() & {"names", "missing"}:
-        texts = listed(split(given[name]) if name == "names" else given[name])
-        given[name] = tuple(str(text).strip() for text in texts)
+def read_options(spec: Spec) -> ReadOptions:
+    given = {name: plain(value) for name, value in spec.some(*READ).items()}
+    if isinstance(types := given.get("type", ()), Mapping):
+        types = [f"{name}={kind}" for name, kind in types.items()]
+    given["type"] = tuple(listed(types))
     return ReadOptions(**given)
 
 
-def pool_for(data: Any, options: Mapping[str, Any]) -> Any:
+def pool_for(data: Any, spec: Spec) -> Any:
     """A pool, to be entered."""
-    threads, scheduler = (options.get(name) for name in RUNNING)
-    threads = None if threads is None else whole("--threads", threads, 1, 1024)
-    if scheduler is None and library(data) != "dask":
-        return Threads(threads)
+    if spec.scheduler is None and library(data) != "dask":
+        return Threads(spec.threads)
     from fitline.scan.cluster import cluster_pool
 
-    return cluster_pool(scheduler, threads)
+    return cluster_pool(spec.scheduler, spec.threads)
 
 
 def paths_in(data: Any) -> tuple[str, ...]:
@@ -76,6 +69,11 @@ def as_table(data: Any) -> Any:
     """A Series with a name is a table of one column."""
     is_named = hasattr(data, "to_frame") and isinstance(getattr(data, "name", None), str) and data.name
     return data.to_frame() if is_named else data
+
+
+def index_of(data: Any) -> Any:
+    """The labels that pandas gives a table's rows."""
+    return getattr(data, "index", None) if library(data) == "pandas" else None
 
 
 def check_same_order(data: Any, beside: Mapping[str, Any]) -> None:
@@ -157,15 +155,3 @@ def as_summary(data: Any) -> Summary | None:
     if not isinstance(saved, Summary):
         raise FitlineError(f"{data} is a saved model, where data should come.\nTo print it, use fitline show.")
     return saved
-
-
-def spelled_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that were given, as the command line takes them."""
-    spelled = {name: plain(value) for name, value in options.items() if value is not None and name not in RUNNING}
-    if "missing" in spelled:
-        spelled["missing"] = tuple(map(str, listed(spelled["missing"])))
-    for name in spelled.keys() & {"names", "start"}:
-        spelled[name] = ",".join(str(part) for given in listed(spelled[name]) for part in listed(given))
-    if isinstance(options.get("scheduler"), str):
-        spelled["scheduler"] = options["scheduler"]
-    return spelled

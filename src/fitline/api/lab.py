@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from fitline.api.arguments import Options
-from fitline.api.job import Job, opened, warn_of_losses
+from fitline.api.opening import opened, warn_of_losses
 from fitline.api.outputs import outputs
 from fitline.design.bind import Design, labels_of, product_of
 from fitline.design.values import evaluate
 from fitline.display.lab import Feature, Lab, LabData, build_lab
 from fitline.errors import FitlineError
-from fitline.files import PathLike
+from fitline.scan.dataset import Dataset
 from fitline.scan.run import scan_sum
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
+from fitline.spec import spec_of, with_options
 from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.record import Summary
 
@@ -28,35 +28,37 @@ LAB_POINTS = 1000
 STAND_IN = "data.csv"  # in the command, for data that is not at one path
 
 
-def lab(data: Any, formula: Any = None, *, out: PathLike | None = None, **options: Unpack[Options]) -> Lab:
+@with_options
+def lab(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Lab:
     """A page on which to move a line, watch its cost and run gradient descent. It shows itself in a notebook."""
-    with opened("lab", data, formula, options) as job, outputs(job.inputs, out=out) as files:
-        source = job.rows_for("The lab")
-        terms = tuple(term for term in job.design.terms if not labels_of(term))
+    spec = spec_of("lab", options)
+    with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, out=spec.out) as files:
+        source = dataset.rows_for("The lab")
+        terms = tuple(term for term in dataset.design.terms if not labels_of(term))
         if not terms:
             raise FitlineError('The lab needs a numeric feature, and there is none.\nName one, as in "price ~ size".')
-        job = replace(job, design=replace(job.design, terms=terms, intercept=True))
-        summary = job.summary(extended=True)
-        lines = [replace(job.design, terms=(term,)) for term in terms]
+        dataset = replace(dataset, design=replace(dataset.design, terms=terms, intercept=True))
+        summary = dataset.summary(extended=True)
+        lines = [replace(dataset.design, terms=(term,)) for term in terms]
         own: Sequence[Summary] = [summary] * len(lines)
         if summary.dropped and len(lines) > 1:
             # Each line is fitted to all the rows that it can use, as the command that the page offers will do.
-            own = scan_sum(job.pool, source, job.design.request, partial(_each_summary, lines), _each_added)
+            own = scan_sum(dataset.pool, source, dataset.design.request, partial(_each_summary, lines), _each_added)
         summary.encoding_of(lines[0])  # refuses data with no complete row
         assert summary.sample is not None
         rows = summary.sample.thinned(LAB_POINTS)
-        target, *columns = evaluate([(job.design.target,), *map(product_of, terms)], summary.sample.batch)
-        features = [_feature(job, line, of, x[rows]) for line, of, x in zip(lines, own, columns, strict=True)]
+        target, *columns = evaluate([(dataset.design.target,), *map(product_of, terms)], summary.sample.batch)
+        features = [_feature(dataset, line, of, x[rows]) for line, of, x in zip(lines, own, columns, strict=True)]
         if not any(features):
             raise FitlineError(
                 "Every numeric feature is constant, so there is no slope to study.\nName one that varies."
             )
-        target_name = job.design.target.name
-        stand_in = None if len(job.call.paths) == 1 else STAND_IN
+        target_name = dataset.design.target.name
+        stand_in = None if len(dataset.call.paths) == 1 else STAND_IN
         studied = list(filter(None, features))
         page = build_lab(LabData(PurePath(source.name).name, target_name, target[rows].tolist(), studied, stand_in))
         files.write("out", page.save)
-    warn_of_losses(summary.dropped if len(lines) == 1 else 0, summary.gaps, job.design)
+    warn_of_losses(summary.dropped if len(lines) == 1 else 0, summary.gaps, dataset.design)
     return page
 
 
@@ -68,7 +70,7 @@ def _each_added(earlier: Sequence[Summary], later: Sequence[Summary]) -> list[Su
     return [one + other for one, other in zip(earlier, later, strict=True)]
 
 
-def _feature(job: Job, line: Design, summary: Summary, points: Any) -> Feature | None:
+def _feature(dataset: Dataset, line: Design, summary: Summary, points: Any) -> Feature | None:
     gram = summary.gram_of(summary.encoding_of(line))
     solution = solve_exact(gram)
     if solution.aliased:
@@ -76,7 +78,7 @@ def _feature(job: Job, line: Design, summary: Summary, points: Any) -> Feature |
     place = summary.design.places[product_of(line.terms[0])] - 1
     code = ":".join(factor.code for factor in line.terms[0].factors)
     # The page adds options to these, so they are always for the shell.
-    call = job.call.changed(command="descend", scheduler=None)  # the page may be shared, and the cluster is not
+    call = dataset.call.changed(command="descend", scheduler=None)  # the page may be shared, and the cluster is not
     if len(call.paths) != 1:
         call = replace(call, paths=(STAND_IN,))
     command, origin_command = (str(call.changed(f"{line.target.code} ~ {lead}{code}")) for lead in ("", "0 + "))

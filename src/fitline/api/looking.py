@@ -7,18 +7,18 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from fitline.api.arguments import Options
 from fitline.api.data import as_summary, as_table, open_data, pool_for, read_options
 from fitline.api.outputs import outputs
+from fitline.display.peek import ColumnView, Peek
 from fitline.errors import CellError, FitlineError, UsageError
 from fitline.files import PathLike
-from fitline.inference.tables import defined
-from fitline.results import ColumnView, Peek
 from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Column, Request, Source
+from fitline.spec import spec_of, with_options
 from fitline.summary.overview import MOST_LABELS, Overview, overview_of
+from fitline.words import defined
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5
 
@@ -35,20 +35,20 @@ def sample(out: PathLike | None = None) -> Path:
     return Path(out)
 
 
-def peek(data: Any, *, target: str | None = None, plot: PathLike | None = None, **options: Unpack[Options]) -> Peek:
+@with_options
+def peek(data: Any, **options: Any) -> Peek:
     """The first rows, each column's type, range and gaps, and how the file was read.
 
     `plot` draws each column against `target`, which is by default the last that holds numbers.
     """
-    if target is not None and plot is None:
-        raise UsageError("--target chooses what --plot draws, so it needs --plot.")
+    spec = spec_of("peek", options)
     if as_summary(data) is not None:
         raise UsageError("peek needs the rows, and a summary holds none.\nTo print a summary, use fitline show.")
-    with pool_for(data, options) as pool:
-        source, _ = open_data(as_table(data), None, {}, read_options(options))
-        with outputs(source.paths, plot=plot) as files:
+    with pool_for(data, spec) as pool:
+        source, _ = open_data(as_table(data), None, {}, read_options(spec))
+        with outputs(source.paths, plot=spec.plot) as files:
             result = _peek(pool, source)
-            files.plot("peek", result, target)
+            files.plot("peek", result, spec.target)
     return result
 
 

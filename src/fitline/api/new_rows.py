@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from fitline.api.arguments import assignments, listed, split
 from fitline.api.data import check_same_order, is_array, one_column, open_table, read_options
+from fitline.arguments import assignments, listed, split
 from fitline.design.bind import name_matcher
-from fitline.display.effects import feature_columns
 from fitline.errors import FitlineError, UsageError
-from fitline.model import Model
+from fitline.questions.typical import feature_columns
+from fitline.result import Result
 from fitline.rows.renamed import renamed
 from fitline.sources import ReadOptions, Source
 from fitline.sources.base import Request
 from fitline.sources.cells.values import library
 from fitline.sources.formats.arrays import array_columns, as_matrix, open_columns
+from fitline.spec import Spec
 
 
-def typed_rows(model: Model, at: Any) -> list[dict[str, Any]]:
+def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
     """`size=1650,bedrooms=3`, or just the values in the formula's order, as one row each."""
     needed = feature_columns(model)
     match = name_matcher([*needed, *filter(None, [model.design.weights])], "feature")
@@ -41,12 +42,12 @@ def typed_rows(model: Model, at: Any) -> list[dict[str, Any]]:
     return rows
 
 
-def open_features(model: Model, data: Any, options: Mapping[str, Any]) -> tuple[Source, Request]:
+def open_features(model: Result, data: Any, spec: Spec) -> tuple[Source, Request]:
     """Rows to predict: a source whose batches have the model's names, and what to read from it."""
-    return _open(model, data, model.design.features, model.design.weights, options)
+    return _open(model, data, model.design.features, model.design.weights, spec)
 
 
-def open_cases(model: Model, data: Any, y: Any, weights: Any, options: Mapping[str, Any]) -> tuple[Source, Request]:
+def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> tuple[Source, Request]:
     """The same for rows whose target is known. It and the weights are in the data, or are arrays beside it."""
     design = model.design
     beside = {}
@@ -60,7 +61,7 @@ def open_cases(model: Model, data: Any, y: Any, weights: Any, options: Mapping[s
         beside[design.weighting] = weights
     check_same_order(data, beside)
     own = Request(tuple(name for name in design.inputs if name not in beside), design.features.labels)
-    source, request = _open(model, data, own, design.weighting if weights is None else None, options)
+    source, request = _open(model, data, own, design.weighting if weights is None else None, spec)
     if not beside:
         return source, request
     from fitline.rows.joined import joined
@@ -69,16 +70,14 @@ def open_cases(model: Model, data: Any, y: Any, weights: Any, options: Mapping[s
     return joined(source, columns), request._replace(numbers=(*request.numbers, *beside))
 
 
-def _targets(model: Model) -> list[str]:
+def _targets(model: Result) -> list[str]:
     return [name for name in model.design.inputs if name not in model.design.features.numbers]
 
 
-def _open(
-    model: Model, data: Any, request: Request, weighting: str | None, options: Mapping[str, Any]
-) -> tuple[Source, Request]:
+def _open(model: Result, data: Any, request: Request, weighting: str | None, spec: Spec) -> tuple[Source, Request]:
     """`weighting` is read too, if the data has that column."""
     scored = any(name in request.numbers for name in _targets(model))
-    reading = read_options(options)
+    reading = read_options(spec)
     # Every new row must have its place among the predictions, even one with nothing in it.
     reading = replace(reading, missing=(*model.missing, *reading.missing), empty_rows=request is model.design.features)
     source = _source(model, data, scored, reading)
@@ -101,7 +100,7 @@ def _open(
     return renamed(source, spelled, None if known == own else known), request
 
 
-def _source(model: Model, data: Any, scored: bool, reading: ReadOptions) -> Source:
+def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Source:
     if _is_one_row(model, data):
         return open_table([dict(data)], reading)
     if isinstance(data, int | float | np.number):
@@ -115,7 +114,7 @@ def _source(model: Model, data: Any, scored: bool, reading: ReadOptions) -> Sour
     return open_columns(array_columns(matrix, None, reading.names or order), replace(reading, names=None))
 
 
-def _is_one_row(model: Model, data: Any) -> bool:
+def _is_one_row(model: Result, data: Any) -> bool:
     """A dict of single values, or a row of a pandas frame, whose index names the columns."""
     if isinstance(data, Mapping):
         return bool(data) and all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
@@ -125,7 +124,7 @@ def _is_one_row(model: Model, data: Any) -> bool:
     return all(name in data.index for name in features) or (len(features) > 1 and not model.positions)
 
 
-def _by_position(model: Model, width: int, scored: bool, name: str) -> list[str]:
+def _by_position(model: Result, width: int, scored: bool, name: str) -> list[str]:
     fitted, features, targets = list(model.positions), feature_columns(model), _targets(model)
     unused = (*targets, model.design.weighting, model.design.cluster)
     in_order = [column for column in fitted if column in features] or features

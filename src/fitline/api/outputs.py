@@ -10,7 +10,7 @@ from typing import Any
 
 from fitline.errors import FitlineError, UsageError
 from fitline.files import PathLike, replacing
-from fitline.model import Model
+from fitline.result import Result
 
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -30,7 +30,7 @@ class Outputs:
 
             self.write("plot", lambda path: figures.save_figure(getattr(figures, figure)(*arguments), path))
 
-    def model(self, model: Model) -> None:
+    def model(self, model: Result) -> None:
         if "save" in self._paths:
             from fitline.storage import dumps
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from fitline.checks.call import Call
+from fitline.call import Call
 from fitline.checks.finding import Evidence, Finding
-from fitline.inference.fit import Fit
-from fitline.inference.predict import Doubt, DoubtKey
+from fitline.inference.estimate import Estimate
+from fitline.questions.predict import Doubt, DoubtKey
 
 
 def check_fit(evidence: Evidence) -> list[Finding]:
@@ -18,7 +18,7 @@ def check_fit(evidence: Evidence) -> list[Finding]:
     return ranked_findings(evidence)
 
 
-def check_predictions(fit: Fit, doubts: Mapping[DoubtKey, Doubt], call: Call | None) -> list[Finding]:
+def check_predictions(fit: Estimate, doubts: Mapping[DoubtKey, Doubt], call: Call | None) -> list[Finding]:
     """The findings about new rows. `call` is the one that made the model, if that is known."""
     from fitline.checks import extrapolation, rows_dropped, unseen_label
 

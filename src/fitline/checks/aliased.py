@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, counted, listing
 from fitline.checks.rewrite import without
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 from fitline.solve.solution import Alias
+from fitline.words import agreeing, counted, listing
 
 
 def check(evidence: Evidence) -> Finding | None:
@@ -30,7 +30,7 @@ def check(evidence: Evidence) -> Finding | None:
     return Finding("aliased", message, evidence.refit(without(fit.design, idle)) if len(idle) <= 20 else None)
 
 
-def _reason(fit: Fit, alias: Alias) -> str:
+def _reason(fit: Estimate, alias: Alias) -> str:
     names = fit.encoding.names
     repeated = [names[j] for j in alias.repeats if j >= fit.design.intercept]
     if not repeated:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.checks.rewrite import columns_in, spelled
+from fitline.checks.rewrite import spelled
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.doubled import Array
-from fitline.formula.terms import Term
+from fitline.formula.terms import Term, columns_in
 from fitline.formula.tree import Name, Number, Operation, written
 from fitline.inference.distributions import t_tail
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import exactly, percentage
 from fitline.checks.sampled import Sampled
 from fitline.formula.tree import names_in
+from fitline.words import exactly, percentage
 
 SMALLEST_SHARE = 0.01
 FEWEST_VALUES = 12  # a rating's top mark is popular without being a cap

@@ -7,11 +7,12 @@ from collections.abc import Collection
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import listing, rough
-from fitline.checks.rewrite import columns_in, without
+from fitline.checks.rewrite import without
 from fitline.doubled import Array
+from fitline.formula.terms import columns_in
 from fitline.inference.distributions import f_tail
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
+from fitline.words import listing, rough
 
 HIGH, SEVERE = 10, 20  # variance inflation factors
 CLEAR = 3  # between those two, a coefficient that is still this many standard errors from 0 has come to no harm
@@ -66,7 +67,7 @@ def check(evidence: Evidence) -> Finding | None:
     )
 
 
-def _row_without(fit: Fit, j: int, left_out: Collection[int]) -> Array:
+def _row_without(fit: Estimate, j: int, left_out: Collection[int]) -> Array:
     """Row j of `root` as it would be without some columns. Its squared length is the coefficient's variance."""
     root = fit.solution.root
     assert root is not None

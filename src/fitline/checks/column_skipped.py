@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, listing
+from fitline.words import agreeing, listing
 
 
 def check(evidence: Evidence) -> Finding | None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from fitline.checks.bends import Bend, Space, candidates, followed, in_units
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import listing, percentage
 from fitline.checks.rewrite import can_log_target, with_log_target, with_terms
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
+from fitline.words import listing, percentage
 
 
 def check(evidence: Evidence, rows: Sampled, aside: Array) -> tuple[Finding | None, Array]:

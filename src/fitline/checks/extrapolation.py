@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 
 from fitline.checks.finding import Finding
-from fitline.checks.phrases import counted, listing, rough
-from fitline.inference.fit import Fit
-from fitline.inference.predict import Doubt
+from fitline.inference.estimate import Estimate
+from fitline.questions.predict import Doubt
+from fitline.words import counted, listing, rough
 
 
-def check(fit: Fit, outside: Mapping[str, Doubt], unrelated: Mapping[str, Doubt]) -> Finding | None:
+def check(fit: Estimate, outside: Mapping[str, Doubt], unrelated: Mapping[str, Doubt]) -> Finding | None:
     sentences = []
     if outside:
         places = listing((_beyond(fit, name, doubt) for name, doubt in outside.items()), between="; ")
@@ -28,7 +28,7 @@ def check(fit: Fit, outside: Mapping[str, Doubt], unrelated: Mapping[str, Doubt]
     return Finding("extrapolation", " ".join(sentences))
 
 
-def _beyond(fit: Fit, name: str, doubt: Doubt) -> str:
+def _beyond(fit: Estimate, name: str, doubt: Doubt) -> str:
     values = (float(doubt.example), *fit.profile.ranges[name])
     example, low, high = (_day(value) if name in fit.design.dates else rough(value, 12) for value in values)
     where = f"is {example}" if doubt.rows == 1 else f"in {doubt.rows:,} rows, such as {example}"

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import counted
+from fitline.words import counted
 
 SPARE_ROWS = 3  # wanted for each slope, beyond the one row that each coefficient uses up
 FEWEST_CLUSTERS = 10
+UNSUITED = ("penalised", "grid")
 FEWEST_TO_TUNE = 10  # rows, for cross-validation to choose a penalty
 
 
 def check(evidence: Evidence) -> Finding | None:
     fit = evidence.fit
-    if fit.penalty or fit.grid:
+    if fit.method.name in UNSUITED:
         return None
     slopes = fit.rank - fit.design.intercept
     if fit.df_resid < SPARE_ROWS * max(slopes, 1):
@@ -23,7 +24,7 @@ def check(evidence: Evidence) -> Finding | None:
             else "With so few, a fit follows the noise, and R² promises more than it will do on new rows."
         )
         command = None
-        if fit.exact and slopes > 1 and fit.profile.rows >= FEWEST_TO_TUNE and not fit.design.cluster:
+        if fit.method.least_squares and slopes > 1 and fit.profile.rows >= FEWEST_TO_TUNE and not fit.design.cluster:
             command = evidence.reread(ridge="cv", errors=None, level=None, folds=None)
         advice = (
             "Add rows, use fewer terms, or shrink them with a penalty." if command else "Add rows, or use fewer terms."
@@ -31,10 +32,11 @@ def check(evidence: Evidence) -> Finding | None:
         return Finding(
             "few-rows", f"The fit has only {rows} for {counted(len(fit.coef), 'term')}. {harm} {advice}", command
         )
-    if fit.sandwich and fit.sandwich.clusters and fit.sandwich.clusters < FEWEST_CLUSTERS:
+    clusters = fit.sandwich.facts.get("clusters") if fit.sandwich else None
+    if clusters and clusters < FEWEST_CLUSTERS:
         return Finding(
             "few-rows",
-            f"{fit.design.cluster} makes only {fit.sandwich.clusters} clusters. Clustered errors count each cluster "
+            f"{fit.design.cluster} makes only {clusters} clusters. Clustered errors count each cluster "
             "as one piece of evidence, and from so few they tend to be too small.",
         )
     return None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fitline.checks.call import Call
-from fitline.inference.fit import Fit
+from fitline.call import Call
+from fitline.inference.estimate import Estimate
 from fitline.summary.record import Summary
 
 ROWS_FILE = "fitline-rows.csv"
@@ -20,7 +20,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    fit: Fit
+    fit: Estimate
     summary: Summary  # its sample is None if it was loaded from a file
     call: Call
 

@@ -6,12 +6,12 @@ import math
 from fractions import Fraction
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import listing, rough
-from fitline.solve.grid import Axis
+from fitline.solve.grid import Axis, Grid
+from fitline.words import listing, rough
 
 
 def check(evidence: Evidence) -> Finding | None:
-    grid = evidence.fit.grid
+    grid = evidence.fit.details(Grid)
     if grid is None or not grid.on_edge:
         return None
     ranged = [(axis, best) for axis, best in zip(grid.axes, grid.exact_coef.tolist(), strict=True) if axis.step]

@@ -6,12 +6,12 @@ import numpy as np
 
 from fitline.checks.bends import Space
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, listing, percentage, rough
 from fitline.checks.rewrite import without
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
 from fitline.inference.distributions import t_tail
 from fitline.solve.solution import unshifted
+from fitline.words import agreeing, listing, percentage, rough
 
 SMALLEST_COOKS = 0.5
 SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, in_quotes, listing
 from fitline.sources.base import MISSING_SPELLINGS
+from fitline.words import agreeing, in_quotes, listing
 
 
 def check(evidence: Evidence) -> Finding | None:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import counted, percentage, rough
+from fitline.solve.descent import Descent
+from fitline.words import counted, percentage, rough
 
 TUNING = ("learning_rate", "steps", "momentum", "standardize", "batch", "epochs", "seed")
 
 
 def check(evidence: Evidence) -> Finding | None:
     fit, call = evidence.fit, evidence.call
-    run = fit.descent
+    run = fit.details(Descent)
     if run is None or run.outcome != "stopped":
         return None
     sizes = np.maximum(np.abs(fit.coef), np.abs(run.exact_coef))

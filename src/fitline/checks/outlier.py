@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, listing, percentage, rough
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.doubled import Array
 from fitline.inference.distributions import t_multiplier
+from fitline.words import agreeing, listing, percentage, rough
 
 SMALLEST_SHARE = 0.05  # of the squared error
 NEAREST = 4.0  # typical errors from the fit

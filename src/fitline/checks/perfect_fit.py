@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import listing, rough
-from fitline.checks.rewrite import columns_in, terms_using, without
+from fitline.checks.rewrite import terms_using, without
+from fitline.formula.terms import columns_in
+from fitline.words import listing, rough
 
 UNEXPLAINED = 1e-12  # of the target's variance: what rounding a computed column to six or seven digits leaves
 

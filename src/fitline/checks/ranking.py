@@ -68,7 +68,7 @@ def _findings(evidence: Evidence) -> list[Finding | None]:
     if sentinel := sentinel_value.check(evidence, rows):
         return [*found, sentinel, undefined]  # it would set off all the other checks, each in its own words
     found += [collinear.check(evidence), None if perfect else capped_target.check(evidence, rows)]
-    if fit.exact and fit.rank and fit.profile.rows > fit.rank + 1 and not perfect:
+    if fit.method.least_squares and fit.rank and fit.profile.rows > fit.rank + 1 and not perfect:
         *in_errors, moving = _in_errors(evidence, rows)
         return [*found, *in_errors, _joined(undefined, moving)]
     return [*found, undefined]

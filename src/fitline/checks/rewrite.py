@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, KeysView
+from collections.abc import Collection, Iterable
 
 from fitline.design.bind import Design
 from fitline.formula.parse import parse_formula
-from fitline.formula.terms import Factor, Term
-from fitline.formula.tree import Call, Dot, Name, Node, Operation, names_in, quoted, written
-from fitline.inference.fit import Fit
-
-
-def columns_in(term: Term | None) -> KeysView[str]:
-    """A set that keeps the formula's order."""
-    factors = term.factors if term else ()
-    return dict.fromkeys(name.text for factor in factors for name in names_in(factor.node)).keys()
+from fitline.formula.terms import Factor, Term, columns_in
+from fitline.formula.tree import Call, Dot, Name, Node, Operation, quoted, written
+from fitline.inference.estimate import Estimate
 
 
 def terms_using(design: Design, columns: Collection[str]) -> list[Term]:
@@ -59,6 +53,6 @@ def with_log_target(design: Design) -> str:
     return f"log({design.target.code}) ~ {written(parse_formula(design.formula)[1])}"
 
 
-def can_log_target(fit: Fit) -> bool:
+def can_log_target(fit: Estimate) -> bool:
     target = fit.design.target
     return isinstance(target.node, Name) and fit.design.intercept and fit.profile.ranges[target.name][0] > 0

@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, exactly, listing
 from fitline.checks.rewrite import terms_using, without
 from fitline.checks.sampled import Sampled
+from fitline.words import agreeing, exactly, listing
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 IDENTIFIERS = {"id", "idx", "index", "no", "nr", "row", "rownum", "rowid", "serial", "key", "obs", "unnamed", "#"}

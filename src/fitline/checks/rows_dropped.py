@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, counted, listing, percentage
 from fitline.checks.rewrite import terms_using, without
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
+from fitline.words import agreeing, counted, listing, percentage
 
 COSTLY = 0.05  # a feature whose gaps take this share of the rows may not be worth them
 
 
-def share_dropped(fit: Fit) -> float:
+def share_dropped(fit: Estimate) -> float:
     return fit.profile.dropped / (fit.profile.rows + fit.profile.dropped)
 
 

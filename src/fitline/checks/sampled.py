@@ -8,21 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from fitline.checks.finding import Finding
-from fitline.checks.phrases import counted
 from fitline.design.matrix import Matrix, design_matrix
 from fitline.design.values import row_weights
 from fitline.doubled import Array
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 from fitline.inference.rows import RowResults, row_results
 from fitline.sources.base import Batch
 from fitline.summary.sample import Sample
+from fitline.words import counted
 
 FALSE_ALARMS = 0.01  # the chance that each test of the errors may take on clean data, over all that it tries
 
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    fit: Fit
+    fit: Estimate
     sample: Sample
 
     @property

@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import agreeing, exactly, listing, rough
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
+from fitline.words import agreeing, exactly, listing, rough
 
 CUSTOMARY = re.compile(r"-9|-?(9+[789]|7{3,}|8{3,})(\.9+)?")
 FEWEST_TIES = 3

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import in_quotes, listing
+from fitline.words import in_quotes, listing
 
 ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 JOINER = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")  # only between letters: A- is not A, and 1-2 is not 12

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.phrases import in_quotes, rough
 from fitline.checks.rewrite import can_log_target
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.doubled import Array
 from fitline.inference.distributions import f_tail
+from fitline.words import in_quotes, rough
 
 # The standard deviation of the groups' typical errors, as a share of their mean. An even rise of 40% from the lowest
 # quarter of the rows to the highest gives this much.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from fitline.checks.call import Call
+from fitline.call import Call
 from fitline.checks.finding import Finding, with_formula
-from fitline.checks.phrases import counted, in_quotes, listing
 from fitline.checks.rewrite import terms_using, without
-from fitline.inference.fit import Fit
-from fitline.inference.predict import Doubt
+from fitline.inference.estimate import Estimate
+from fitline.questions.predict import Doubt
+from fitline.words import counted, in_quotes, listing
 
 
-def check(fit: Fit, unseen: Mapping[str, Doubt], call: Call | None) -> Finding | None:
+def check(fit: Estimate, unseen: Mapping[str, Doubt], call: Call | None) -> Finding | None:
     if not unseen:
         return None
     places = (

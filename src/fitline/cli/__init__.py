@@ -13,28 +13,54 @@ from typing import Any, NoReturn
 import click
 
 import fitline
-from fitline.cli.commands import COMMANDS, Command
-from fitline.cli.options import PARAMETERS, SECTIONS
+from fitline.cli.commands import ARGUMENTS, COMMANDS, Command
 from fitline.cli.run import run
 from fitline.display.layout import visible
 from fitline.errors import FitlineError, FitlineWarning, UsageError
+from fitline.options import FOREIGN, SECTIONS, Option
+from fitline.spec import options_of
+
+
+def _argument(spelled: str) -> click.Argument:
+    """Brackets make it optional, and dots let it repeat."""
+    name, _ = ARGUMENTS[spelled]
+    return click.Argument([name], required=not spelled.startswith("["), nargs=-1 if spelled.endswith("...") else 1)
+
+
+def _option(option: Option) -> click.Option:
+    """Values stay text, since the functions check them. All may repeat here, so that `run` can refuse those that do."""
+    flag = "--header/--no-header" if option.name == "header" else option.flag
+    if option.value is None:
+        return click.Option([flag, option.name], is_flag=True, default=None)
+    return click.Option([flag, option.name], metavar=option.value, multiple=True)
 
 
 class _Command(click.Command):
     allow_extra_args = True  # to refuse them with the likely reason
 
     def __init__(self, command: Command) -> None:
-        self._own = [PARAMETERS[name] for name in command.parameters.split()]
-        parsed, example = [each.parsed for each in self._own], f"\b\nExample: fitline {command.name} {command.example}"
+        self._arguments = command.arguments.split()
+        parsed = [*map(_argument, self._arguments), *map(_option, options_of(command.name).values())]
+        example = f"\b\nExample: fitline {command.name} {command.example}"
         super().__init__(command.name, params=parsed, help=command.help, short_help=command.help, epilog=example)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        for section in ("Arguments", *SECTIONS):
-            own = [each for each in self._own if each.section == section]
-            records = [each.parsed.get_help_record(context) or [each.parsed.human_readable_name] for each in own]
-            if own:
-                with formatter.section(section):
-                    formatter.write_dl([(record[0], each.help) for record, each in zip(records, own, strict=True)])
+        taken = options_of(str(self.name))
+        sections = {"Arguments": [(spelled.strip("[]"), ARGUMENTS[spelled][1]) for spelled in self._arguments]}
+        for title, options in SECTIONS.items():
+            sections[title] = [_help_of(option, context) for option in options if option.name in taken]
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, args)
+        except click.NoSuchOption as error:
+            if advice := FOREIGN.get(error.option_name.lstrip("-").replace("-", "_")):
+                _fail(f"There is no option {error.option_name}. {advice}", 2)
+            raise
 
     def invoke(self, context: click.Context) -> Any:
         if context.args:
@@ -53,6 +79,11 @@ class _Command(click.Command):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the failed write again as it exits
             closed = error.errno == errno.EPIPE
             _fail("The output was closed before all of it was written." if closed else f"The system refused: {error}.")
+
+
+def _help_of(option: Option, context: click.Context) -> tuple[str, str]:
+    usage, _ = _option(option).get_help_record(context) or ("", "")
+    return usage, option.help + (" Repeatable." if option.repeats else "")
 
 
 class _Commands(click.Group):
@@ -78,6 +109,10 @@ def application() -> click.Group:
 def main() -> None:
     # Ending by an exception lets scratch files and workers be cleared away, as they are after Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.stderr is None:  # it was closed, so messages go nowhere
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        _fail("Standard output is closed, so the result has nowhere to go.\nTo discard it, send it to /dev/null.")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

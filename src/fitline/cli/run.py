@@ -9,15 +9,29 @@ import sys
 from typing import Any, TextIO
 
 import fitline
-from fitline.display.layout import Line, as_text
+from fitline.display.layout import as_text, visible
 from fitline.errors import Diverged, UsageError
+from fitline.options import OPTIONS
+from fitline.spec import WRITTEN
+from fitline.words import Line
 
 DEFAULT_FILES = {"lab": "lab.html", "sample": "houses.csv"}
-WRITTEN = ("save", "plot", "report", "rows", "out")
+
+
+def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """What was given, without the tuple that click puts around the value of an option that is given once."""
+    keywords = {name: value for name, value in given.items() if value not in (None, ())}
+    for name, values in keywords.items():
+        if name in OPTIONS and OPTIONS[name].value:
+            if len(values) == 1:
+                keywords[name] = values[0]
+            elif not OPTIONS[name].repeats:
+                raise UsageError(f"{OPTIONS[name].flag} is given {len(values)} times, and takes one value. Choose one.")
+    return keywords
 
 
 def run(command: str, given: dict[str, Any]) -> None:
-    options = {name: value for name, value in given.items() if value not in (None, ())}
+    options = _as_keywords(given)
     as_json = options.pop("json", False)
     if command in DEFAULT_FILES:
         options.setdefault("out", DEFAULT_FILES[command])
@@ -37,24 +51,22 @@ def run(command: str, given: dict[str, Any]) -> None:
         raise
 
     if as_json:
-        from fitline.display.plain import as_dict
-
-        print(json.dumps(as_dict(result), allow_nan=False))
+        print(json.dumps({"cost": result} if command == "cost" else result.to_dict(), allow_nan=False))
+    elif command == "cost":
+        _say([[Line(f"J = {result!r}", "strong")]], sys.stdout)
     elif command == "export":
         _print_export(result, options)
     elif command == "predict":
         _print_notes(result)
     elif command not in DEFAULT_FILES:
-        from fitline.display.terminal import describe
-
-        _say(describe(result), sys.stdout)
+        _say(result.paragraphs(), sys.stdout)
     if written:
         sys.stdout.flush()
         _say([[Line(f"Wrote {', '.join(written)}.", "quiet", wrap=False)]], sys.stderr)
 
 
 def _print_notes(predictions: Any) -> None:
-    from fitline.display.terminal import findings_of
+    from fitline.display.shown import findings_of
 
     scale = Line(f"The predictions are of {predictions.scale}.", "quiet")
     _say([[scale], *findings_of(predictions.findings)], sys.stderr)
@@ -64,7 +76,7 @@ def _print_export(text: str, options: dict[str, Any]) -> None:
     from fitline.display.exports import export_note
 
     if "out" not in options:
-        print(text, flush=True)
+        print(visible(text) if sys.stdout.isatty() else text, flush=True)
     if note := export_note(fitline.load(options["model"]), options["to"].lower(), "original_scale" in options):
         _say([[Line(note, "quiet")]], sys.stderr)
 

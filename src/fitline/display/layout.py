@@ -6,28 +6,13 @@ import html
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 from unicodedata import combining, east_asian_width
+
+from fitline.words import Line, Paragraph, Table
 
 STYLES = {"strong": "1", "warning": "33", "quiet": "2"}
 # What a terminal would obey instead of showing: control characters, and marks that reverse the text.
 UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class Line(NamedTuple):
-    text: str
-    style: Literal["plain", "strong", "warning", "quiet"] = "plain"
-    indent: int = 0
-    wrap: bool = True  # a command is never wrapped, so that it can be copied
-
-
-class Table(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    align: str  # for each column, < or >; the last one repeats
-
-
-Paragraph = Sequence[Line | Table]
 
 
 def visible(text: str) -> str:

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, KeysView, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fitline.formula.derive import with_derived
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.kinds import Checker
-from fitline.formula.tree import Call, Derived, Dot, Name, Node, Number, Operation, is_condition, shown, written
+from fitline.formula.tree import (
+    Call,
+    Derived,
+    Dot,
+    Name,
+    Node,
+    Number,
+    Operation,
+    is_condition,
+    names_in,
+    shown,
+    written,
+)
 
 MAX_TERMS = 5000
 TOO_MANY_TERMS = f"more than {MAX_TERMS:,} terms, which is the limit"
@@ -34,6 +46,12 @@ class Term(NamedTuple):
     def key(self) -> frozenset[str]:
         """What makes two terms the same: a:b is b:a."""
         return frozenset(factor.code for factor in self.factors)
+
+
+def columns_in(term: Term | None) -> KeysView[str]:
+    """A set that keeps the formula's order."""
+    factors = term.factors if term else ()
+    return dict.fromkeys(name.text for factor in factors for name in names_in(factor.node)).keys()
 
 
 def factor_of(node: Node) -> Factor:

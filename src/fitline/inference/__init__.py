@@ -1,1 +1,1 @@
-"""Standard errors, tests, intervals and cross-validation."""
+"""What all methods share: the estimate, its rows' residuals, distributions and cross-validation."""

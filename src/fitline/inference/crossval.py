@@ -11,15 +11,38 @@ import numpy as np
 
 from fitline.doubled import Array, Doubled
 from fitline.errors import FitlineError
-from fitline.inference.fit import CrossValidation, Fit
+from fitline.inference.estimate import Estimate
+from fitline.inference.records import CrossValidation
 from fitline.inference.rows import row_results
-from fitline.scan.run import Pool, scan_sum
+from fitline.scan.dataset import Dataset
+from fitline.scan.summarize import choose_folds
 from fitline.solve.exact import solve_exact
-from fitline.sources.base import Batch, Source
+from fitline.sources.base import Batch
+from fitline.spec import Spec
+from fitline.summary.folds import Folds
 from fitline.summary.gram import TILE_NOISE, Gram
 from fitline.summary.record import Summary
 
 EASY = 1e-11
+DEFAULT_FOLDS = 10
+
+
+def dealt_folds(dataset: Dataset, spec: Spec) -> Folds:
+    source = dataset.rows_for("--folds" if spec.folds else "Cross-validation")
+    if spec.folds and spec.folds > max(2 * source.size, 10_000):
+        raise FitlineError(f"--folds {spec.folds:,} is more folds than there are rows.\nUse fewer, or --folds loo.")
+    return choose_folds(dataset.pool, source, dataset.design, spec.folds or DEFAULT_FOLDS, spec.seed or 0)
+
+
+def check_folds(summary: Summary, folds: Folds | None, spec: Spec) -> None:
+    """As many folds as were asked for must each be able to have a row."""
+    if folds and spec.folds and summary.rows:
+        clusters = folds.fold_of_cluster
+        most, of = (summary.rows, "rows") if clusters is None else (len(clusters), "clusters")
+        if folds.count > most:
+            raise FitlineError(
+                f"--folds {folds.count:,} is more folds than there are {of} ({most:,}).\nUse fewer folds."
+            )
 
 
 def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
@@ -70,13 +93,13 @@ def _errors_at_once(whole: Gram, unseen: Doubled) -> Array | None:
     return errors.clip(min=0) if easy else None
 
 
-def leave_one_out(pool: Pool, source: Source, fit: Fit) -> CrossValidation:
+def leave_one_out(dataset: Dataset, fit: Estimate) -> CrossValidation:
     """Left out of the fit, a row's residual would grow by exactly 1 / (1 - leverage)."""
-    error, baseline = scan_sum(pool, source, fit.design.request, partial(_left_out_errors, fit))
+    error, baseline = dataset.reduce("--folds", partial(_left_out_errors, fit))
     return _result(None, error, fit.profile.squares[-1], baseline, fit.profile.weight, np.zeros(0))
 
 
-def _left_out_errors(fit: Fit, batch: Batch) -> Array:
+def _left_out_errors(fit: Estimate, batch: Batch) -> Array:
     rows = row_results(fit, batch)
     alone = rows.used & (rows.leverage == 1)
     if alone.any():

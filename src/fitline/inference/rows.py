@@ -10,24 +10,18 @@ import numpy as np
 from fitline.design.matrix import Matrix, design_matrix
 from fitline.design.values import evaluate, gaps_in, row_weights
 from fitline.doubled import Array
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate, Residuals
 from fitline.sources.base import Batch
 
 FULL_LEVERAGE = 1 - 1e-9  # a row with more than this sets a coefficient by itself
 
 
-class Residuals(NamedTuple):
-    matrix: Matrix
-    fitted: Array
-    residual: Array
-    weights: Array | None
-    used: Array  # False for a row with a gap, an unseen label or a weight of 0
-
-
-def residuals_of(fit: Fit, batch: Batch) -> Residuals:
+def residuals_of(fit: Estimate, batch: Batch) -> Residuals:
     matrix = design_matrix(fit.encoding, batch, fit.solution.origin)
     with np.errstate(invalid="ignore"):
         fitted = matrix.dot(fit.solution.local)
+        if (offset := fit.method.offset(fit, batch)) is not None:
+            fitted += offset
         residual = evaluate([(fit.design.target,)], batch)[0] - fitted
     weights = row_weights(fit.design, batch)
     used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
@@ -36,7 +30,12 @@ def residuals_of(fit: Fit, batch: Batch) -> Residuals:
     return Residuals(matrix, fitted, residual, weights, used)
 
 
-def orthonormal_chunks(fit: Fit, matrix: Matrix) -> Iterator[tuple[slice, Array]]:
+def scores_of(fit: Estimate, batch: Batch) -> Residuals:
+    """What every kind of error is made from, whatever the method."""
+    return fit.method.scores(fit, batch, residuals_of(fit, batch))
+
+
+def orthonormal_chunks(fit: Estimate, matrix: Matrix) -> Iterator[tuple[slice, Array]]:
     """The rows, as columns, in coordinates where X'WX is the identity. A row's squared length is its leverage."""
     assert fit.solution.root is not None
     basis = np.ascontiguousarray(fit.solution.root.T)
@@ -54,14 +53,14 @@ class RowResults(NamedTuple):
     studentized: Array  # the residual over its standard error, estimated without that row
 
 
-def row_results(fit: Fit, batch: Batch) -> RowResults:
+def row_results(fit: Estimate, batch: Batch) -> RowResults:
     """With counts, each figure is that of one of the observations that the row stands for."""
     matrix, fitted, residual, weights, used = residuals_of(fit, batch)
     precision = weights if fit.design.weights and weights is not None else 1.0
     leverage = np.full(batch.rows, np.nan)
     if fit.sparse:
         leverage = matrix.quadratic(fit.local_inverse)
-    elif fit.exact:
+    elif fit.method.least_squares:
         for chunk, rows in orthonormal_chunks(fit, matrix):
             leverage[chunk] = np.einsum("ij,ij->j", rows, rows)
     leverage *= precision
@@ -75,7 +74,7 @@ def row_results(fit: Fit, batch: Batch) -> RowResults:
     return RowResults(used, fitted, residual, leverage, cooks, studentized)
 
 
-def error_sums(fit: Fit, undo: Callable[[Array], Array], batch: Batch) -> Array:
+def error_sums(fit: Estimate, undo: Callable[[Array], Array], batch: Batch) -> Array:
     """For a score: rows used and not, weight, then weighted sums of e², |e|, y less a centre, and its square."""
     _, fitted, residual, weights, used = residuals_of(fit, batch)
     error, fitted = residual[used], fitted[used]

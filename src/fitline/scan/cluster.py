@@ -14,13 +14,13 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
-import fitline
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.local_cluster import local_cluster
 from fitline.scan.parcel import Parcel, check_version, parcel_of, run_parcel
 from fitline.scan.run import Pool
 from fitline.scan.threads import WAKE_SECONDS, Threads
 from fitline.sources.base import Batch, Partition
+from fitline.version import __version__
 
 CONNECT_SECONDS = 5.0
 NO_WORKER_SECONDS = 30.0
@@ -103,9 +103,9 @@ class Cluster:
             except ImportError:
                 return None
 
-        check_version("The Dask scheduler", self._client.run_on_scheduler(installed), fitline.__version__)
+        check_version("The Dask scheduler", self._client.run_on_scheduler(installed), __version__)
         for address, found in self._client.run(installed, on_error="ignore").items():
-            check_version(f"The Dask worker at {address}", found, fitline.__version__)
+            check_version(f"The Dask worker at {address}", found, __version__)
 
     @property
     def window(self) -> int:
@@ -151,7 +151,7 @@ class Cluster:
     def _submit(self, parcel: Parcel, *results: Any) -> Any:
         from dask import delayed
 
-        arguments = (fitline.__version__, parcel.pickled, len(parcel.frames), *parcel.frames, *results)
+        arguments = (__version__, parcel.pickled, len(parcel.frames), *parcel.frames, *results)
         with self._explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             if parcel.frames:

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from fitline.doubled import Array
 from fitline.errors import FitlineError, UsageError
-from fitline.inference.fit import Fit, profile_of
+from fitline.methods.least_squares import exact_estimate
 from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.path import enet_path, net_of, warn_of_steps
 from fitline.sklearn.rows import Rows, checked_rows
 from fitline.solve.eliminate import Imprecise, precisely
-from fitline.solve.exact import factor_and_solve, solve_exact
+from fitline.solve.exact import factor_and_solve
 from fitline.solve.lasso import Net, duality_gap, solve_lasso
 from fitline.solve.moments import moments_of, narrowed
 from fitline.solve.ridge import shortest, solve_ridge
@@ -83,7 +83,7 @@ class LinearRegression(Summed, linear_model.LinearRegression):
             errors = np.full(np.shape(coefs), np.nan)
             self.__dict__.pop("rank_", None)
         else:
-            fits = [Fit(gram.encoding, solve_exact(gram), profile_of(summary, gram)) for gram in grams]
+            fits = [exact_estimate(summary, gram) for gram in grams]
             coefs = [shortest(fit.solution, np.ones(rows.X.shape[1])) for fit in fits]
             errors = np.array([fit.stderr for fit in fits])
             for alias in fits[0].solution.aliased:

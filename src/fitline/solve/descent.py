@@ -17,7 +17,6 @@ from fitline.doubled import Array
 from fitline.solve.bowl import Bowl
 from fitline.solve.solution import Outcome, Solution, solution_at
 
-MAX_STEPS = 10**7
 PATIENCE = 100_000  # the most steps that are taken when the user names no number
 CONVERGED = 1e-6  # a run has converged when every parameter is this close to the exact fit
 FINISHED = 1e-9  # and a run with no set number of steps goes on until they are this close

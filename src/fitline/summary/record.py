@@ -6,16 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fitline.design.bind import Design
 from fitline.design.encoding import Cell, Encoding, encode, too_many_labels
 from fitline.doubled import Array, Doubled, added, exact_sum
 from fitline.errors import FitlineError
-from fitline.files import PathLike
 from fitline.formula.terms import MAX_TERMS
 from fitline.summary.gram import Gram, recentred
 from fitline.summary.sample import Sample
@@ -58,28 +55,6 @@ class Summary:
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The lowest and highest value of each column of numbers."""
         return dict(zip(self.design.inputs, zip(self.low.tolist(), self.high.tolist(), strict=True), strict=False))
-
-    def cost(self, theta: ArrayLike) -> Any:
-        """J(theta): half the mean squared error, without touching the rows. Many rows of parameters give an array."""
-        points = self.gram.parameters(theta, many=True)
-        if points.ndim == 1:
-            return self.gram.cost(points)
-        from fitline.solve.bowl import bowl_of
-
-        return bowl_of(self.gram).cost(points)
-
-    def gradient(self, theta: ArrayLike) -> Array:
-        """The derivative of J by each parameter."""
-        return self.gram.gradient(self.gram.parameters(theta))
-
-    def save(self, path: PathLike) -> None:
-        """Write the sums as JSON. The sample of rows is left out."""
-        from fitline.storage import save
-
-        save(self, path)
-
-    def __repr__(self) -> str:
-        return f"<fitline.Summary of {self.formula}: {self.rows:,} rows used, {self.dropped:,} dropped>"
 
     def __radd__(self, zero: int) -> Summary:
         return self if zero == 0 else NotImplemented  # so that sum() works

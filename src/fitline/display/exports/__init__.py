@@ -7,14 +7,14 @@ from fitline.display.exports.sql import sql
 from fitline.display.exports.tables import TABLES
 from fitline.errors import UsageError
 from fitline.formula.tree import Name, names_in
-from fitline.inference.predict import back_to_original
-from fitline.model import Model
+from fitline.questions.predict import back_to_original
+from fitline.result import Result
 
 __all__ = ["cells_of", "export_note", "exported"]
 EXPRESSIONS = {"sql": sql, "excel": excel}
 
 
-def exported(model: Model, to: str, original_scale: bool) -> str:
+def exported(model: Result, to: str, original_scale: bool) -> str:
     if to in TABLES:
         if original_scale:
             raise UsageError(f"--original-scale is for sql and excel, which predict. Leave it out for {to}.")
@@ -24,7 +24,7 @@ def exported(model: Model, to: str, original_scale: bool) -> str:
     return EXPRESSIONS[to](model, original_scale)
 
 
-def export_note(model: Model, to: str, original_scale: bool) -> str | None:
+def export_note(model: Result, to: str, original_scale: bool) -> str | None:
     """What a person needs to know that the bare expression cannot say."""
     notes, target = [], model.design.target
     if to == "excel" and (cells := cells_of(model)):

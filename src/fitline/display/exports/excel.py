@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
-from fitline.display.effects import feature_columns
 from fitline.display.exports.expression import Lookup, Writer, label_kind, number_kind
 from fitline.errors import FitlineError
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
+from fitline.questions.typical import feature_columns
 
 LONGEST_FORMULA, LONGEST_STRING = 8192, 255  # Excel's limits
 ROW = 2  # under a header
 EPOCH = "DATE(1970,1,1)"  # a workbook may count its days from 1900 or from 1904
 
 
-def cells_of(fit: Fit) -> dict[str, str]:
+def cells_of(fit: Estimate) -> dict[str, str]:
     """For each column that the formula reads, the cell that must hold it: A2, B2, ... in the formula's order."""
     return {name: f"{_letters(place)}{ROW}" for place, name in enumerate(feature_columns(fit))}
 
@@ -40,7 +40,7 @@ def _trimmed(label: str) -> str:
 
 @dataclass(frozen=True)
 class Excel:
-    fit: Fit
+    fit: Estimate
     cells: dict[str, str]
 
     def literal(self, value: float) -> str:
@@ -96,7 +96,7 @@ class Excel:
             yield f"SUMPRODUCT(1*{self._matches(name, labels)})"
 
 
-def excel(fit: Fit, original_scale: bool) -> str:
+def excel(fit: Estimate, original_scale: bool) -> str:
     language = Excel(fit, cells_of(fit))
     value, present = Writer(fit, language).prediction(original_scale), "*".join(language.present())
     # Spaces count towards the limit, and between two cells a space is an operator. Every other piece is a string.

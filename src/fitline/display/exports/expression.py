@@ -10,10 +10,10 @@ from itertools import groupby, product
 from typing import Literal, Protocol
 
 from fitline.design.bind import labels_of, product_of
-from fitline.display.words import equation_digits
+from fitline.display.equation import equation_digits
 from fitline.formula.terms import Term
 from fitline.formula.tree import Call, Name, Node, Number, Operation
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 from fitline.sources.cells.grammar import spell
 
 LONGEST_CHAIN = 40  # databases parse a chain as a tree of that depth, and refuse one of 1,000
@@ -55,7 +55,7 @@ class Language(Protocol):
     def divisor(self, expression: str) -> str: ...
 
 
-def number_kind(fit: Fit, name: str) -> NumberKind:
+def number_kind(fit: Estimate, name: str) -> NumberKind:
     """A column that only reached 0 and 1 may be stored as true and false."""
     return "date" if name in fit.design.dates else "flag" if set(fit.profile.ranges[name]) <= {0, 1} else "number"
 
@@ -78,7 +78,7 @@ def chained(parts: Sequence[str], joint: str) -> str:
 
 @dataclass
 class Writer:
-    fit: Fit
+    fit: Estimate
     language: Language
     conditions: list[str] = field(default_factory=list)  # that a row must meet for the functions to have a value
 

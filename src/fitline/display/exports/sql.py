@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from fitline.display.exports.expression import Lookup, Writer, chained, label_kind, number_kind
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 
 DAYS_FROM_YEAR_0 = 719_469  # to 1970-01-01, with years that start in March and days that start at 1
 
@@ -66,7 +66,7 @@ def _days(name: str) -> str:
 
 @dataclass(frozen=True)
 class Sql:
-    fit: Fit
+    fit: Estimate
 
     def literal(self, value: float) -> str:
         """With an exponent, or DuckDB would take it for a decimal of fixed width."""
@@ -112,7 +112,7 @@ class Sql:
         return text, {label: _string(label) for label in labels}
 
 
-def sql(fit: Fit, original_scale: bool) -> str:
+def sql(fit: Estimate, original_scale: bool) -> str:
     language = Sql(fit)
     writer = Writer(fit, language)
     value = writer.prediction(original_scale)

@@ -6,12 +6,14 @@ import csv
 import io
 import re
 
-from fitline.display.layout import Table, visible
+from fitline.display.equation import equation_digits
+from fitline.display.layout import visible
+from fitline.display.plain import term_dicts
 from fitline.display.spreadsheet import as_text_cell
-from fitline.display.terminal import details
-from fitline.display.words import equation_digits, figure
-from fitline.inference.tables import TermRow, term_table
-from fitline.model import Model
+from fitline.display.terminal import printed_terms
+from fitline.questions.tables import TermRow, term_table
+from fitline.result import Result
+from fitline.words import figure
 
 LATEX = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
@@ -21,23 +23,22 @@ LATEX = str.maketrans(
 )
 
 
-def _rows(model: Model) -> list[list[str]]:
+def _rows(model: Result) -> list[list[str]]:
     """The printed table, header first, with estimates that are long enough to reproduce the predictions."""
-    table, digits = details(model)[0][0], equation_digits(model)
-    assert isinstance(table, Table)
+    table, digits = printed_terms(model), equation_digits(model)
     pairs = zip(term_table(model), table.rows, strict=True)
     rows = [[re.sub(r"\s", " ", visible(term.name)), figure(term.estimate, digits), *row[2:]] for term, row in pairs]
     return [list(table.header), *rows]
 
 
-def markdown(model: Model) -> str:
+def markdown(model: Result) -> str:
     header, *rows = _rows(model)
     rows = [[re.sub(r"[\\`*_\[\]<>|~$&^]", r"\\\g<0>", name), *figures] for name, *figures in rows]
     rule = [":---", *["---:"] * (len(header) - 1)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def latex(model: Model) -> str:
+def latex(model: Result) -> str:
     header, *rows = _rows(model)
     lines = [[title.translate(LATEX) for title in header]]
     lines += [[re.sub("-(?=-)", "-{}", name.translate(LATEX)), *map(_latex_number, figures)] for name, *figures in rows]
@@ -50,11 +51,12 @@ def _latex_number(text: str) -> str:
     return "$" + re.sub(r"e([-+]\d+)", lambda power: rf" \times 10^{{{int(power[1])}}}", text) + "$"
 
 
-def comma_separated(model: Model) -> str:
+def comma_separated(model: Result) -> str:
     """At full precision, with the names that --json uses."""
-    width = len(TermRow._fields) if model.exact else 2
-    rows = [[as_text_cell(row.name), *row[1:width]] for row in term_table(model)]
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([TermRow._fields[:width], *rows])
+    terms = term_dicts(model)
+    keys = [*TermRow._fields, "standardized", "vif"] if model.has_errors else ["name", "estimate"]
+    rows = [[as_text_cell(term["name"]), *(term[key] for key in keys[1:])] for term in terms]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([keys, *rows])
     return text.getvalue().removesuffix("\n")
 
 

@@ -22,7 +22,7 @@ from fitline.display.figures.theme import (
     panels,
     themed,
 )
-from fitline.results import Peek
+from fitline.display.peek import Peek
 
 MOST_PANELS, MOST_LABELS = 20, 12
 

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from mpl_toolkits.mplot3d import Axes3D
 from numpy.typing import ArrayLike
 
-from fitline.checks.phrases import counted
 from fitline.display.figures.plane import Plane, plane_of
 from fitline.display.figures.theme import (
     DATA,
@@ -28,11 +27,11 @@ from fitline.display.figures.theme import (
     short_number,
     themed,
 )
-from fitline.display.words import figure
 from fitline.doubled import Array
 from fitline.errors import UsageError
-from fitline.model import Model
+from fitline.result import Result
 from fitline.solve.descent import Descent
+from fitline.words import counted, figure
 
 SHADES = LinearSegmentedColormap.from_list("cost", ["#f7fbfe", "#bcd9ee", "#5b9fce"])  # the lower, the lighter
 MARKS = {"start": "s", "end": "o", "θ": "o", "best on the grid": "o"}
@@ -40,14 +39,14 @@ MOST_GRID_DOTS, LEVELS, CURVE_POINTS = 1600, 9, 600
 
 
 def contours(
-    model: Model, theta: ArrayLike | None = None, pair: Sequence[str] | None = None, axes: Axes | None = None
+    model: Result, theta: ArrayLike | None = None, pair: Sequence[str] | None = None, axes: Axes | None = None
 ) -> Figure:
     """J over two parameters in log-spaced contours, or its parabola over one, with any descent or grid on it."""
     return draw_map(plane_of(model, theta, pair), axes)
 
 
 def surface(
-    model: Model, theta: ArrayLike | None = None, pair: Sequence[str] | None = None, axes: Axes | None = None
+    model: Result, theta: ArrayLike | None = None, pair: Sequence[str] | None = None, axes: Axes | None = None
 ) -> Figure:
     """J over two parameters as a bowl. `axes` must have the projection "3d"."""
     return draw_surface(plane_of(model, theta, pair), axes)
@@ -143,9 +142,9 @@ def draw_surface(plane: Plane, axes: Axes3D | None) -> Figure:
 
 
 @themed()
-def learning_curve(model: Model | Descent, axes: Axes | None = None) -> Figure:
+def learning_curve(model: Result | Descent, axes: Axes | None = None) -> Figure:
     """J after each step. It also takes the `.descent` of a `Diverged` error."""
-    run = model if isinstance(model, Descent) else model.descent
+    run = model if isinstance(model, Descent) else model.details(Descent)
     if run is None or len(run.history) < run.steps:
         raise NothingToDraw("This model holds no history of a descent.\nRun fitline descend on the data.")
     costs = np.append(run.start_cost, run.history)

@@ -10,13 +10,13 @@ from fitline.display.figures.points import MOST_POINTS, note_share, sampled
 from fitline.display.figures.theme import INK, MODEL, MUTED, NothingToDraw, dots, finished, literal, panel, themed
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults
-from fitline.model import Model
+from fitline.result import Result
 from fitline.summary.sample import Sample
 
 NAMED_ROWS = 3
 
 
-def _errors(model: Model, sample: Sample, results: RowResults) -> Array:
+def _errors(model: Result, sample: Sample, results: RowResults) -> Array:
     """Residuals that should all have the same spread."""
     if not model.solution.squared_error:
         raise NothingToDraw("The fit is perfect, so there are no residuals to draw.")
@@ -25,7 +25,7 @@ def _errors(model: Model, sample: Sample, results: RowResults) -> Array:
 
 
 @themed()
-def residuals(model: Model, axes: Axes | None = None) -> Figure:
+def residuals(model: Result, axes: Axes | None = None) -> Figure:
     """Residuals against predictions, with their running mean. A bend or a funnel is a fault in the model."""
     sample, results, shown = sampled(model)
     errors = _errors(model, sample, results)
@@ -43,7 +43,7 @@ def residuals(model: Model, axes: Axes | None = None) -> Figure:
 
 
 @themed()
-def qq(model: Model, axes: Axes | None = None) -> Figure:
+def qq(model: Result, axes: Axes | None = None) -> Figure:
     """The residuals in order, against those of a normal distribution."""
     from scipy.special import ndtri
 
@@ -63,7 +63,7 @@ def qq(model: Model, axes: Axes | None = None) -> Figure:
 
 
 @themed()
-def influence(model: Model, axes: Axes | None = None) -> Figure:
+def influence(model: Result, axes: Axes | None = None) -> Figure:
     """Studentised residuals against leverage. The rows with the largest Cook's distance are ringed and named."""
     sample, results, shown = sampled(model)
     count, shown = len(shown), shown[np.isfinite(results.studentized[shown])]

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.design.bind import name_matcher
-from fitline.display.effects import by_importance, effect_at, feature_columns, interacting_label, label_shares
+from fitline.display.equation import equation_digits, equation_lines, equation_parts
 from fitline.display.figures.points import MOST_POINTS, note_share, sample_of, sampled
 from fitline.display.figures.theme import (
     MODEL,
@@ -24,15 +24,16 @@ from fitline.display.figures.theme import (
     themed,
     wrapped,
 )
-from fitline.display.words import equation_digits, equation_lines, equation_parts, figure, percent
 from fitline.doubled import Array
 from fitline.errors import UsageError
-from fitline.model import Model
+from fitline.questions.typical import by_importance, effect_at, feature_columns, interacting_label, label_shares
+from fitline.result import Result
+from fitline.words import figure, percent
 
 MOST_LABELS, MOST_PANELS, EFFECT_POINTS = 25, 12, 800
 
 
-def line(model: Model, axes: Axes | None = None) -> Figure:
+def line(model: Result, axes: Axes | None = None) -> Figure:
     """The data, the fitted line or curve, and its equation, for a model of one feature."""
     columns = feature_columns(model)
     if len(columns) != 1:
@@ -43,15 +44,15 @@ def line(model: Model, axes: Axes | None = None) -> Figure:
     return _curve(model, columns[0], axes, MOST_POINTS, "\n".join(lines) if len(lines) <= 3 else model.formula)
 
 
-def effect(model: Model, column: str, axes: Axes | None = None) -> Figure:
+def effect(model: Result, column: str, axes: Axes | None = None) -> Figure:
     """The prediction as one column varies, the others held at typical values. Each point adds its row's residual."""
     return _curve(model, name_matcher(feature_columns(model), "feature")(column), axes, EFFECT_POINTS, "")
 
 
 @themed()
-def effects(model: Model, axes: list[Axes] | None = None) -> Figure:
+def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
     """The effect of each column, the strongest first: up to twelve, or one for each of `axes`."""
-    columns = by_importance(model) or feature_columns(model)
+    columns = by_importance(model, model.gram) or feature_columns(model)
     if not columns:
         raise NothingToDraw("The model has no feature to draw.\nName one in the formula.")
     places = panels(min(len(columns), MOST_PANELS)) if axes is None else each_of(axes)
@@ -66,7 +67,7 @@ def effects(model: Model, axes: list[Axes] | None = None) -> Figure:
 
 
 @themed()
-def _curve(model: Model, column: str, axes: Axes | None, most: int, title: str) -> Figure:
+def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str) -> Figure:
     axes, levels, target = panel(axes), model.encoding.levels, model.design.target.name
     split = interacting_label(model, column)
     groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
@@ -119,11 +120,11 @@ def _across(low: float, high: float) -> Array:
     return low + (high - low) * np.linspace(0, 1, 200) ** 2
 
 
-def _commonest(model: Model, column: str, most: int) -> Array:
+def _commonest(model: Result, column: str, most: int) -> Array:
     return np.sort(np.argsort(-label_shares(model, column), kind="stable")[:most])
 
 
-def _points(model: Model, columns: list[str], most: int) -> tuple[dict[str, Array], Array]:
+def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Array], Array]:
     """The sampled rows' values in these columns, and their targets had the other columns been typical."""
     if sample_of(model) is None:
         return dict.fromkeys(columns, np.zeros(0, int)), np.zeros(0)
@@ -140,7 +141,7 @@ def _points(model: Model, columns: list[str], most: int) -> tuple[dict[str, Arra
 
 
 @themed()
-def predicted_against_actual(model: Model, axes: Axes | None = None) -> Figure:
+def predicted_against_actual(model: Result, axes: Axes | None = None) -> Figure:
     """Each row's target against its prediction. A perfect model's rows lie on the diagonal."""
     _, results, shown = sampled(model)
     axes, target = panel(axes), model.design.target.name

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fitline.design.bind import name_matcher
-from fitline.display.effects import gram_of, spreads
 from fitline.display.figures.theme import NothingToDraw
 from fitline.doubled import Array
 from fitline.errors import UsageError
-from fitline.model import Model
+from fitline.questions.typical import spreads
+from fitline.result import Result
 from fitline.solve.bowl import bowl_of
-from fitline.solve.grid import Axis, lowest_holding
+from fitline.solve.descent import Descent
+from fitline.solve.grid import Axis, Grid, lowest_holding
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,12 @@ class Plane:
         return self.lowest + self.excess(points)
 
 
-def plane_of(model: Model, theta: ArrayLike | None, pair: Sequence[str] | None) -> Plane:
-    if (gram := gram_of(model)) is None:
+def plane_of(model: Result, theta: ArrayLike | None, pair: Sequence[str] | None) -> Plane:
+    if (gram := model.gram) is None:
         raise NothingToDraw(
             "The cost needs the data's sums, and a saved model holds none.\nGive the data or its summary."
         )
-    bowl, run, grid = bowl_of(gram), model.descent, model.grid
+    bowl, run, grid = bowl_of(gram), model.details(Descent), model.details(Grid)
     free = [j for j in range(len(model.coef)) if not grid or grid.axes[j].step] or list(range(len(model.coef)))
     drawn = _strongest(model, free) if pair is None else _named(model, pair)
     best, marks = bowl.exact.coef, {}
@@ -86,13 +87,13 @@ def _around(minimum: Array, points: Array, slopes: Array, lowest: float) -> Arra
     return np.array([minimum - reach, minimum + reach])
 
 
-def _strongest(model: Model, free: list[int]) -> list[int]:
+def _strongest(model: Result, free: list[int]) -> list[int]:
     """The two that move the predictions most, those of numbers before those of labels."""
-    sizes = np.abs((model.descent.exact_coef if model.descent else model.coef) * spreads(model))
+    sizes = np.abs((run.exact_coef if (run := model.details(Descent)) else model.coef) * spreads(model))
     return sorted(sorted(free, key=lambda j: (not model.encoding.columns[j].product, -sizes[j]))[:2])
 
 
-def _named(model: Model, pair: Sequence[str]) -> list[int]:
+def _named(model: Result, pair: Sequence[str]) -> list[int]:
     match = name_matcher(model.names, "parameter")
     drawn = [model.names.index(match(str(name))) for name in ([pair] if isinstance(pair, str) else pair)]
     if len(set(drawn)) != 2 or len(drawn) != 2:
@@ -100,11 +101,11 @@ def _named(model: Model, pair: Sequence[str]) -> list[int]:
     return drawn
 
 
-def _note(model: Model, drawn: list[int]) -> str:
+def _note(model: Result, drawn: list[int]) -> str:
     others = [j for j in range(len(model.coef)) if j not in drawn]
     if not others:
         return ""
-    if model.grid and len(others) == 1:
+    if model.details(Grid) and len(others) == 1:
         return f"{model.names[others[0]]} held at {model.coef[others[0]]:.6g}"
     if len(others) == 1:
         return f"{model.names[others[0]]} at its best value"

@@ -10,18 +10,18 @@ from matplotlib.axes import Axes
 from fitline.display.figures.theme import MUTED, NothingToDraw
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults, row_results
-from fitline.model import Model
+from fitline.result import Result
 from fitline.summary.sample import Sample
 
 MOST_POINTS = 3000
-_RESULTS: WeakKeyDictionary[Model, RowResults] = WeakKeyDictionary()  # a report asks for them once a panel
+_RESULTS: WeakKeyDictionary[Result, RowResults] = WeakKeyDictionary()  # a report asks for them once a panel
 
 
-def sample_of(model: Model) -> Sample | None:
-    return model.summary.sample if model.summary else None
+def sample_of(model: Result) -> Sample | None:
+    return model.first_pass.sample if model.first_pass else None
 
 
-def sampled(model: Model, most: int = MOST_POINTS) -> tuple[Sample, RowResults, Array]:
+def sampled(model: Result, most: int = MOST_POINTS) -> tuple[Sample, RowResults, Array]:
     """The sample, the results of all its rows, and which of those to draw."""
     sample = sample_of(model)
     if sample is None:

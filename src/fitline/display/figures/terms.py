@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitline.display.effects import spreads
+from fitline.display.comparison import Comparison
 from fitline.display.figures.theme import (
     DATA,
     INK,
@@ -22,17 +22,17 @@ from fitline.display.figures.theme import (
     panel,
     themed,
 )
-from fitline.display.words import figure, percent
-from fitline.inference.fit import Penalty
-from fitline.inference.tables import term_table
-from fitline.model import Model
-from fitline.results import Comparison
+from fitline.methods.penalised import Penalty
+from fitline.questions.tables import term_table
+from fitline.questions.typical import spreads
+from fitline.result import Result
+from fitline.words import figure, percent
 
 MOST_TERMS = 30
 
 
 @themed()
-def coefficients(model: Model, axes: Axes | None = None) -> Figure:
+def coefficients(model: Result, axes: Axes | None = None) -> Figure:
     """Each estimate with its interval, for one standard deviation of a number or for having a label."""
     columns = zip(model.encoding.columns, spreads(model), strict=True)
     steps = {column.name: spread if column.product else 1.0 for column, spread in columns if column.term}
@@ -59,10 +59,10 @@ def coefficients(model: Model, axes: Axes | None = None) -> Figure:
     return finished(axes, title, f"change in {model.design.target.name}\nper {per}", "")
 
 
-def _penalty(model: Model) -> Penalty:
-    if model.penalty is None:
+def _penalty(model: Result) -> Penalty:
+    if (penalty := model.details(Penalty)) is None:
         raise NothingToDraw("This figure is of a penalised fit.\nFit with --ridge or --lasso.")
-    return model.penalty
+    return penalty
 
 
 def _over_penalties(axes: Axes, penalty: Penalty) -> dict[str, Any]:
@@ -77,7 +77,7 @@ def _over_penalties(axes: Axes, penalty: Penalty) -> dict[str, Any]:
 
 
 @themed()
-def path(model: Model, axes: Axes | None = None) -> Figure:
+def path(model: Result, axes: Axes | None = None) -> Figure:
     """How the coefficients shrink as the penalty grows. The largest are named."""
     penalty, names = _penalty(model), model.names[model.design.intercept :]
     axes, keys = panel(axes), {}
@@ -98,7 +98,7 @@ def path(model: Model, axes: Axes | None = None) -> Figure:
 
 
 @themed()
-def cross_validation(model: Model, axes: Axes | None = None) -> Figure:
+def cross_validation(model: Result, axes: Axes | None = None) -> Figure:
     """The error on unseen rows at each strength of the penalty."""
     penalty = _penalty(model)
     if penalty.cv_rmse is None or penalty.cv_stderr is None:

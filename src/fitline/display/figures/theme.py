@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import math
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -70,6 +71,9 @@ THEME = {
 }
 
 
+_DRAWING = threading.RLock()  # the settings are process-wide, so a second thread would save and restore ours
+
+
 class NothingToDraw(FitlineError):
     """This result does not hold what the figure needs."""
 
@@ -77,7 +81,7 @@ class NothingToDraw(FitlineError):
 @contextmanager
 def themed() -> Iterator[None]:
     """Our settings, for as long as we draw. It also serves as a decorator."""
-    with matplotlib.rc_context(THEME), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(THEME), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
         yield
 
@@ -211,6 +215,8 @@ def dots(axes: Axes, x: Array, y: Array, series: int = 0, crowd: int | None = No
 def save_figure(figure: Figure, path: PathLike) -> None:
     """In the format that the suffix names."""
     form = Path(path).suffix.lower().removeprefix(".")
+    image = io.BytesIO()  # matplotlib's PDF writer does not survive a write that fails
     figure.savefig(
-        path, format=form, dpi=130, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
+        image, format=form, dpi=130, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
     )
+    Path(path).write_bytes(image.getvalue())

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from fitline.display.effects import feature_columns
 from fitline.display.figures.costs import contours, draw_map, draw_surface, learning_curve
 from fitline.display.figures.fits import effects, line, predicted_against_actual
 from fitline.display.figures.plane import plane_of
@@ -17,24 +16,19 @@ from fitline.display.figures.points import sample_of
 from fitline.display.figures.terms import coefficients, cross_validation, path
 from fitline.display.figures.theme import PANEL, blank, each_of, themed
 from fitline.errors import UsageError
-from fitline.model import Model
+from fitline.questions.typical import feature_columns
+from fitline.result import Result
 
 Panel = Callable[..., Figure]
+METHOD_PANELS: dict[str, Panel] = {draw.__name__: draw for draw in (learning_curve, contours, path, cross_validation)}
 
 
-def method_panels(fit: Model) -> list[Panel]:
+def method_panels(fit: Result) -> list[Panel]:
     """Those that show how the coefficients were found, as far as the model still holds what they need."""
-    run, penalty = fit.descent, fit.penalty
-    possible: dict[Panel, object] = {
-        learning_curve: run is not None and len(run.history) == run.steps,
-        contours: (run or fit.grid) and fit.summary is not None,
-        path: penalty,
-        cross_validation: penalty and penalty.cv_rmse is not None,
-    }
-    return [draw for draw, can in possible.items() if can]
+    return [METHOD_PANELS[name] for name in fit.method.panels(has_sums=fit.first_pass is not None)]
 
 
-def fit_panel(fit: Model) -> Panel:
+def fit_panel(fit: Result) -> Panel:
     """The one that best shows the result."""
     if len(feature_columns(fit)) == 1:
         return line
@@ -42,19 +36,19 @@ def fit_panel(fit: Model) -> Panel:
 
 
 @themed()
-def model(fit: Model, axes: Axes | Sequence[Axes] | None = None) -> Figure:
+def model(fit: Result, axes: Axes | Sequence[Axes] | None = None) -> Figure:
     """The fit; and after it a descent's learning curve and path, a grid's costs, or a penalty's path and error."""
     chosen = [fit_panel(fit), *method_panels(fit)]
     if chosen == [coefficients] and axes is None:
         return effects(fit)
-    if fit.penalty and len(chosen) == 3:
+    if cross_validation in chosen:
         chosen = chosen[1:]
     return _in_a_row([partial(draw, fit) for draw in chosen], axes)
 
 
 @themed()
 def cost(
-    fit: Model,
+    fit: Result,
     theta: ArrayLike | None = None,
     pair: Sequence[str] | None = None,
     axes: Axes | Sequence[Axes] | None = None,

@@ -12,20 +12,21 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-import fitline
 from fitline.display import figures
 from fitline.display.assets import asset, style_of
-from fitline.display.effects import by_importance, feature_columns
+from fitline.display.equation import LONGEST_EQUATION, equation_parts
 from fitline.display.figures.fits import MOST_PANELS
 from fitline.display.figures.points import sample_of
 from fitline.display.figures.theme import NothingToDraw, blank, themed
 from fitline.display.figures.whole import method_panels
-from fitline.display.layout import Line, Paragraph, Table, visible
+from fitline.display.layout import visible
+from fitline.display.plain import term_dicts
 from fitline.display.report import answer
 from fitline.display.terminal import details, how_fitted
-from fitline.display.words import LONGEST_EQUATION, equation_parts, figure
-from fitline.inference.tables import term_table
-from fitline.model import Model
+from fitline.questions.typical import by_importance, feature_columns
+from fitline.result import Result
+from fitline.version import __version__
+from fitline.words import Line, Paragraph, Table, figure
 
 MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's size
 SMALL = (4.4, 3.2)  # inches: two to a row on paper, and full size on a phone
@@ -46,7 +47,7 @@ class Drawing(NamedTuple):
     description: str
 
 
-def report_html(model: Model) -> str:
+def report_html(model: Result) -> str:
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.finalize = lambda value: visible(value) if type(value) is str else value
     pages.tests["table"] = lambda part: isinstance(part, Table)
@@ -54,7 +55,7 @@ def report_html(model: Model) -> str:
     return pages.from_string(asset("report/page.html")).render(
         style=style_of("report"),
         model=model,
-        version=fitline.__version__,
+        version=__version__,
         source=", ".join(PurePath(path).name for path in paths[:3] if path != "-") + ", ..." * (len(paths) > 3),
         how_fitted=how_fitted(model),
         subject=answer.subject(model),
@@ -72,27 +73,28 @@ def report_html(model: Model) -> str:
     )
 
 
-def _on_one_scale(model: Model) -> Paragraph:
-    terms = term_table(model)[model.design.intercept :]
-    if not model.exact or len(terms) < 2:
+def _on_one_scale(model: Result) -> Paragraph:
+    terms = term_dicts(model)[model.design.intercept :]
+    if not model.has_errors or len(terms) < 2:
         return []
-    rows = [[term.name, figure(term.standardized, 3), figure(term.vif, 3)] for term in terms]
+    rows = [[term["name"], figure(term["standardized"], 3), figure(term["vif"], 3)] for term in terms]
     key = (
         "A standardised coefficient is in standard deviations of the target, for one of the term. "
-        "VIF is how many times the other terms inflate its variance."
+        "VIF is how many times the other terms inflate its variance; the terms of one label or poly share a "
+        "generalised VIF."
     )
     return [Table(["term", "standardised", "VIF"], rows, "<>"), Line(key)]
 
 
 @themed()
-def _drawings(model: Model) -> dict[str, list[Drawing]]:
+def _drawings(model: Result) -> dict[str, list[Drawing]]:
     def captioned(*panels: Callable[..., Figure]) -> list[Drawing]:
         return [drawing for draw in panels for drawing in _drawn(partial(draw, model), CAPTIONS[draw])]
 
     if len(feature_columns(model)) == 1:
         effects = _drawn(partial(figures.line, model), "The data and the fit", (5.6, 3.9))
     else:
-        columns = by_importance(model)[:MOST_PANELS]
+        columns = by_importance(model, model.gram)[:MOST_PANELS]
         effects = [d for name in columns for d in _drawn(partial(figures.effect, model, name), f"The effect of {name}")]
     return {
         "coefficients": _drawn(partial(figures.coefficients, model), "The coefficients on one scale", None),

@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.checks.phrases import counted
-from fitline.checks.rewrite import columns_in
 from fitline.design.bind import Product
-from fitline.display.effects import by_importance, effect_at, interacting_label, label_shares
-from fitline.display.words import figure, method, percent
+from fitline.formula.terms import columns_in
 from fitline.formula.tree import Call, Name
-from fitline.inference.predict import INVERSES
-from fitline.inference.tables import term_table
-from fitline.model import Model
+from fitline.questions.predict import INVERSES
+from fitline.questions.tables import term_table
+from fitline.questions.typical import by_importance, effect_at, interacting_label, label_shares
+from fitline.result import Result
+from fitline.words import counted, figure, percent
 
 MOST_SENTENCES = 6
 LOGARITHMS = ("log", "log2", "log10")
@@ -40,7 +39,7 @@ def amount(value: float, digits: int = 3) -> str:
     return f"{float(figure(value, digits)):,.12g}" if 1e3 <= abs(value) < 1e12 else figure(value, digits)
 
 
-def _transform(model: Model) -> tuple[str, str | None]:
+def _transform(model: Result) -> tuple[str, str | None]:
     """What is predicted, and the logarithm that was taken of it. Changes on that scale are shares."""
     match model.design.target.node:
         case Call(function, Name(name)) if function in LOGARITHMS:
@@ -48,11 +47,11 @@ def _transform(model: Model) -> tuple[str, str | None]:
     return model.design.target.name, None
 
 
-def subject(model: Model) -> str:
+def subject(model: Result) -> str:
     return _transform(model)[0]
 
 
-def _size(model: Model, change: float) -> str:
+def _size(model: Result, change: float) -> str:
     """A change in the target, signed."""
     if logarithm := _transform(model)[1]:
         with np.errstate(over="ignore"):
@@ -60,7 +59,7 @@ def _size(model: Model, change: float) -> str:
     return amount(change)
 
 
-def _moved(model: Model, change: float, against: str = "") -> str:
+def _moved(model: Result, change: float, against: str = "") -> str:
     name, spread = subject(model), (model.profile.squares[-1] / model.profile.weight) ** 0.5
     if abs(change) <= 1e-12 * spread:
         return f"{name} is the same" + f" as {against}" * bool(against)
@@ -68,7 +67,7 @@ def _moved(model: Model, change: float, against: str = "") -> str:
     return f"{name} is {_size(model, change).removeprefix('-')} {way}" + f" than {against}" * bool(against)
 
 
-def tiles(model: Model) -> list[Tile]:
+def tiles(model: Result) -> list[Tile]:
     error = model.sigma if model.sigma >= 0 else (model.solution.squared_error / model.profile.weight) ** 0.5
     # With precision weights, sigma is the error of a row of weight 1, which need not be a typical one.
     error *= (model.profile.rows / model.profile.weight) ** 0.5 if model.design.weights and model.sigma >= 0 else 1
@@ -83,18 +82,18 @@ def tiles(model: Model) -> list[Tile]:
     return [*found, Tile(f"{model.profile.rows:,}", "row used" if model.profile.rows == 1 else "rows used")]
 
 
-def lead(model: Model) -> str:
-    count = len(by_importance(model))
+def lead(model: Result) -> str:
+    count = len(by_importance(model, model.gram))
     if not count:
         return f"The model predicts the same {subject(model)} for every row."
     text = "Comparing rows that are alike in the other columns, the strongest effect first:" if count > 1 else ""
-    if not model.exact:
-        text = f"These estimates come from {method(model)}, so they have no intervals. {text}"
+    if not model.has_errors:
+        text = f"These estimates come from {model.method.title}, so they have no intervals. {text}"
     return text
 
 
-def sentences(model: Model) -> list[Sentence]:
-    columns = by_importance(model)
+def sentences(model: Result) -> list[Sentence]:
+    columns = by_importance(model, model.gram)
     found = [
         _between_labels(model, name) if name in model.encoding.levels else _slope(model, name) or _curve(model, name)
         for name in columns[:MOST_SENTENCES]
@@ -104,7 +103,7 @@ def sentences(model: Model) -> list[Sentence]:
     return found
 
 
-def _step(model: Model, name: str, product: Product) -> tuple[float, str] | None:
+def _step(model: Result, name: str, product: Product) -> tuple[float, str] | None:
     """A round change in a column that enters as a straight line, and the words for it."""
     low, high = model.profile.ranges[name]
     match [factor.node for factor in product]:
@@ -121,7 +120,7 @@ def _step(model: Model, name: str, product: Product) -> tuple[float, str] | None
     return None
 
 
-def _slope(model: Model, name: str) -> Sentence | None:
+def _slope(model: Result, name: str) -> Sentence | None:
     own = [column for column in model.encoding.columns if column.term and name in columns_in(column.term)]
     label = interacting_label(model, name)
     straight = all(c.product == own[0].product and {key for key, _ in c.cell} <= {label} for c in own)
@@ -146,7 +145,7 @@ def _among(labels: Sequence[str]) -> str:
     return f"The highest and the lowest of {len(labels):,} labels" * (len(labels) > 2)
 
 
-def _depends(model: Model, name: str) -> str:
+def _depends(model: Result, name: str) -> str:
     terms = [term for term in model.design.terms if name in columns_in(term)]
     others = dict.fromkeys(other for term in terms for other in columns_in(term) if other != name)
     if not others:
@@ -157,7 +156,7 @@ def _depends(model: Model, name: str) -> str:
     return f"It depends on {', '.join(list(others)[:4])}{' and more' * (len(others) > 4)}{held}"
 
 
-def _between_labels(model: Model, name: str) -> Sentence:
+def _between_labels(model: Result, name: str) -> Sentence:
     labels = model.encoding.levels[name]
     predicted = effect_at(model, {name: np.arange(len(labels))}, interval=False).predicted
     if len(labels) < 2 or not np.isfinite(predicted).all():
@@ -167,7 +166,7 @@ def _between_labels(model: Model, name: str) -> Sentence:
     return Sentence(name, f"For “{top}”, {_moved(model, float(np.ptp(predicted)), f'for “{bottom}”')}.", doubt)
 
 
-def _curve(model: Model, name: str) -> Sentence:
+def _curve(model: Result, name: str) -> Sentence:
     values = np.linspace(*model.profile.ranges[name], 201)
     predicted = effect_at(model, {name: values}, interval=False).predicted
     if not np.isfinite(predicted).all():

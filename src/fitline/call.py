@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fitline.options import OPTIONS
+
 
 @dataclass(frozen=True)
 class Call:
@@ -36,7 +38,7 @@ class Call:
 
 
 def _flags(name: str, value: Any) -> Iterator[str]:
-    flag = "--range" if name == "ranges" else "--" + name.replace("_", "-")
+    flag = OPTIONS[name].flag
     if isinstance(value, bool):
         yield flag if value else "--no-" + flag[2:]
     else:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.checks.rewrite import columns_in
 from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.errors import FitlineError
+from fitline.formula.terms import columns_in
 from fitline.formula.tree import Call, Name
-from fitline.inference.fit import Fit
-from fitline.inference.predict import INVERSES, predict_batch
-from fitline.model import Model
+from fitline.inference.estimate import Estimate
+from fitline.questions.predict import INVERSES, predict_batch
 from fitline.sources.base import Batch, Labels
 from fitline.summary.gram import Gram
 
@@ -28,31 +27,23 @@ class Effect(NamedTuple):
     high: Array
 
 
-def feature_columns(fit: Fit) -> list[str]:
+def feature_columns(fit: Estimate) -> list[str]:
     """In the formula's order."""
     return list(dict.fromkeys(name for term in fit.design.terms for name in columns_in(term)))
 
 
-def spreads(fit: Fit) -> Array:
+def spreads(fit: Estimate) -> Array:
     """The standard deviation of each coefficient's column."""
     return np.sqrt(np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]]) / fit.profile.weight)
 
 
-def gram_of(model: Model) -> Gram | None:
-    """The sums of this model's own columns, which may be fewer than its summary's."""
-    if model.summary is None:
-        return None
-    return model.summary.gram_of(model.encoding)
-
-
-def by_importance(model: Model) -> list[str]:
+def by_importance(model: Estimate, gram: Gram | None) -> list[str]:
     """The columns that move the prediction, by the variance of the sum of their terms, most first."""
     used: dict[str, list[int]] = {}
     coef, skip = model.coef[model.design.intercept :], model.design.intercept
     for place, column in enumerate(model.encoding.columns[skip:]):
         for name in columns_in(column.term) if column.term and coef[place] and model.profile.squares[place] else ():
             used.setdefault(name, []).append(place)
-    gram = gram_of(model) if any(len(places) > 1 for places in used.values()) else None
 
     def moved(name: str) -> float:
         places = used[name]
@@ -66,13 +57,13 @@ def by_importance(model: Model) -> list[str]:
     return sorted(used, key=moved, reverse=True)
 
 
-def interacting_label(fit: Fit, column: str) -> str | None:
+def interacting_label(fit: Estimate, column: str) -> str | None:
     """A column of labels that changes this one's effect."""
     terms = (term for term in fit.design.terms if column in columns_in(term))
     return next((name for term in terms for name in labels_of(term) if name != column), None)
 
 
-def label_shares(fit: Fit, column: str) -> Array:
+def label_shares(fit: Estimate, column: str) -> Array:
     """Each label's share of the rows. They count as equal if the label is only used in interactions."""
     means = zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False)
     known = {c.cell: mean for c, mean in means if len(c.cell) == 1 and c.cell[0][0] == column and not c.product}
@@ -80,7 +71,7 @@ def label_shares(fit: Fit, column: str) -> Array:
     return np.nan_to_num(shares, nan=(1 - sum(known.values())) / max(np.isnan(shares).sum(), 1))
 
 
-def typical_numbers(fit: Fit) -> dict[str, float]:
+def typical_numbers(fit: Estimate) -> dict[str, float]:
     """Each column's mean; failing that, the mean of its logarithm or root, undone; failing that, its middle."""
     means, undone = {}, {}
     for column, mean in zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False):
@@ -92,7 +83,7 @@ def typical_numbers(fit: Fit) -> dict[str, float]:
     return {name: sum(fit.profile.ranges[name]) / 2 for name in fit.design.features.numbers} | undone | means
 
 
-def effect_at(fit: Fit, varied: Columns, interval: bool = True) -> Effect:
+def effect_at(fit: Estimate, varied: Columns, interval: bool = True) -> Effect:
     """Predictions for these values, with other numbers at their means and other labels at the commonest."""
     rows, levels = len(next(iter(varied.values()))), fit.encoding.levels
     numbers = {name: np.broadcast_to(value, rows) for name, value in typical_numbers(fit).items()}

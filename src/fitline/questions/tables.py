@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.inference.distributions import f_tail, t_multiplier, t_tail
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
+from fitline.words import defined
 
 
 class TermRow(NamedTuple):
@@ -19,8 +20,6 @@ class TermRow(NamedTuple):
     p: float | None
     low: float | None
     high: float | None
-    standardized: float | None  # standard deviations of the target for one of the column
-    vif: float | None
 
 
 class GroupTest(NamedTuple):
@@ -45,32 +44,24 @@ class Statistics(NamedTuple):
     bic: float | None
 
 
-def defined(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
-
-
-def term_table(fit: Fit) -> list[TermRow]:
+def term_table(fit: Estimate) -> list[TermRow]:
     """One row for each term that is not aliased."""
     coef, stderr = fit.coef, fit.stderr
-    blank = np.full(len(coef), np.nan)
-    squares = np.concatenate([blank[: fit.design.intercept], fit.profile.squares[:-1]])
-    t = p = reach = vif = blank
-    with np.errstate(all="ignore"):
-        standardized = coef * np.sqrt(squares / fit.profile.squares[-1])
-        if fit.solution.root is not None:
+    t = p = reach = np.full(len(coef), np.nan)
+    if fit.has_errors:
+        with np.errstate(all="ignore"):
             t = np.where(stderr > 0, coef / stderr, np.nan)
             p, reach = t_tail(t, fit.df_tests), stderr * t_multiplier(fit.level, fit.df_tests)
-            vif = squares * (fit.solution.root**2).sum(axis=1) if fit.design.intercept else blank
+    rows = np.array([stderr, t, p, coef - reach, coef + reach]).T.tolist()
+    return [TermRow(fit.encoding.names[j], float(coef[j]), *map(defined, rows[j])) for j in kept_terms(fit)]
+
+
+def kept_terms(fit: Estimate) -> list[int]:
     aliased = {alias.column for alias in fit.solution.aliased}
-    rows = np.array([stderr, t, p, coef - reach, coef + reach, standardized, vif]).T.tolist()
-    return [
-        TermRow(fit.encoding.names[j], float(coef[j]), *map(defined, row))
-        for j, row in enumerate(rows)
-        if j not in aliased
-    ]
+    return [j for j in range(len(fit.coef)) if j not in aliased]
 
 
-def group_tests(fit: Fit) -> list[GroupTest]:
+def group_tests(fit: Estimate) -> list[GroupTest]:
     groups: dict[str, list[int]] = {}
     for j in _tested(fit):
         term = fit.encoding.columns[j].term
@@ -83,8 +74,8 @@ def group_tests(fit: Fit) -> list[GroupTest]:
     ]
 
 
-def statistics(fit: Fit) -> Statistics:
-    if not fit.exact:
+def statistics(fit: Estimate) -> Statistics:
+    if not fit.method.least_squares:
         return Statistics(fit.cost, defined(fit.r2), *[None] * 8)
     count, tested = fit.profile.observations, _tested(fit)
     adjusted = 1 - (1 - fit.r2) * (count - fit.design.intercept) / fit.df_resid if fit.df_resid > 0 else math.nan
@@ -94,26 +85,26 @@ def statistics(fit: Fit) -> Statistics:
     return Statistics(fit.cost, *fitness, df_resid, f, f_p, *likelihood(fit))
 
 
-def likelihood(fit: Fit) -> tuple[float | None, float | None, float | None]:
+def likelihood(fit: Estimate) -> tuple[float | None, float | None, float | None]:
     """The log-likelihood, AIC and BIC. As in R, sigma counts as a parameter."""
     count, error = fit.profile.observations, fit.solution.squared_error
     loglik = (fit.profile.log_weight - count * (math.log(2 * math.pi * error / count) + 1)) / 2 if error else math.nan
-    aic, bic = (-2 * loglik + price * (fit.rank + 1) for price in (2, math.log(count)))
+    aic, bic = (-2 * loglik + price * (fit.rank + fit.method.absorbed_df + 1) for price in (2, math.log(count)))
     return defined(loglik), defined(aic), defined(bic)
 
 
-def _tested(fit: Fit) -> list[int]:
+def _tested(fit: Estimate) -> list[int]:
     """The columns whose coefficients can be tested: all but the intercept and the aliased."""
-    aliased = {alias.column for alias in fit.solution.aliased}
-    return [j for j in range(fit.design.intercept, len(fit.coef)) if j not in aliased] if fit.exact else []
+    return [j for j in kept_terms(fit) if j >= fit.design.intercept] if fit.has_errors else []
 
 
-def _wald(fit: Fit, columns: list[int]) -> float:
+def _wald(fit: Estimate, columns: list[int]) -> float:
     """F for the claim that these coefficients are all 0. With classical errors it is the F of dropping them."""
     root = fit.true_root[columns]
-    if not columns or not fit.sigma > 0 or (len(columns) > fit.df_tests > 0 and fit.sandwich) or np.isnan(root).any():
+    if not columns or not fit.sigma > 0 or (fit.sandwich and 0 < fit.df_tests < len(columns)) or np.isnan(root).any():
         return math.nan
-    if not fit.sandwich and len(columns) == fit.rank - fit.design.intercept:
+    is_whole_fit = fit.df_resid + len(columns) == fit.profile.observations - fit.design.intercept
+    if is_whole_fit and fit.method.least_squares and not fit.sandwich:
         return max(fit.total_squares - fit.solution.squared_error, 0) / len(columns) / fit.sigma**2
     # Working with a square root of the covariance loses half as many digits as inverting it would.
     if not fit.sandwich:
@@ -127,5 +118,5 @@ def _wald(fit: Fit, columns: list[int]) -> float:
     return float(((scores @ axes) ** 2 / variances).sum()) / len(columns)
 
 
-def _with_p(fit: Fit, f: float, df: int) -> tuple[float | None, float | None]:
+def _with_p(fit: Estimate, f: float, df: int) -> tuple[float | None, float | None]:
     return (f, defined(f_tail(f, df, fit.df_tests))) if math.isfinite(f) else (None, None)

@@ -6,31 +6,9 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from fitline.errors import UsageError
-
-
-class Options(TypedDict, total=False):
-    """How to read the data and where to run. Every function that reads data takes these."""
-
-    names: Sequence[str] | str | None
-    missing: Sequence[str | float] | str | float | None
-    sheet: str | int | None
-    sep: str | None
-    decimal: str | None
-    date_order: str | None
-    encoding: str | None
-    skip: int | None
-    header: bool | None
-    threads: int | None
-    scheduler: Any
-
-
-class FitOptions(Options, total=False):
-    """`y` gives the target as an array when the formula's place is taken: `fit(X, "y ~ x1 * x2", y=y)`."""
-
-    y: Any
 
 
 def plain(value: Any) -> Any:
@@ -57,10 +35,6 @@ def whole(option: str, value: Any, least: int, most: float = math.inf) -> int:
     wanted = f"a whole number, {least} or more" if most == math.inf else f"a whole number from {least} to {most:,}"
     checked = number(option, value, wanted, lambda x: x.is_integer() and least <= x <= most)
     return int(value) if isinstance(value, numbers.Integral) else int(checked)
-
-
-def confidence(level: Any) -> float:
-    return number("--level", level, "a number between 0 and 1, such as 0.95", lambda x: 0 < x < 1)
 
 
 def one_of(option: str, value: Any, choices: Sequence[str]) -> Any:

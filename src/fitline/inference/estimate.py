@@ -1,89 +1,116 @@
-"""A fitted model as plain records. Everything that is reported is worked out from these; none holds a row."""
+"""What every method gives: coefficients, the root of their bread, and one record of the method's own."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.encoding import Encoding
+from fitline.design.matrix import Matrix
 from fitline.doubled import Array
-from fitline.solve.descent import Descent
-from fitline.solve.grid import Grid
+from fitline.inference.records import CrossValidation, Profile, Sandwich
 from fitline.solve.solution import Solution, unshifted
-from fitline.summary.gram import Gram
+from fitline.sources.base import Batch
+from fitline.summary.folds import Folds
 from fitline.summary.record import Summary
+from fitline.words import Paragraph
 
-ErrorKind = Literal["hc0", "hc1", "hc2", "hc3", "cluster"]
+T = TypeVar("T")
+
 MANY_LABELS = 8  # columns for each term
 MOST_INFLATION = 1e7  # of rounding errors, which leaves nine digits
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """The rows that were fitted."""
+class Residuals(NamedTuple):
+    """The rows of one batch, as an estimate sees them."""
 
-    rows: int
-    dropped: int
-    gaps: dict[str, int]
-    observations: float  # the rows, or the total of their counts
-    weight: float
-    log_weight: float
-    means: Array  # of each column but the intercept, then of the target
-    squares: Array  # their sums of squares about those means
-    ranges: dict[str, tuple[float, float]]
-
-
-def profile_of(summary: Summary, gram: Gram) -> Profile:
-    counts = (summary.rows, summary.dropped, dict(summary.gaps), gram.observations, gram.weight, summary.log_weight)
-    return Profile(*counts, gram.means, gram.squares, summary.ranges)
+    matrix: Matrix
+    fitted: Array
+    residual: Array
+    weights: Array | None
+    used: Array  # False for a row with a gap, an unseen label or a weight of 0
 
 
 @dataclass(frozen=True, eq=False)
-class Sandwich:
-    """Robust errors. The covariance of the coefficients of the shifted columns is root @ meat @ root.T."""
+class Method:
+    """Each file in `methods/` has a subclass, which holds that method's details and overrides what differs for it."""
 
-    kind: ErrorKind
-    meat: Array
-    clusters: int | None
-    undefined: list[int]  # coefficients that rest on a row of leverage 1, whose error HC2 and HC3 cannot estimate
+    least_squares: ClassVar[bool] = False  # it minimises the squared errors exactly, so it has a likelihood
 
+    @property
+    def name(self) -> str:
+        """That of its file."""
+        return type(self).__module__.rpartition(".")[2]
 
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
-    folds: int | None  # None for leave-one-out
-    rmse: float
-    r2: float | None
-    baseline_rmse: float  # from predicting the mean of the other folds
-    fold_errors: Array  # each fold's mean squared error
+    @property
+    def title(self) -> str:
+        """How the coefficients were found, in words."""
+        raise NotImplementedError
 
+    @property
+    def absorbed_df(self) -> int:
+        """The degrees of freedom that it uses beyond its coefficients."""
+        return 0
 
-@dataclass(frozen=True, eq=False)
-class Penalty:
-    kind: Literal["ridge", "lasso", "elastic net"]
-    alpha: float
-    l1_ratio: float
-    chosen: bool  # by cross-validation
-    alphas: Array  # the path, strongest first
-    path: Array  # for each of those, the coefficients of the standardised columns, without the intercept
-    cv_rmse: Array | None  # for each of those; None without folds
-    cv_stderr: Array | None
+    def sigma(self, estimate: Estimate) -> float:
+        """The classical covariance is the square of this, times the bread."""
+        spare = estimate.df_resid
+        return (estimate.solution.squared_error / spare) ** 0.5 if spare > 0 else np.nan
+
+    def offset(self, estimate: Estimate, batch: Batch) -> Array | None:
+        """What each row's prediction has beyond its terms; NaN for a row that cannot be predicted."""
+        return None
+
+    def scores(self, estimate: Estimate, batch: Batch, rows: Residuals) -> Residuals:
+        """The rows, changed so that each one's score is its row of `matrix`, times its residual and its weight."""
+        return rows
+
+    def beside(self) -> dict[str, Array]:
+        """More columns for the table of terms, by their headings."""
+        return {}
+
+    def notes(self, estimate: Estimate) -> list[Paragraph]:
+        """What is printed under that table."""
+        return []
+
+    def facts(self, estimate: Estimate) -> dict[str, Any]:
+        """What it adds to the JSON."""
+        return {}
+
+    def panels(self, has_sums: bool) -> list[str]:
+        """The names of the figures that show how the coefficients were found."""
+        return []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Estimate:
+    """Everything that is reported is worked out from this. What is undefined is NaN."""
+
     encoding: Encoding
     solution: Solution
     profile: Profile
+    method: Method
     level: float = 0.95
     sandwich: Sandwich | None = None
     cv: CrossValidation | None = None
-    penalty: Penalty | None = None
-    descent: Descent | None = None
-    grid: Grid | None = None
+
+    def details(self, kind: type[T]) -> T | None:
+        """The method's record of this kind, for a figure or a check that is about that method."""
+        return next((part for part in (self.method, *vars(self.method).values()) if isinstance(part, kind)), None)
+
+    def parts(self) -> dict[str, Any]:
+        """The fields, without what has been worked out from them."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def bare(self) -> Estimate:
+        """Without what a subclass holds, which no worker needs."""
+        if type(self) is Estimate:
+            return self
+        return Estimate(**{name: getattr(self, name) for name in Estimate.__dataclass_fields__})
 
     @property
     def design(self) -> Design:
@@ -108,8 +135,7 @@ class Fit:
         return [self.encoding.names[alias.column] for alias in self.solution.aliased]
 
     @property
-    def exact(self) -> bool:
-        """Whether this is the least-squares fit, the only kind that has standard errors."""
+    def has_errors(self) -> bool:
         return self.solution.root is not None
 
     @property
@@ -122,17 +148,17 @@ class Fit:
 
     @property
     def df_resid(self) -> float:
-        return self.profile.observations - self.rank
+        return self.profile.observations - self.rank - self.method.absorbed_df
 
     @property
     def df_tests(self) -> float:
         """The degrees of freedom of t and F."""
-        return self.sandwich.clusters - 1 if self.sandwich and self.sandwich.clusters else self.df_resid
+        return self.sandwich.df if self.sandwich and self.sandwich.df else self.df_resid
 
     @property
     def sigma(self) -> float:
-        """The typical error of one row. Like everything here, it is NaN where it is undefined."""
-        return (self.solution.squared_error / self.df_resid) ** 0.5 if self.exact and self.df_resid > 0 else np.nan
+        """The typical error of one row."""
+        return self.method.sigma(self) if self.has_errors else np.nan
 
     @property
     def total_squares(self) -> float:
@@ -145,7 +171,10 @@ class Fit:
         if not self.total_squares:
             return np.nan
         r2 = 1 - self.solution.squared_error / self.total_squares
-        return r2 if not self.exact else max(r2, 0.0) if self.rank > self.design.intercept else 0.0
+        if not self.method.least_squares:
+            return r2
+        # Least squares cannot do worse than the mean, except by rounding.
+        return max(r2, 0.0) if self.rank + self.method.absorbed_df > self.design.intercept else 0.0
 
     def spread(self, directions: Array) -> Array:
         """Rows of `directions`, combinations of the columns of `root`, times their covariance."""
@@ -196,3 +225,11 @@ class Fit:
     @cached_property
     def cov(self) -> Array:
         return self.spread(self.true_root) @ self.true_root.T
+
+
+class Fitted(NamedTuple):
+    """What a method's `fit` returns."""
+
+    estimate: Estimate
+    first_pass: Summary  # with the sample of rows, for checks and pictures
+    folds: Folds | None = None

@@ -3,24 +3,103 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.inference.crossval import cross_validate, splits
-from fitline.inference.fit import CrossValidation, Penalty
+from fitline.inference.crossval import check_folds, cross_validate, dealt_folds, splits
+from fitline.inference.estimate import Estimate, Fitted, Method
+from fitline.inference.records import CrossValidation, profile_of
+from fitline.scan.dataset import Dataset
+from fitline.shapes import ARRAY, FLAG, NUMBER, maybe, one_of, record
 from fitline.solve.lasso import MAX_STEPS, Net, lasso_path, solve_lasso, strongest
 from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge
 from fitline.solve.solution import Solution, solution_at
+from fitline.spec import Spec
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
+from fitline.words import Line, Paragraph, counted, figure
 
 MOST_STRENGTHS, FEWEST_STRENGTHS = 100, 20
 PATH_CELLS = 20_000  # a wide model's path has fewer strengths, since each costs more and all are saved
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    kind: Literal["ridge", "lasso", "elastic net"]
+    alpha: float
+    l1_ratio: float
+    chosen: bool  # by cross-validation
+    alphas: Array  # the path, strongest first
+    path: Array  # for each of those, the coefficients of the standardised columns, without the intercept
+    cv_rmse: Array | None  # for each of those; None without folds
+    cv_stderr: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class Penalised(Method):
+    penalty: Penalty
+
+    @property
+    def title(self) -> str:
+        return self.penalty.kind
+
+    def notes(self, estimate: Estimate) -> list[Paragraph]:
+        penalty = self.penalty
+        chosen = " (chosen by cross-validation)" if penalty.chosen else ""
+        mix = f", L1 ratio {penalty.l1_ratio:g}" if penalty.kind == "elastic net" else ""
+        zeros = int((estimate.coef[estimate.design.intercept :] == 0).sum())
+        at_zero = f", {counted(zeros, 'term')} at 0" if zeros else ""
+        about = "" if estimate.design.intercept else " about zero"
+        lines = [
+            Line(f"Penalty {figure(penalty.alpha)}{chosen}{mix}, on standardised columns."),
+            Line(f"R²{about} {figure(estimate.r2, 4)}, cost J {figure(estimate.cost, 7)}{at_zero}"),
+            Line("The penalty pulls estimates towards 0, so they have no standard errors or p-values.", "quiet"),
+        ]
+        return [lines]
+
+    def facts(self, estimate: Estimate) -> dict[str, Any]:
+        return {"penalty": {name: getattr(self.penalty, name) for name in ("kind", "alpha", "l1_ratio", "chosen")}}
+
+    def panels(self, has_sums: bool) -> list[str]:
+        return ["path"] if self.penalty.cv_rmse is None else ["path", "cross_validation"]
+
+
+SAVED = record(
+    Penalised,
+    penalty=record(
+        Penalty,
+        kind=one_of("ridge", "lasso", "elastic net"),
+        alpha=NUMBER,
+        l1_ratio=NUMBER,
+        chosen=FLAG,
+        alphas=ARRAY,
+        path=ARRAY,
+        cv_rmse=maybe(ARRAY),
+        cv_stderr=maybe(ARRAY),
+    ),
+)
+
+
+def fit(dataset: Dataset, spec: Spec) -> Fitted:
+    given, l1_ratio = spec.ridge, None
+    if spec.lasso is not None:
+        given, l1_ratio = spec.lasso, 1.0 if spec.l1_ratio is None else spec.l1_ratio
+    strength = None if given == "cv" else given
+    folds = dealt_folds(dataset, spec) if strength is None or spec.folds else None
+
+    def solve(summary: Summary) -> Fitted:
+        check_folds(summary, folds, spec)
+        gram = dataset.gram(summary)
+        solution, penalty, cv = fit_penalised(gram, summary if folds else None, strength, l1_ratio)
+        estimate = Estimate(gram.encoding, solution, profile_of(summary, gram), Penalised(penalty), cv=cv)
+        return Fitted(estimate, summary, folds)
+
+    return dataset.solved(solve, folds)
 
 
 def fit_penalised(

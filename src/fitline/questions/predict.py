@@ -14,7 +14,7 @@ from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.formula.tree import Call, Name
 from fitline.inference.distributions import t_multiplier
-from fitline.inference.fit import Fit
+from fitline.inference.estimate import Estimate
 from fitline.inference.rows import orthonormal_chunks
 from fitline.sources.base import Batch
 
@@ -29,7 +29,7 @@ INVERSES: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def back_to_original(fit: Fit) -> Callable[[Array], Array]:
+def back_to_original(fit: Estimate) -> Callable[[Array], Array]:
     """The function that undoes the target's transform."""
     match fit.design.target.node:
         case Name():
@@ -63,12 +63,16 @@ def merged_doubts(earlier: dict[DoubtKey, Doubt], later: dict[DoubtKey, Doubt]) 
     return earlier | later | both
 
 
-def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: float, original_scale: bool) -> Predicted:
+def predict_batch(
+    fit: Estimate, batch: Batch, interval: Interval | None, level: float, original_scale: bool
+) -> Predicted:
     """With no `interval`, only the predictions and the reasons why any is missing."""
     solution, features = fit.solution, fit.design.features
     matrix = design_matrix(fit.encoding, batch, solution.origin)
     with np.errstate(all="ignore"):
         predicted = matrix.dot(solution.local, harmless=100 * (fit.profile.squares[-1] / fit.profile.weight) ** 0.5)
+        if (offset := fit.method.offset(fit, batch)) is not None:
+            predicted += offset
     doubts: dict[DoubtKey, Doubt] = {}
 
     def doubt(key: DoubtKey, rows: Array, example: Callable[[int], str] = lambda _: "") -> None:
@@ -95,7 +99,7 @@ def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: floa
                 matrix.dot(np.abs(alias.relation))
             )
             doubt(("unrelated", fit.encoding.names[alias.column]), broken)
-        if fit.exact:
+        if fit.has_errors:
             reach = _variances(fit, matrix).clip(min=0)
             if interval == "prediction":
                 reach += fit.sigma**2 / _precision(fit, batch)
@@ -106,7 +110,7 @@ def predict_batch(fit: Fit, batch: Batch, interval: Interval | None, level: floa
         return Predicted(undo(results[0]), undo(results[1]), undo(results[2]), doubts)
 
 
-def _variances(fit: Fit, matrix: Matrix) -> Array:
+def _variances(fit: Estimate, matrix: Matrix) -> Array:
     """Of each row's fitted value."""
     if fit.sparse:
         return matrix.quadratic(fit.local_cov)
@@ -116,7 +120,7 @@ def _variances(fit: Fit, matrix: Matrix) -> Array:
     return variances
 
 
-def _precision(fit: Fit, batch: Batch) -> Array | float:
+def _precision(fit: Estimate, batch: Batch) -> Array | float:
     """A weighted model knows a new row's own error only if the row has a weight."""
     if not fit.design.weights:
         return 1.0

@@ -12,10 +12,11 @@ from fitline.errors import UsageError
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS
 from fitline.inference.crossval import cross_validate
 from fitline.inference.distributions import f_tail, t_multiplier
-from fitline.inference.fit import Fit, profile_of
-from fitline.inference.tables import defined, likelihood
-from fitline.solve.exact import solve_exact
+from fitline.inference.estimate import Estimate
+from fitline.methods.least_squares import exact_estimate
+from fitline.questions.tables import likelihood
 from fitline.summary.record import Summary
+from fitline.words import defined
 
 
 class Candidate(NamedTuple):
@@ -77,7 +78,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
     fits, scores = [], []
     for design in designs:
         whole = summary.gram_of(summary.encoding_of(design))
-        fits.append(Fit(whole.encoding, solve_exact(whole), profile_of(summary, whole)))
+        fits.append(exact_estimate(summary, whole))
         scores.append(cross_validate(summary, whole))
     order = sorted(range(len(fits)), key=lambda index: (float(f"{scores[index].rmse:.11g}"), fits[index].rank))
     best = scores[order[0]]
@@ -104,7 +105,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
     )
 
 
-def _nested(fits: Sequence[Fit]) -> list[NestedTest]:
+def _nested(fits: Sequence[Estimate]) -> list[NestedTest]:
     """Each formula against the largest of the others that it contains. The test is classical, so not for clusters."""
     terms = {fit: {term.key for term in fit.design.terms} for fit in fits}
     for fit in fits:

@@ -1,0 +1,102 @@
+"""From a call's data, formula and options to its `Dataset`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from fitline.api.data import as_summary, as_table, is_array, open_data, paths_in, pool_for, read_options
+from fitline.call import Call
+from fitline.design.bind import Design, bind
+from fitline.errors import FitlineError, FitlineWarning, UsageError
+from fitline.options import OPTIONS, SECTIONS
+from fitline.scan.dataset import Dataset
+from fitline.scan.threads import Threads
+from fitline.sources.base import Column
+from fitline.spec import READ, Spec, names_columns
+from fitline.summary.record import Summary
+
+ROLES = ("weights", "counts", "cluster")
+FOR_ROWS = (*READ, *(option.name for option in SECTIONS["Which rows"]), "cluster")
+
+
+@contextmanager
+def opened(data: Any, formula: Any, spec: Spec, target: Any = None) -> Iterator[Dataset]:
+    """`target` is an array, which may also come in the formula's place."""
+    if _is_formula(data) and formula is not None and not _is_formula(formula):
+        raise UsageError(f'The data comes first, and then the formula "{data}".')
+    if not isinstance(formula, str | None):
+        if target is not None:
+            raise UsageError("The target is given twice. With y=, the second argument is a formula.")
+        formula, target = None, formula
+    if (summary := as_summary(data)) is not None:
+        if target is not None:
+            raise UsageError("A summary already holds its target. Give a formula, or nothing.")
+        for name in spec.some(*FOR_ROWS):
+            raise UsageError(f"{OPTIONS[name].flag} needs the rows, and a summary holds none.")
+        design = summary.design if formula is None else _within(summary, formula)
+        yield Dataset(summary, design, Threads(), Call(spec.command, paths_in(data), design.formula, spec.spelled()))
+        return
+    data, roles = as_table(data), spec.some(*ROLES)
+    beside = {role: values for role, values in roles.items() if not names_columns(values)}
+    with pool_for(data, spec) as pool:
+        source, added = open_data(data, target, beside, read_options(spec))
+        roles |= dict(zip(beside, added, strict=False))
+        # Columns that the caller passed apart from the table are not among those that `.` stands for.
+        columns = tuple(source.columns)
+        if beside:
+            columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
+        design = bind(formula, columns, **roles)
+        unnamed = is_array(data) or not source.named or spec.names is not None
+        positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
+        arrays = tuple(beside) if target is None else (*beside, "y")
+        paths = () if arrays else paths_in(data)  # no command can pass an array
+        call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
+        yield Dataset(source, design, pool, call, positions)
+
+
+def rebound(dataset: Dataset, formula: str) -> Design:
+    """Another formula on the same columns."""
+    roles = {role: getattr(dataset.design, role) for role in ROLES}
+    return bind(formula, tuple(dataset.rows_for(dataset.call.command).columns), **roles)
+
+
+def _is_formula(given: Any) -> bool:
+    return isinstance(given, str) and "~" in given[1:] and not os.path.exists(given)
+
+
+def _within(summary: Summary, formula: str) -> Design:
+    """A formula on a summary's columns, which must ask for nothing that was not summed."""
+    whole = summary.design
+    kinds = {name: "date" if name in whole.dates else "number" for name in whole.inputs}
+    kinds = dict.fromkeys(whole.features.labels, "label") | kinds
+    columns = [Column(name, kind) for name, kind in kinds.items()]  # type: ignore[arg-type]
+    design = replace(bind(formula, tuple(columns)), weights=whole.weights, counts=whole.counts)
+
+    def blocks(of: Design) -> set[object]:
+        return {(labels, ((), *of.products)[place]) for labels, place in of.label_blocks}
+
+    if not set(design.products) <= set(whole.products) or not blocks(design) <= blocks(whole):
+        raise FitlineError(
+            f'The summary is of "{whole.formula}", and "{formula}" has terms that it lacks.\n'
+            "Summarize the data again with this formula."
+        )
+    return design
+
+
+def warn_of_losses(dropped: int, gaps: Mapping[str, int], design: Design, aliased: Sequence[str] = ()) -> None:
+    """In Python nothing is printed, so what was left out is a warning."""
+    losses = []
+    if dropped:
+        by_column = ", ".join(f"{name} {count:,}" for name, count in gaps.items())
+        losses.append(f"Rows dropped for gaps: {dropped:,} (by column: {by_column}).")
+    if design.skipped:
+        losses.append(f"Columns left out: {'; '.join(f'{name} {why}' for name, why in design.skipped)}.")
+    if aliased:
+        losses.append(f"Terms left out, since they repeat earlier ones: {', '.join(aliased)}.")
+    for loss in losses:
+        warnings.warn(loss, FitlineWarning, stacklevel=3)

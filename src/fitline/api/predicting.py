@@ -1,0 +1,151 @@
+"""Putting new rows through a model: predictions, and the score of those whose target is known."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from fitline.api.data import pool_for
+from fitline.api.new_rows import open_cases, open_features, typed_rows
+from fitline.api.outputs import outputs
+from fitline.checks import check_predictions
+from fitline.display.results import Predictions, Score
+from fitline.doubled import Array
+from fitline.errors import CellError, FitlineError, FitlineWarning, UsageError
+from fitline.formula.tree import names_in
+from fitline.inference.rows import error_sums
+from fitline.questions.predict import (
+    Doubt,
+    DoubtKey,
+    Interval,
+    Predicted,
+    back_to_original,
+    merged_doubts,
+    predict_batch,
+)
+from fitline.result import Result
+from fitline.scan.run import scan_each, scan_sum
+from fitline.sources.base import Batch
+from fitline.spec import READ, RUNNING, Spec
+
+Doubts = dict[DoubtKey, Doubt]
+Work = Callable[[Batch], Predicted]
+
+
+def _scale(model: Result, original: bool) -> str:
+    if not original:
+        return model.design.target.name
+    back_to_original(model)
+    return next(names_in(model.design.target.node)).text
+
+
+def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Predictions:
+    """`inputs` are files, other than the data, that the output must not replace."""
+    at, out, original_scale = spec.at, spec.out, bool(spec.original_scale)
+    if (data is None) == (at is None):
+        raise UsageError("predict takes the new rows from a file or from --at, as in --at size=1650. Give one of them.")
+    if isinstance(out, io.TextIOBase):
+        raise UsageError('out takes a path, or a file that is open for bytes, such as open(path, "wb").')
+    kind: Interval = spec.interval or "prediction"
+    level = spec.level or model.level
+    scale = _scale(model, original_scale)
+    work = partial(predict_batch, model.bare(), interval=kind, level=level, original_scale=original_scale)
+    if at is not None:  # in what is typed, 1650,2000 is more likely two values than one with a decimal comma
+        data, spec = typed_rows(model, at), spec.changed(decimal=spec.decimal or ".")
+    with pool_for(data, spec) as pool, _blamed_on_at(at is not None):
+        source, request = open_features(model, data, spec)
+        if out is None:
+            parts = list(scan_each(pool, source, request, work))
+            rows, doubts = sum(len(part.predicted) for part in parts), _all_doubts(parts)
+            predicted, low, high = (np.concatenate([part[i] for part in parts]) for i in range(3))
+        else:
+            predicted = low = high = np.zeros(0)
+            read = partial(scan_each, pool, source, request._replace(carry=True))
+            stream = partial(_write_predictions, read, work, model.design.dates, out)
+            if hasattr(out, "write"):
+                rows, doubts = stream(out)
+            else:
+                with outputs([*source.paths, *inputs], out=out) as files:
+                    rows, doubts = files.write("out", stream)
+    return Predictions(scale, rows, predicted, low, high, check_predictions(model, doubts, model.call))
+
+
+@contextmanager
+def _blamed_on_at(typed: bool) -> Iterator[None]:
+    """A value that was typed is in no table, and its fault is the call's."""
+    try:
+        yield
+    except CellError as error:
+        if not typed:
+            raise
+        fault, _, advice = str(error).partition(f"column {error.column}: ")[2].partition("\n")
+        if advice.startswith("Fix the cell"):
+            advice = "Give each column one value, and repeat --at for more rows."
+        raise UsageError(f"--at {error.column}: {fault}\n{advice}") from None
+
+
+def _all_doubts(parts: Iterable[Predicted]) -> Doubts:
+    return reduce(merged_doubts, (part.doubts for part in parts), {})
+
+
+def _write_predictions(
+    read: Callable[[Any], Iterator[Any]], work: Work, dates: Any, out: Any, to: Any
+) -> tuple[int, Doubts]:
+    """Stream the rows `to` a file, in the format that `out` names, and count them and their doubts."""
+    from fitline.display.table_file import format_of, write_table
+
+    form, rows = format_of(out), 0
+    doubts: Doubts = {}
+
+    def pieces() -> Iterator[Any]:
+        nonlocal doubts, rows
+        for piece, count, more in read(partial(_packed, work, form, dates)):
+            doubts, rows = merged_doubts(doubts, more), rows + count
+            yield piece
+
+    write_table(pieces(), form, to)
+    return rows, doubts
+
+
+def _packed(work: Work, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, Doubts]:
+    from fitline.display.table_file import packed
+
+    result = work(batch)
+    columns = {"predicted": result.predicted, "low": result.low, "high": result.high}
+    return packed(form, batch, columns, dates), batch.rows, result.doubts
+
+
+def predicted_values(model: Result, data: Any, spec: Spec) -> Array:
+    for name in spec.given.keys() - {*READ, *RUNNING, "where", "original_scale"}:
+        raise UsageError(f"model.predict gives bare numbers, so it takes no {name}. Use fitline.predict.")
+    original_scale = bool(spec.original_scale)
+    work = partial(predict_batch, model.bare(), interval=None, level=model.level, original_scale=original_scale)
+    with pool_for(data, spec) as pool:
+        parts = list(scan_each(pool, *open_features(model, data, spec), work))
+    if doubts := _all_doubts(parts):
+        for finding in check_predictions(model, doubts, model.call):
+            warnings.warn(finding.message, FitlineWarning, stacklevel=3)
+    return np.concatenate([part.predicted for part in parts])
+
+
+def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
+    scale = _scale(model, bool(spec.original_scale))
+    undo = back_to_original(model) if spec.original_scale else np.asarray
+    with pool_for(data, spec) as pool:
+        source, request = open_cases(model, data, y, weights, spec)
+        sums = scan_sum(pool, source, request, partial(error_sums, model.bare(), undo))
+    rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
+    if not rows:
+        why = "each has a gap, or a label that the model never saw" if dropped else "it is empty"
+        raise FitlineError(f"There is no row to score in {source.name}: {why}.")
+    if dropped:
+        warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=3)
+    spread = total_squares - total**2 / weight
+    r2 = 1 - squared / spread if spread > 1e-14 * total_squares else None
+    return Score(scale, int(rows), int(dropped), (squared / weight) ** 0.5, absolute / weight, r2)

@@ -1,0 +1,64 @@
+"""The summary that users hold: the record of one pass, which can also give costs and save itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from fitline.display.shown import Shown, columns_of, rows_in_words
+from fitline.doubled import Array
+from fitline.files import PathLike, write_text
+from fitline.summary import record
+from fitline.words import Line, Paragraph, Table, defined, figure
+
+
+class Summary(Shown, record.Summary):
+    """All that least squares needs to know about some rows. Summaries add with `+`."""
+
+    @classmethod
+    def of(cls, sums: record.Summary) -> Summary:
+        return cls(**{name: getattr(sums, name) for name in sums.__dataclass_fields__})
+
+    def __add__(self, other: record.Summary) -> Summary:
+        return Summary.of(super().__add__(other)) if isinstance(other, record.Summary) else NotImplemented
+
+    def cost(self, theta: ArrayLike) -> Any:
+        """J(theta): half the mean squared error, without touching the rows. Many rows of parameters give an array."""
+        points = self.gram.parameters(theta, many=True)
+        if points.ndim == 1:
+            return self.gram.cost(points)
+        from fitline.solve.bowl import bowl_of
+
+        return bowl_of(self.gram).cost(points)
+
+    def gradient(self, theta: ArrayLike) -> Array:
+        """The derivative of J by each parameter."""
+        return self.gram.gradient(self.gram.parameters(theta))
+
+    def save(self, path: PathLike) -> None:
+        """Write the sums as JSON. The sample of rows is left out."""
+        from fitline.storage import dumps
+
+        write_text(path, dumps(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        ranges = {name: list(map(defined, ends)) for name, ends in self.ranges.items()}
+        rows = {"used": self.rows, "dropped": self.dropped}
+        return {"formula": self.formula, "rows": rows, "gaps": dict(self.gaps), "ranges": ranges}
+
+    def table_columns(self) -> Mapping[str, Any]:
+        return columns_of(("column", "lowest", "highest"), [(name, *ends) for name, ends in self.ranges.items()])
+
+    def paragraphs(self) -> list[Paragraph]:
+        rows = [[name, figure(low, 10), figure(high, 10)] for name, (low, high) in self.ranges.items()]
+        heading = [
+            Line(f"A summary of {self.formula}", "strong"),
+            Line(rows_in_words(self.rows, self.dropped), "quiet"),
+        ]
+        return [heading, [Table(["column", "lowest", "highest"], rows, "<>")]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no row."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"sample": None}

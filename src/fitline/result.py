@@ -1,0 +1,36 @@
+"""An estimate with where it came from and what the checks make of it: what is drawn, saved and exported."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from fitline.call import Call
+from fitline.checks import check_fit
+from fitline.checks.finding import Evidence, Finding
+from fitline.inference.estimate import Estimate
+from fitline.summary.gram import Gram
+from fitline.summary.record import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Estimate):
+    call: Call | None = None
+    reading: Mapping[str, str] = field(default_factory=dict)  # how the data was read
+    missing: tuple[str, ...] = ()  # what --missing made a gap, which it also is in new rows
+    positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
+    first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
+    saved_findings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What to know before trusting this fit, the most important first."""
+        if self.first_pass is None or self.call is None:
+            return list(self.saved_findings)
+        return check_fit(Evidence(self, self.first_pass, self.call))
+
+    @property
+    def gram(self) -> Gram | None:
+        """The sums of this model's own columns, which may be fewer than its summary's."""
+        return None if self.first_pass is None else self.first_pass.gram_of(self.encoding)

@@ -1,0 +1,74 @@
+"""One call's rows, design and pool: all that a method needs to make its passes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from fitline.call import Call
+from fitline.design.bind import Design
+from fitline.errors import FitlineError, UsageError
+from fitline.scan.run import Pool, scan_each, scan_sum
+from fitline.scan.summarize import summarize_source
+from fitline.solve.eliminate import precisely
+from fitline.sources.base import Batch, Request, Source
+from fitline.summary.folds import Folds
+from fitline.summary.gram import EXTENDED_NOISE, Gram
+from fitline.summary.record import Summary
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    data: Source | Summary
+    design: Design
+    pool: Pool
+    call: Call
+    positions: tuple[str, ...] = ()  # the data's columns in order, unless it names them itself
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        """The files that no output may replace."""
+        return self.call.paths if isinstance(self.data, Summary) else self.data.paths
+
+    @property
+    def reading(self) -> Mapping[str, str]:
+        return {} if isinstance(self.data, Summary) else self.data.choices
+
+    def rows_for(self, option: str) -> Source:
+        if isinstance(self.data, Summary):
+            raise UsageError(f"{option} needs the rows, and a summary holds none.\nGive the data itself.")
+        return self.data
+
+    def summary(self, extended: bool = False, folds: Folds | None = None) -> Summary:
+        """The first pass."""
+        if isinstance(self.data, Summary):
+            if extended and self.data.noise > EXTENDED_NOISE:
+                raise FitlineError("This summary's sums are too rough for that. Make it with fitline.summarize.")
+            return self.data
+        return summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
+
+    def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:
+        """Sum the rows as precisely as `solve` needs, and solve."""
+        return precisely(lambda extended: solve(self.summary(extended, folds)))
+
+    def gram(self, summary: Summary) -> Gram:
+        """The sums of this design's columns, which may be fewer than a saved summary's."""
+        return summary.gram if summary.design is self.design else summary.gram_of(summary.encoding_of(self.design))
+
+    def reduce(
+        self,
+        option: str,
+        function: Callable[[Batch], T],
+        combine: Callable[[T, T], T] = operator.add,
+        request: Request | None = None,
+    ) -> T:
+        """A further pass, which `option` asked for. The batches' results are merged in an order set by the data."""
+        return scan_sum(self.pool, self.rows_for(option), request or self.design.request, function, combine)
+
+    def map(self, option: str, function: Callable[[Batch], T], request: Request | None = None) -> Iterator[T]:
+        """The same, with each batch's result in turn."""
+        return scan_each(self.pool, self.rows_for(option), request or self.design.request, function)

@@ -1,0 +1,129 @@
+"""The saved format, key by key. docs/format.md says what each key means.
+
+It is written here, apart from the classes, so that changing a class cannot change the format. The part that is a
+method's own is written the same way, as `SAVED` in that method's file.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from fitline.checks.finding import Finding
+from fitline.design.bind import Design
+from fitline.design.encoding import encode
+from fitline.doubled import Doubled
+from fitline.formula.parse import parse_expression
+from fitline.formula.terms import Term, factor_of
+from fitline.inference.estimate import Method
+from fitline.inference.records import CrossValidation, Profile, Sandwich
+from fitline.methods import method_module
+from fitline.shapes import (
+    ARRAY,
+    FLAG,
+    NUMBER,
+    PLAIN,
+    TEXT,
+    WHOLE,
+    Shape,
+    list_of,
+    map_of,
+    maybe,
+    one_of,
+    optional,
+    pair_of,
+    record,
+    through,
+    tuple_of,
+)
+from fitline.solve.solution import Alias, Solution
+from fitline.summary.record import Summary
+
+FORMAT = 2
+
+FACTOR = through(TEXT, lambda factor: factor.code, lambda code: factor_of(parse_expression(code)))
+TERM = record(Term, factors=tuple_of(FACTOR), group=TEXT)
+DESIGN = record(
+    Design,
+    formula=TEXT,
+    target=FACTOR,
+    terms=tuple_of(TERM),
+    intercept=FLAG,
+    weights=maybe(TEXT),
+    counts=maybe(TEXT),
+    cluster=maybe(TEXT),
+    dates=tuple_of(TEXT),
+    skipped=tuple_of(pair_of(TEXT, TEXT)),
+    absorbed=optional(tuple_of(TERM)),
+    endogenous=optional(tuple_of(TERM)),
+    instruments=optional(tuple_of(TERM)),
+)
+ENCODING = record(lambda design, levels: encode(design, levels), design=DESIGN, levels=map_of(list_of(TEXT)))
+SOLUTION = record(
+    Solution,
+    coef=ARRAY,
+    squared_error=NUMBER,
+    outcome=one_of("exact", "converged", "stopped", "diverged"),
+    origin=ARRAY,
+    local=ARRAY,
+    root=maybe(ARRAY),
+    aliased=list_of(record(Alias, column=WHOLE, repeats=list_of(WHOLE), relation=ARRAY, slack=NUMBER)),
+    digits=WHOLE,
+    intercept_root=maybe(ARRAY),
+)
+PROFILE = record(
+    Profile,
+    rows=WHOLE,
+    dropped=WHOLE,
+    gaps=map_of(WHOLE),
+    observations=NUMBER,
+    weight=NUMBER,
+    log_weight=NUMBER,
+    means=ARRAY,
+    squares=ARRAY,
+    ranges=map_of(pair_of(NUMBER, NUMBER)),
+)
+SANDWICH = record(
+    Sandwich, kind=TEXT, about=TEXT, meat=ARRAY, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
+)
+CV = record(CrossValidation, folds=maybe(WHOLE), rmse=NUMBER, r2=maybe(NUMBER), baseline_rmse=NUMBER, fold_errors=ARRAY)
+FINDING = record(Finding, code=TEXT, message=TEXT, command=maybe(TEXT))
+
+
+def _write_method(method: Method) -> dict[str, Any]:
+    return {"name": method.name, **method_module(method.name).SAVED.write(method)}
+
+
+METHOD = Shape(_write_method, lambda saved: method_module(saved["name"]).SAVED.read(saved))
+MODEL = record(
+    dict,
+    encoding=ENCODING,
+    names=list_of(TEXT),
+    method=METHOD,
+    solution=SOLUTION,
+    profile=PROFILE,
+    level=NUMBER,
+    sandwich=maybe(SANDWICH),
+    cv=maybe(CV),
+    reading=map_of(TEXT),
+    missing=tuple_of(TEXT),
+    positions=tuple_of(TEXT),
+    findings=tuple_of(FINDING),
+)
+
+SUMMARY = record(
+    Summary,
+    design=DESIGN,
+    cells=tuple_of(pair_of(tuple_of(pair_of(TEXT, TEXT)), WHOLE)),
+    shift=ARRAY,
+    sums=record(Doubled, hi=ARRAY, lo=ARRAY),
+    noise=NUMBER,
+    fold_rows=list_of(WHOLE, lambda counts: np.fromiter(counts, np.int64)),
+    # With no rows there is no range.
+    low=through(ARRAY, np.asarray, lambda ends: np.nan_to_num(ends, nan=np.inf)),
+    high=through(ARRAY, np.asarray, lambda ends: np.nan_to_num(ends, nan=-np.inf)),
+    dropped=WHOLE,
+    gaps=map_of(WHOLE),
+    log_weight=NUMBER,
+)
