@@ -1,6 +1,7 @@
 """A real scheduler with two worker processes, whose working directory is not ours."""
 
 import gzip
+import importlib
 import io
 import json
 import os
@@ -142,7 +143,10 @@ def test_a_worker_with_another_version_is_named(data, client):
     worker = min(client.nthreads())
 
     def pretend(version):
-        client.run(lambda: setattr(__import__("fitline"), "__version__", version), workers=[worker])
+        for module in ("fitline", "fitline.version"):
+            client.run(
+                lambda name: setattr(importlib.import_module(name), "__version__", version), module, workers=[worker]
+            )
 
     pretend("0.0.1")
     try:

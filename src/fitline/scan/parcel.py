@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from fitline import version
 from fitline.errors import FitlineError
 from fitline.scan.threads import one_blas_thread
-from fitline.version import __version__
 
 HEAVY_BYTES = 1 << 18
 
@@ -41,9 +41,9 @@ def parcel_of(function: Callable[..., Any], *arguments: Any) -> Parcel:
     return Parcel(pickled.getvalue(), frames)
 
 
-def run_parcel(version: str, pickled: bytes, frames: int, *inputs: Any) -> Any:
+def run_parcel(wanted: str, pickled: bytes, frames: int, *inputs: Any) -> Any:
     """On the worker. The first inputs are the parcel's frames, and the rest are more arguments."""
-    check_version("A Dask worker", __version__, version)  # it may have joined after the others were checked
+    check_version("A Dask worker", version.__version__, wanted)  # it may have joined after the others were checked
 
     class Opener(pickle.Unpickler):
         def persistent_load(self, place: int) -> Any:
