@@ -1,1 +1,1 @@
-"""Compiling Python to machine code, and keeping that code."""
+"""Running a loop as machine code. `loop.py` is the way in; the other files compile the code and keep it."""

@@ -12,7 +12,7 @@ from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate
 from fitline.doubled import Array
-from fitline.native.compiled import run_compiled
+from fitline.native.loop import Loop
 from fitline.solve.bowl import Bowl
 from fitline.solve.descent import Descent, Settings, follow, stable_below
 from fitline.solve.solution import Solution
@@ -72,7 +72,7 @@ def descend_in_batches(
                     some = part[first : first + stride]
                     path = np.empty((min(len(some) // size + 2, steps - done), len(theta)))
                     given = (some, seen, rows, size, settings.learning_rate, decay, done, momentum, state, path)
-                    taken = run_compiled(__name__, "_steps", *given, fastmath=("reassoc", "contract"))
+                    taken = take_steps(*given)
                     done, seen = done + taken, seen + len(some)
                     if taken:
                         yield path[:taken]
@@ -113,3 +113,11 @@ def _steps(
             if taken == len(path):
                 break
     return taken
+
+
+def _example() -> tuple[object, ...]:
+    return np.sin(np.arange(21.0)).reshape(7, 3), 0, 7, 2, 0.1, 0.01, 0, 0.5, np.zeros((3, 2)), np.zeros((4, 2))
+
+
+# Each step needs the one before, so the plain path is the same loop, run as Python.
+take_steps = Loop(_steps, plain=_steps, example=_example, fastmath=("reassoc", "contract"))

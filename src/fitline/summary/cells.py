@@ -17,6 +17,7 @@ import numpy as np
 from fitline.design.bind import Design
 from fitline.design.encoding import too_many_labels
 from fitline.doubled import Array, Doubled, exact_sum, rounded, slices
+from fitline.native.loop import Loop
 from fitline.sources.base import Batch
 from fitline.summary.blocks import BLOCK_CELLS, pieces, shifted, taken
 from fitline.summary.record import MAX_CELLS, CellKey
@@ -139,12 +140,10 @@ def _whole(values: Any) -> list[Array] | None:
 
 def _scatter_compiled(codes: Array, parts: list[Array] | None, size: int) -> Doubled:
     """The same for large data, where compiled code can afford to keep each addition's error instead."""
-    from fitline.native.compiled import run_compiled
-
     if parts is None:
         return _scatter(codes, None, size)
     sums = np.zeros((size, len(parts[0]), 2))
-    run_compiled(__name__, "_add_to_cells", codes, np.ascontiguousarray(parts[0]), sums)
+    add_to_cells(codes, np.ascontiguousarray(parts[0]), sums)
     return exact_sum(sums[..., 0].T, sums[..., 1].T)
 
 
@@ -157,3 +156,18 @@ def _add_to_cells(codes: Array, table: Array, sums: Array) -> int:
             sums[cell, column, 0] = total
             sums[cell, column, 1] += (old - (total - (total - old))) + (new - (total - old))
     return 0
+
+
+def _add_by_slices(codes: Array, table: Array, sums: Array) -> int:
+    total = exact_sum(sums[..., 0], sums[..., 1])
+    for piece in pieces(slice(None), len(codes), PIECE_ROWS):
+        total += _scatter(codes[piece], _summable(table[:, piece]), len(sums)).each(np.transpose)
+    sums[..., 0], sums[..., 1] = total.hi, total.lo
+    return 0
+
+
+def _example() -> tuple[Array, Array, Array]:
+    return np.arange(20) % 3, np.arange(40.0).reshape(2, 20), np.zeros((3, 2, 2))
+
+
+add_to_cells = Loop(_add_to_cells, plain=_add_by_slices, example=_example)

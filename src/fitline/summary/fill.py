@@ -41,12 +41,15 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
     shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
+    code = None
     with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
         if plan.compiled and shift is not None:
-            from fitline.summary.kernel import sweep
+            from fitline.summary.kernel import machine_code, sweep
 
+            code = machine_code()
+        if code and shift is not None:
             whole = None if folds and folds.run != RUN else folds
-            sums, fold_rows, survey = sweep(columns, weights, shift, whole, batch.position)
+            sums, fold_rows, survey = sweep(code, columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
             noise = TILE_NOISE if summed else noise
         else:

@@ -6,13 +6,18 @@ then summed in registers while the next run is prefetched.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fitline.doubled import Array, Doubled
-from fitline.native.compiled import processor, run_compiled
+from fitline.native.loop import Recipe, Run, checked_code
+from fitline.native.machine import processor
 from fitline.summary.blocks import NATIVE
 from fitline.summary.folds import RUN, Folds
 from fitline.summary.survey import Survey
@@ -25,8 +30,43 @@ STREAM_BYTES = RUN * 8  # how much a tile prefetches from each of its two stream
 PADDING = 8  # keeps packed columns from falling on the same cache sets
 
 
+_loading = threading.Lock()
+
+
+def machine_code() -> Run | None:
+    """The compiled loop for `sweep`, or None where BLAS must do the work instead."""
+    with _loading:
+        return _loaded()
+
+
+@cache
+def _loaded() -> Run | None:
+    files = [Path(__file__).with_name(name).read_bytes() for name in ("runs.py", "vector.py")]
+    recipe = Recipe("sum_runs", (files, RUN, LANES, TILE), lambda: import_module("fitline.summary.runs").sum_runs)
+    example: list[Any] = []
+
+    def keep_arguments(*arguments: Any) -> int:
+        example.extend(arguments)
+        return 0
+
+    sweep(keep_arguments, [np.zeros(1)], None, np.zeros(1), None, 0)
+    return checked_code(recipe, example, _gives_known_answer)
+
+
+def _gives_known_answer(run: Run) -> bool:
+    """On small whole numbers of every type, with a gap, weights and a short last run, every sum must be exact."""
+    table = np.arange(300 * 5).reshape(300, 5) ** 2 % 23
+    weights, shift = (table[:, 0] % 3 + 1.0) ** 2, np.arange(5.0)
+    columns = [*(table[:, place].astype(kind) for place, kind in enumerate(NATIVE)), table[:, 4]]
+    columns[0][7] = np.nan
+    sums, fold_rows, survey = sweep(run, columns, weights, shift, None, 0)
+    kept = np.delete(np.column_stack([np.ones(300), table - shift]), 7, axis=0)
+    wanted = np.einsum("r,ri,rj->ij", np.delete(weights, 7), kept, kept)
+    return np.array_equal(sums.hi[0], wanted) and (fold_rows.tolist(), survey.dropped.tolist()) == ([299], [7])
+
+
 def sweep(
-    columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
+    run: Run, columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
 ) -> tuple[Doubled, Array, Survey]:
     """Each fold's sums and number of rows, and what was seen on the way."""
     rows, width = len(columns[0]), len(columns) + 1
@@ -47,7 +87,7 @@ def sweep(
     tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2, 2, TILE_SUMS))
     given = (layout, _streams(layout), np.append(shift, 0.0), rows, phase, fold_of_run)
     filled = (packed, tiles, fold_rows, ends, extremes, gaps, np.zeros(width, bool), dropped)
-    count = run_compiled("fitline.summary.runs", "sum_runs", *given, *filled)
+    count = run(*given, *filled)
     flat, places = tiles.reshape(len(tiles), -1), _untiling(width)
     sums = Doubled(flat.take(places, axis=1), flat[:, TILE_SUMS:].take(places, axis=1))
     return sums, fold_rows, Survey(dropped[:count].copy(), extremes, ends, gaps if np.isfinite(gaps).all() else None)
