@@ -25,7 +25,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     fitline.sample("houses.csv")
-    (tmp_path / "sales.csv").write_bytes((ROOT / "src/fitline/data/sales.csv").read_bytes())
+    fitline.sample("sales.csv")
     names = {"__name__": "example"}
     for language, code in re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", text):
         if language == "python":

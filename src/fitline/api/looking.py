@@ -11,6 +11,7 @@ from typing import Any
 
 from fitline.api.data import as_summary, as_table, open_data, pool_for, read_options
 from fitline.api.outputs import outputs
+from fitline.arguments import one_of
 from fitline.display.peek import ColumnView, Peek
 from fitline.errors import CellError, FitlineError, UsageError
 from fitline.files import PathLike
@@ -21,17 +22,23 @@ from fitline.summary.overview import MOST_LABELS, Overview, overview_of
 from fitline.words import defined
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5
+SAMPLES = ("houses", "sales")
 
 
-def sample(out: PathLike | None = None) -> Path:
-    """The path of a small synthetic table of houses. With `out`, it is copied there."""
-    houses = Path(__file__).parents[1] / "data" / "houses.csv"
+def sample(table: PathLike | None = None, out: PathLike | None = None) -> Path:
+    """The path of a small synthetic table: "houses", or "sales" by store and week. With `out`, it is copied there.
+
+    A path may stand alone, as in `sample("houses.csv")` or `sample("sales.csv")`.
+    """
+    if out is None and table not in (None, *SAMPLES):
+        table, out = "sales" if Path(table).stem == "sales" else "houses", table
+    original = Path(__file__).parents[1] / "data" / f"{one_of('sample', table or 'houses', SAMPLES)}.csv"
     if out is None:
-        return houses
-    if Path(out).exists() and not (Path(out).is_file() and Path(out).read_bytes() == houses.read_bytes()):
+        return original
+    if Path(out).exists() and not (Path(out).is_file() and Path(out).read_bytes() == original.read_bytes()):
         raise FitlineError(f"{out} is already there.\nGive the sample another name with --out.")
     with outputs([], out=out) as files:
-        files.write("out", lambda path: path.write_bytes(houses.read_bytes()))
+        files.write("out", lambda path: path.write_bytes(original.read_bytes()))
     return Path(out)
 
 

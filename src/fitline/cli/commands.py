@@ -16,13 +16,14 @@ ARGUMENTS = {
     "DATA": ("data", "A file, a folder, a quoted glob, or - for standard input."),
     "DATA|SUMMARY": ("data", "A file, a folder, a quoted glob, - for standard input, or a saved summary."),
     "[DATA]": ("data", "The new rows. Columns are matched by name."),
+    "[TABLE]": ("table", "houses (the default), or sales: stores by week."),
     "MODEL": ("model", "A file written by --save."),
     "[FORMULA]": ("formula", 'As in "price ~ size + age". By default the last column is the target.'),
     "FORMULA...": ("formulas", "Formulas with the same target."),
 }
 
 COMMANDS = [
-    Command("sample", "Write a small synthetic table of houses to try.", "", "--out houses.csv"),
+    Command("sample", "Write a small synthetic table to try.", "[TABLE]", "--out houses.csv"),
     Command("peek", "The first rows, and each column's type, range and gaps.", "DATA", "houses.csv"),
     Command(
         "fit",

@@ -15,7 +15,7 @@ from fitline.options import OPTIONS
 from fitline.spec import WRITTEN
 from fitline.words import Line
 
-DEFAULT_FILES = {"lab": "lab.html", "sample": "houses.csv"}
+DEFAULT_FILES = {"lab": "lab.html", "sample": "{table}.csv"}
 
 
 def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def run(command: str, given: dict[str, Any]) -> None:
     options = _as_keywords(given)
     as_json = options.pop("json", False)
     if command in DEFAULT_FILES:
-        options.setdefault("out", DEFAULT_FILES[command])
+        options.setdefault("out", DEFAULT_FILES[command].format(table=options.get("table", "houses").lower()))
     written = [options[name] for name in WRITTEN if name in options]
     if command == "predict" and as_json and written:
         raise UsageError("--json prints the predictions and --out writes them. Choose one.")
