@@ -66,7 +66,7 @@ def _peek(pool: Pool, source: Source) -> Peek:
     ends = dict(zip(request.numbers, zip(seen.low, seen.high, strict=True), strict=True))
     labels = dict(zip(request.labels, seen.labels, strict=True))
     views = []
-    for name, kind, skip in source.columns:
+    for name, kind, skip, *_ in source.columns:
         low, high = map(defined, ends.get(name, (math.nan, math.nan)))
         found = sorted(labels.get(name, ()))
         distinct = len(found) if name in labels and len(found) <= MOST_LABELS else None

@@ -48,7 +48,10 @@ class Joined:
             raise self._mismatch()
         numbers: Mapping[str, Any] = {name: column[rows] for name, column in extra.numbers.items()}
         labels = {name: column._replace(codes=column.codes[rows]) for name, column in extra.labels.items()}
-        return batch._replace(numbers={**batch.numbers, **numbers}, labels={**batch.labels, **labels})
+        described = {**batch.described, **extra.described}
+        return batch._replace(
+            described=described, numbers={**batch.numbers, **numbers}, labels={**batch.labels, **labels}
+        )
 
     def preview(self, request: Request) -> Batch:
         own, extra = self._split(request)

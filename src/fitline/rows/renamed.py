@@ -23,4 +23,5 @@ def _renamed(spelled: Mapping[str, str], headings: Sequence[str] | None, request
     numbers = {name: batch.numbers[spelled[name]] for name in request.numbers}
     labels = {name: batch.labels[spelled[name]] for name in request.labels}
     carried = batch.carried.rename_columns(headings) if batch.carried is not None and headings else batch.carried
-    return batch._replace(numbers=numbers, labels=labels, carried=carried)
+    described = {name: batch.column(spelled[name]) for name in request.labels}
+    return batch._replace(described=described, numbers=numbers, labels=labels, carried=carried)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -14,11 +14,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Kind = Literal["number", "boolean", "date", "label"]
+# What a label such as 007 is. "number": the number 7. "written": a file's cell, which may be either, so the user is
+# asked if it meets 7. "text": not a number. "exact": text that is also kept apart from its other cases.
+Spelling = Literal["number", "written", "text", "exact"]
 
 IN_MEMORY = "the table"  # what a source with no path is called
 MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n"}
     | {"?", ":", ".", "..", "...", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****"}
+    | {"-nan", "+nan", "nan(ind)", "-nan(ind)"}  # as C's printf writes them
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _INVISIBLE = str.maketrans({"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " "})
@@ -37,6 +41,28 @@ def without_secrets(text: str) -> str:
 
 
 @dataclass(frozen=True)
+class Choices:
+    """How a file was read. A model or summary keeps these, to settle whatever a later file leaves open."""
+
+    missing: tuple[str, ...] = ()
+    strip: tuple[str, ...] = ()
+    types: dict[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    decimals: dict[str, str] = field(default_factory=dict)  # for the columns that differ from the rest
+    date_order: str | None = None
+    date_orders: dict[str, str] = field(default_factory=dict)
+    separator: str | None = None  # as `Source.choices` names it
+    # The options that were given for the layout, and the file's own names, by which another like it is known.
+    header_names: tuple[str, ...] = ()
+    names: tuple[str, ...] | None = None
+    sheet: str | None = None
+    sep: str | None = None
+    encoding: str | None = None
+    skip: int | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """The user's overrides. Whatever is None is worked out from the data."""
 
@@ -52,6 +78,7 @@ class ReadOptions:
     header: bool | None = None
     type: Sequence[str] = ()  # each is "COL=text", "COL=number" or "COL=date"
     strip: Sequence[str] = ()  # marks to take off the end of numbers
+    saved: Choices = field(default=Choices(), hash=False)
     empty_rows: bool = False  # keep a row of empty cells, such as ",,", as a row of gaps; a blank line is never a row
 
 
@@ -59,6 +86,9 @@ class Column(NamedTuple):
     name: str  # trimmed and normalised; two columns may share one
     kind: Kind
     skip: str | None = None  # why `.` leaves it out, worded to follow "it": "holds dates"
+    spelling: Spelling = "text"
+    order: tuple[str, ...] = ()  # its labels, if they have an order of their own; the first is the baseline
+    example: str | None = None  # a cell of text and its place, for messages: 'line 2 has "north"'
 
 
 class Request(NamedTuple):
@@ -89,6 +119,11 @@ class Batch(NamedTuple):
     lines: Callable[[], NDArray[Any]]  # each row's line, counting from 1 at the top of the span
     where: Callable[[int], str]  # a row's true place, for a message: "houses.csv, line 14"; may be slow
     carried: pa.Table | None = None
+    described: Mapping[str, Column] = {}  # of the labels
+
+    def column(self, name: str) -> Column:
+        """How the labels of this name are spelled and ordered."""
+        return self.described.get(name, Column(name, "label"))._replace(name=name)
 
 
 class Partition(Protocol):
@@ -136,6 +171,10 @@ class Source(Protocol):
     @property
     def choices(self) -> Mapping[str, str]:
         """How it is read, for people: {"separator": "semicolon", "header": "line 2"}."""
+
+    @property
+    def remembered(self) -> Choices:
+        """How it is read, for later files."""
 
     def preview(self, request: Request) -> Batch:
         """The first rows (up to about a thousand), cheaply."""

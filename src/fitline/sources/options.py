@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from fitline.errors import UsageError
@@ -34,13 +35,35 @@ def checked(options: ReadOptions) -> ReadOptions:
         raise UsageError(f"--skip is a number of lines, 0 or more, not {options.skip}.")
     names = options.names.split(",") if isinstance(options.names, str) else options.names
     missing = [options.missing] if isinstance(options.missing, str | int | float) else options.missing
+    strip = tuple(
+        clean_name(str(mark)) for mark in ([options.strip] if isinstance(options.strip, str) else options.strip or ())
+    )
+    if not all(strip) or any(mark[-1].isdigit() for mark in strip):
+        raise UsageError('--strip is a mark that follows a number, such as "*", and does not end in a digit.')
+    saved = options.saved
     return replace(
         options,
         names=None if names is None else tuple(clean_name(str(name)) for name in names),
-        missing=tuple(clean_name(str(text)) for text in missing or ()),
+        missing=tuple(clean_name(str(text)) for text in dict.fromkeys((*saved.missing, *(missing or ())))),
+        strip=tuple(dict.fromkeys(saved.strip + strip)),
+        type=tuple(f"{name}={kind}" for name, kind in types_of(options.type).items()),
         sep=None if options.sep is None else _separator(str(options.sep)),
         encoding=None if options.encoding is None else _encoding(options.encoding),
     )
+
+
+def types_of(given: str | Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
+    """`--type` as a mapping from a column's name to text, number or date."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={kind}" for name, kind in given.items()]
+    types: dict[str, str] = {}
+    for text in [given] if isinstance(given, str) else given or ():
+        name, _, kind = (clean_name(part) for part in str(text).rpartition("="))
+        if not name or kind.lower() not in ("text", "number", "date"):
+            raise UsageError(f'--type is COLUMN=text, COLUMN=number or COLUMN=date, not "{text}".')
+        if types.setdefault(name, kind.lower()) != kind.lower():
+            raise UsageError(f"--type gives {name} two types, {types[name]} and {kind}.\nChoose one.")
+    return types
 
 
 def refuse_unused(options: ReadOptions, name: str, what: str) -> None:

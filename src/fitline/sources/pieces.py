@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.sources.base import Kind, Resume
+from fitline.sources.base import Column, Kind, Resume, Spelling
 
 if TYPE_CHECKING:
     from fitline.sources.bytestream import File
@@ -32,6 +32,15 @@ class Field(NamedTuple):
     plain: bool = False  # its numbers need no tidying
     empty: bool = False
     uncoded: bool = False  # as labels, its names may repeat
+    saved: str | None = None  # the form that an earlier file had, for cells that nothing here settles
+    declared: bool = False  # its kind is the user's choice
+    spelling: Spelling = "written"
+    order: tuple[str, ...] = ()
+    example: str | None = None
+
+    @property
+    def column(self) -> Column:
+        return Column(self.name, self.kind, self.skip, self.spelling, self.order, self.example)
 
 
 class Plan(NamedTuple):
@@ -43,6 +52,7 @@ class Plan(NamedTuple):
     missing: Sequence[str] = ()
     cells: int = 1 << 20
     threads: int = 0
+    strip: Sequence[str] = ()
 
     @property
     def positions(self) -> list[int]:

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.errors import FitlineError, UsageError
-from fitline.sources.base import Batch, Column, Partition, ReadOptions, Request, Resume
+from fitline.errors import FitlineError
+from fitline.sources.base import Batch, Choices, Kind, Partition, ReadOptions, Request, Resume
 from fitline.sources.cells.convert import to_batch
-from fitline.sources.cells.grammar import customary, evidence, looks_grouped
-from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, is_plain, judge, tally
+from fitline.sources.cells.forms import with_forms
+from fitline.sources.cells.grammar import evidence, stripped
+from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, declared, described, judge, tally
 from fitline.sources.cells.values import Coded, distinct, unwrap
+from fitline.sources.choices import choices_of, declared_types, given_names, names_of
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, in_sequence
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
@@ -43,12 +45,14 @@ class Table:
     def __init__(self, reader: Reader, options: ReadOptions) -> None:
         self._reader, self._options = reader, options
         self.name, self.size, self.paths, self.unit = reader.name, reader.size, reader.paths, reader.head.place.unit
-        self.named = reader.named or options.names is not None
+        self.named = reader.named or given_names(reader, options) is not None
         self._tallies: dict[int, Counter[Any]] = {}  # for the columns that are not typed
+        self._names = names_of(reader, options)
+        self._types = declared_types(self._names.values(), reader.name, options)
         self._fields = self._judge()
         if self._tallies:
             self._choose_forms()
-        self.columns = [Column(field.name, field.kind, field.skip) for field in self._fields.values()]
+        self.columns = [field.column for field in self._fields.values()]
         self._positions: dict[str, list[int]] = {}
         for field in self._fields.values():
             self._positions.setdefault(field.name, []).append(field.position)
@@ -61,6 +65,10 @@ class Table:
         found = {"decimal mark": " and ".join(marks), "date order": " and ".join(orders)}
         return {**self._reader.choices, **{key: value for key, value in found.items() if value}}
 
+    @property
+    def remembered(self) -> Choices:
+        return choices_of(list(self._fields.values()), self._types, self._reader, self._options)
+
     def preview(self, request: Request) -> Batch:
         return to_batch(self._reader.head, self._plan(request))
 
@@ -71,7 +79,7 @@ class Table:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
         labels = tuple(field._replace(uncoded=field.name in request.uncoded) for field in labels)
         carry = tuple(self._fields.values()) if request.carry else ()
-        return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads)
+        return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads, self._options.strip)
 
     def _field(self, name: str) -> Field:
         positions = self._positions.get(name)
@@ -86,35 +94,30 @@ class Table:
             self._settle(self._fields[positions[0]])
         return self._fields[positions[0]]
 
-    def _names(self) -> dict[int, str]:
-        names, given = self._reader.names, self._options.names
-        if given is None:
-            return dict(names)
-        if len(given) == len(names) - 1 and next(iter(names.values())) == "":
-            given = ("", *given)  # row names need none
-        if len(given) != len(names):
-            raise UsageError(
-                f"--names must name each of the {len(names)} columns of {self.name}, and gives {len(given)}."
-            )
-        return dict(zip(names, given, strict=True))
-
     def _judge(self) -> dict[int, Field]:
         head, missing = self._reader.head, self._options.missing
-        names = self._names()
+        names = self._names
         fields = {}
         for i, name in names.items():
-            name = name or f"column {i + 1}"
             values = unwrap(head.columns[i])
             if isinstance(values, np.ndarray) and len(values) and (values[0] == values[0] or (values == values).any()):
                 kind = DTYPE_KINDS[values.dtype.kind]
                 fields[i] = Field(i, name, kind, DATES if kind == "date" else None)
             else:
-                self._tallies[i] = tally(values, head.encoding)
+                self._tallies[i] = tally(values, head.encoding, self._options.strip)
                 fields[i] = judge(i, name, self._tallies[i], missing, isinstance(values, Coded) and values.categorical)
         if self._tallies and not self._reader.whole:
             self._probe(fields)
+        folder = "files" in self._reader.choices
+        for i, field in fields.items():
+            field = described(field, head, self._tallies.get(i, ()), folder)
+            fields[i] = declared(field, self._types[field.name]) if field.name in self._types else field
         first = next(iter(names))
-        if names[first] in _ROW_NAMES and len(names) > 1:
+        if (
+            names[first] in ("Unnamed: 0", f"column {first + 1}")
+            and self._reader.names[first] in _ROW_NAMES
+            and len(names) > 1
+        ):
             fields[first] = fields[first]._replace(skip="has no name, and looks like row labels")
         return fields
 
@@ -128,7 +131,7 @@ class Table:
         for raw in self._scan([fields[i] for i in unknown]):
             rows += raw.place.rows
             for i in unknown:
-                self._tallies[i] += tally(raw.columns[i], raw.encoding)
+                self._tallies[i] += tally(raw.columns[i], raw.encoding, self._options.strip)
                 fields[i] = judge(i, fields[i].name, self._tallies[i], self._options.missing, fields[i].kind == "label")
             if rows >= _FEW_ROWS:
                 unknown = [i for i in unknown if fields[i].empty]
@@ -144,42 +147,26 @@ class Table:
         return in_sequence(pieces, lambda piece: piece.load())
 
     def _choose_forms(self) -> None:
-        """A column's own cells settle its decimal mark or date order; failing that, the other columns' do."""
-        options = self._options
-        for kind, given in (("number", options.decimal), ("date", options.date_order)):
-            fields = [self._fields[i] for i in self._tallies if self._fields[i].kind == kind]
-            found = [evidence(self._cells(field), field.kind) for field in fields]
-            forms = {each.form for each in found if each.form}
-            # In a file of two forms, the option is for the columns that need it.
-            mixed = any(each.form == given or (each.doubts and not each.form) for each in found)
-            for field, (own, doubts) in zip(fields, found, strict=True):
-                form = given if given and (doubts or not mixed) else own or given
-                if kind == "number" and not form:
-                    field = field._replace(grouped=looks_grouped(self._cells(field), doubts))
-                    form = customary(doubts, self._reader.head.point and not forms and not field.grouped)
-                if not form and len(forms) == 1:
-                    form = _borrowed(field, doubts, *forms)
-                plain = kind == "number" and is_plain(self._tallies[field.position], form, options.missing)
-                self._fields[field.position] = field._replace(
-                    form=form, doubtful=bool(doubts and not form), plain=plain and not field.grouped
-                )
-
-    def _cells(self, field: Field) -> list[Any]:
         missing = set(self._options.missing)
-        return [cell for cell in self._tallies[field.position] if cell not in missing]
+        cells = {i: [cell for cell in counts if cell not in missing] for i, counts in self._tallies.items()}
+        kinds: tuple[Kind, ...] = ("number", "date")
+        for kind in kinds:
+            fields = [self._fields[i] for i in cells if self._fields[i].kind == kind]
+            for field in with_forms(kind, fields, cells, self._reader, self._options):
+                self._fields[field.position] = field._replace(plain=field.plain and not self._options.strip)
+
+    def _cells(self, raw: Raw, field: Field) -> Iterator[Any]:
+        return (
+            stripped(cell, self._options.strip) for cell in distinct(raw.columns[field.position], raw.encoding).cells
+        )
 
     def _settle(self, field: Field) -> None:
         """Search the whole source for a cell that tells. If there is none, reading the column asks the user."""
         alike = [self._fields[i] for i in self._tallies if self._fields[i].kind == field.kind]
         alike = [field, *(other for other in alike if other != field and not other.form and not field.grouped)]
         found = (
-            evidence(distinct(raw.columns[other.position], raw.encoding).cells, field.kind).form
+            evidence(self._cells(raw, other), field.kind).form
             for raw in self._scan(() if self._reader.whole else alike)
             for other in alike
         )
         self._fields[field.position] = field._replace(form=next(filter(None, found), None), doubtful=False)
-
-
-def _borrowed(field: Field, doubts: Sequence[str], form: str) -> str | None:
-    """The other columns' form, unless it would make fractions of what look like thousands."""
-    return None if field.grouped and form in doubts[0] else form

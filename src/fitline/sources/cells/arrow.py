@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 
 from fitline.sources.base import clean_name
 from fitline.sources.cells.coded import Coded, code, library
+from fitline.sources.cells.periods import period_starts
 from fitline.sources.pieces import Values
 
 FEW = 2000  # up to so many cells, a Python loop is quicker than importing pyarrow.compute
+_PERIOD = "pandas.period"
 _TEXT = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
 
 
@@ -26,10 +29,12 @@ def data_columns(schema: pa.Schema) -> dict[int, str]:
 def native(values: Values) -> pa.Array | None:
     """A pandas, Polars or Arrow column as one Arrow array, or None if only its Python objects make sense."""
     if library(values) == "polars":
+        if "128" in str(values.dtype):  # Arrow has no integers so wide
+            return None
         values = None if values.dtype.is_object() else values.to_arrow()
     elif library(values) == "pandas":
         values = pa.array(values)
-        if isinstance(values.type, pa.BaseExtensionType):  # periods and intervals
+        if isinstance(values.type, pa.BaseExtensionType) and values.type.extension_name != _PERIOD:  # intervals
             return None
     if isinstance(values, pa.ChunkedArray):
         if values.num_chunks == 0:
@@ -42,6 +47,8 @@ def from_arrow(array: pa.Array) -> Values:
     kind, types = array.type, pa.types
     if array.null_count == len(array):
         return np.full(len(array), np.nan)
+    if getattr(kind, "extension_name", None) == _PERIOD:
+        return _periods(array.storage, kind.freq)
     if types.is_dictionary(kind):
         if len(array.dictionary) > max(FEW, len(array)):  # one for the whole table, most of it unused here
             array = array.dictionary.take(array.indices).dictionary_encode()
@@ -67,6 +74,18 @@ def from_arrow(array: pa.Array) -> Values:
         if types.is_string_view(kind) or types.is_binary_view(kind):
             return array.cast(pa.large_binary())
     return code(array.to_pylist())
+
+
+def _periods(ordinals: pa.Array, frequency: str) -> NDArray[Any]:
+    return period_starts(filled(ordinals, numbers_of(ordinals), np.iinfo(np.int64).min), frequency)
+
+
+def column_of(table: Any, place: int | str) -> Values:
+    """A column of an Arrow table. Unless pandas has been imported, only its field's notes show it to hold periods."""
+    notes = table.schema.field(place).metadata or {}
+    if notes.get(b"ARROW:extension:name") != _PERIOD.encode():
+        return table.column(place)
+    return _periods(native(table.column(place)), json.loads(notes[b"ARROW:extension:metadata"])["freq"])
 
 
 def code_text(array: pa.Array) -> Coded:

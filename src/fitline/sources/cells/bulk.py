@@ -61,6 +61,6 @@ def _shape(shape: str, mark: str) -> tuple[int, int, bool, bool]:
     """How many bytes are kept, the sign (0 if those bytes are not the number), and whether it has % and thousands."""
     kept = "".join(char for char in shape if char in ("1", mark))
     number = split_number(shape, mark)
-    if number is None or number.digits != kept.replace(mark, "."):
+    if number is None or number.power > 0 or number.digits != kept.replace(mark, "."):
         return len(kept), 0, False, False
-    return len(kept), int(number.sign), number.percent, kept not in shape
+    return len(kept), int(number.sign), number.power < 0, kept not in shape

@@ -31,7 +31,7 @@ _ENOUGH_VOTES = 9
 class Number(NamedTuple):
     sign: float
     digits: str  # as `float` reads them
-    percent: bool = False
+    power: int = 0  # of ten: -2 for a percentage, 3 for `10.3k`
 
 
 @cache
@@ -40,7 +40,8 @@ def _grammar(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?P<group>{group})(?:[0-9]{{3}}(?P=group))*[0-9]{{3}}"
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
     body = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+){_EXPONENT}"
-    return re.compile(rf"(?P<before>(?:[-+( ]|{_MONEY})*+)(?P<body>{body})(?P<after>(?:[-)% ]|{_MONEY})*+)")
+    before, after = rf"(?:[-+( ]|{_MONEY})*+", rf"(?:[-)% ]|{_MONEY})*+"
+    return re.compile(rf"(?P<before>{before})(?P<body>{body})(?P<thousands>k(?![a-z]))?(?P<after>{after})")
 
 
 def split_number(text: str, mark: str) -> Number | None:
@@ -58,7 +59,7 @@ def split_number(text: str, mark: str) -> Number | None:
         return None
     digits = "".join(char for char in found["body"] if char == mark or char not in ".,' ")
     digits = digits.replace(",", ".").replace("D", "e")
-    return Number(1.0 if signs in ("n", "+n") else -1.0, digits, bool(percents))
+    return Number(1.0 if signs in ("n", "+n") else -1.0, digits, 3 * bool(found["thousands"]) - 2 * percents)
 
 
 def is_bare(cell: Any, mark: str | None) -> bool:
@@ -72,9 +73,25 @@ def read_number(text: str, mark: str) -> float | None:
     number = split_number(text, mark)
     if number is None:
         return None
-    if number.percent and "e" not in number.digits.lower():
-        return number.sign * float(number.digits + "e-2")  # dividing would round twice
-    return number.sign * float(number.digits) / (100 if number.percent else 1)
+    if number.power and "e" not in number.digits.lower():
+        return number.sign * float(f"{number.digits}e{number.power}")  # scaling afterwards would round twice
+    return number.sign * float(number.digits) * 10.0**number.power
+
+
+def mark_after(text: str) -> str | None:
+    """The note in a cell such as `44.6#` or `125 b`, if it is a number with a short one after it."""
+    found = re.fullmatch(r"(.*[0-9]) ?([^\d\s.,][^\d\s]{0,3})", clean_name(text)[:80])
+    return found[2] if found and found[2].isprintable() and kind_of(found[1]) == "number" else None
+
+
+def stripped(cell: Any, marks: Collection[str]) -> Any:
+    """The cell without the marks of `--strip` at its end, if that leaves a number or a gap."""
+    if not marks or not isinstance(cell, str):
+        return cell
+    text = clean_name(cell)
+    while mark := max((mark for mark in marks if text.endswith(mark)), key=len, default=None):
+        text = text.removesuffix(mark).rstrip()
+    return text if kind_of(text) == "number" or is_gap(text) else cell
 
 
 _READERS: dict[Kind, Callable[[str, str], float | None]] = {
@@ -176,3 +193,9 @@ def looks_grouped(cells: Iterable[Any], doubts: Collection[str]) -> bool:
     hundreds = re.compile(r"[^\d.,]*(?!999)[1-9]\d\d[^\d.,]*").fullmatch  # 999 often stands for a gap
     padded = any(re.search(r"[.,]\d\d0", cell) for cell in doubts)
     return padded and any(isinstance(cell, str) and hundreds(cell) for cell in cells)
+
+
+def shown(text: str) -> str:
+    """A cell as a message quotes it."""
+    start = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text[:80])
+    return start + "..." if len(text) > 80 else start

@@ -82,7 +82,8 @@ def id_labels(
                 codes = np.append(merged, np.int32(-1))[codes]
         cells = cells.view(pa.string())
         codes, cells = _without(codes, cells, from_arrow(pc.is_in(cells, strings(list(gaps)))))
-        return Labels(codes, Names(numbers_of(cells.cast(pa.int64())) if _all_whole(cells) else cells))
+        numbers = digits_as_numbers(cells, padded=False)
+        return Labels(codes, Names(cells if numbers is None else numbers))
     whole_gaps = [int(gap) for gap in gaps if gap.removeprefix("-").isdecimal() and len(gap) <= _LONGEST_WHOLE]
     if whole_gaps:
         codes, cells = _without(codes, cells, np.isin(numbers_of(cells), whole_gaps))
@@ -125,12 +126,14 @@ def _odd(cells: pa.Array, numeric: bool) -> NDArray[np.bool_]:
     return odd
 
 
-def _all_whole(cells: pa.Array) -> bool:
-    """Whether every cell is a whole number as Python would write it, so that the number loses nothing."""
+def digits_as_numbers(cells: pa.Array, padded: bool = True) -> NDArray[np.int64] | None:
+    """The cells as numbers, if each is nothing but digits. Unless they may be `padded`, none starts with a zero."""
     if not len(cells):
-        return False
+        return None
     data, offsets = bytes_of(cells)
     lengths = np.diff(offsets)
     if data.min() < ord("0") or data.max() > ord("9") or lengths.max() > _LONGEST_WHOLE:
-        return False
-    return not ((data[offsets[:-1]] == ord("0")) & (lengths > 1)).any()
+        return None
+    if not padded and ((data[offsets[:-1]] == ord("0")) & (lengths > 1)).any():
+        return None
+    return numbers_of(cells.cast(pa.int64()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -11,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from fitline.sources.base import MISSING_SPELLINGS, Kind
-from fitline.sources.cells.grammar import PLAIN, is_gap, kind_of, spell
-from fitline.sources.cells.values import distinct
-from fitline.sources.pieces import HEAD_ROWS, Field, Values
+from fitline.sources.cells.grammar import PLAIN, is_bare, is_gap, kind_of, mark_after, shown, spell, stripped
+from fitline.sources.cells.values import Coded, declared_order, distinct
+from fitline.sources.cells.variants import plain_number, without_decimals
+from fitline.sources.pieces import HEAD_ROWS, Field, Raw, Values
 
 # The gaps that the parser of plain numbers is told about; it matches them letter for letter.
 PLAIN_GAPS = frozenset(
@@ -27,10 +29,13 @@ _SWAP = str.maketrans(",.", ".,")
 _JUDGED = 200  # distinct cells: enough to tell a column's kind
 
 
-def tally(values: Values, encoding: str | None) -> Counter[Any]:
+def tally(values: Values, encoding: str | None, strip: Sequence[str] = ()) -> Counter[Any]:
     codes, cells, _ = distinct(values, encoding)
     counts = np.bincount(codes[codes >= 0], minlength=len(cells))
-    return Counter({cells[number]: int(counts[number]) for number in np.flatnonzero(counts)[:HEAD_ROWS].tolist()})
+    found: Counter[Any] = Counter()
+    for number in np.flatnonzero(counts)[:HEAD_ROWS].tolist():
+        found[stripped(cells[number], strip)] += int(counts[number])
+    return found
 
 
 def is_plain(cells: Collection[Any], mark: str | None, missing: Sequence[str]) -> bool:
@@ -54,6 +59,58 @@ def judge(position: int, name: str, counts: Counter[Any], missing: Sequence[str]
         unique = len(labels) > 2 and len(labels) > (0.7 if rows >= 50 else 0.9) * rows
         return Field(position, name, kind, "holds text that is nearly all distinct" if unique else None)
     return Field(position, name, kind, DATES if kind == "date" else None)
+
+
+def described(field: Field, head: Raw, cells: Collection[Any], folder: bool) -> Field:
+    """The field with what its labels would be: how they are spelled, their order, and one to quote."""
+    values = head.columns[field.position]
+    if isinstance(values, tuple) or (isinstance(values, Coded) and not values.categorical):
+        field = field._replace(spelling="written")  # the cells of a text file or a sheet, or a folder's keys
+    elif field.kind == "label" or any(isinstance(cell, str) for cell in cells):
+        field = field._replace(spelling="written" if folder and field.kind == "number" else "text")
+        if field.spelling == "text" and field.kind == "number" and _holds_codes(cells):
+            field = field._replace(kind="label")
+    else:
+        field = field._replace(spelling="written" if folder else "number")  # its other files may be text
+    if field.kind != "label":
+        return field
+    order = tuple(dict.fromkeys(map(spell, declared_order(values))))
+    return field._replace(order=order, example=_example(values, cells, head))
+
+
+def _holds_codes(cells: Collection[Any]) -> bool:
+    """Whether text that could be numbers was kept as text for a reason: it has `007`, or both `1.1` and `1.10`."""
+    if not all(isinstance(cell, str) or is_gap(cell) for cell in cells):
+        return False
+    texts = {without_decimals(cell.strip()) for cell in cells if is_bare(cell, ".") and isinstance(cell, str)}
+    if any(re.fullmatch(r"0\d+", text) for text in texts):
+        return True
+    return len(set(map(plain_number, texts))) < len(texts)
+
+
+def _example(values: Values, cells: Collection[Any], head: Raw) -> str | None:
+    words = (cell for cell in cells if not is_gap(cell) and kind_of(cell) != "number")
+    cell = next(words, next((cell for cell in cells if spell(cell)), None))
+    codes, found, _ = distinct(values, head.encoding)
+    if cell is None or cell not in found:
+        return None
+    line = head.place.lines()[np.argmax(codes == list(found).index(cell))]
+    text = spell(cell)
+    mark = mark_after(text)
+    advice = f", a number if --strip {shlex.quote(mark)} takes off its mark" if mark else ""
+    return f'{head.place.unit} {line} has "{shown(text)}"{advice}'
+
+
+def declared(field: Field, kind: str) -> Field:
+    """The field as `--type` has it."""
+    if kind == "text":
+        skip = field.skip if field.kind == "label" or field.empty else None
+        return field._replace(kind="label", skip=skip, spelling="exact", declared=True)
+    if kind == "date":
+        return field._replace(kind="date", skip=DATES, spelling="number", order=(), declared=True)
+    return field._replace(
+        kind="number", skip=field.skip if field.empty else None, spelling="number", order=(), declared=True
+    )
 
 
 def _commonest(values: list[Any], counts: Counter[Any]) -> Kind:

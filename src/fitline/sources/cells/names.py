@@ -27,6 +27,13 @@ class Names(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return map(str, self.array.tolist())
 
+    def take(self, places: NDArray[Any]) -> Names:
+        if isinstance(self.array, np.ndarray):
+            return Names(self.array[places])
+        from fitline.sources.cells.arrow import to_arrow
+
+        return Names(self.array.take(to_arrow(places)))
+
     def __contains__(self, label: object) -> bool:
         return label in iter(self)
 
@@ -35,10 +42,7 @@ def names_at(names: Sequence[str], codes: NDArray[Any]) -> list[str]:
     """The labels of a few rows, with "" for a gap."""
     if not isinstance(names, Names) or not len(names):
         return np.array([*names, ""], object)[codes].tolist()
-    from fitline.sources.cells.arrow import to_arrow
-
-    places = codes.clip(min=0)
-    chosen = Names(names.array.take(places if isinstance(names.array, np.ndarray) else to_arrow(places)))
+    chosen = names.take(codes.clip(min=0))
     return ["" if code < 0 else name for code, name in zip(codes.tolist(), chosen, strict=True)]
 
 

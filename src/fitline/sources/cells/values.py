@@ -12,7 +12,7 @@ from fitline.sources.cells.coded import Coded, code, library
 from fitline.sources.cells.encoding import decode_cells
 from fitline.sources.pieces import Values
 
-__all__ = ["Coded", "counted_codes", "distinct", "library", "typed", "unwrap"]
+__all__ = ["Coded", "counted_codes", "declared_order", "distinct", "library", "typed", "unwrap"]
 
 TYPED = "biufMm"
 
@@ -27,6 +27,10 @@ def unwrap(values: Values) -> Values:
             if len(values.categories) > len(values):  # those of the whole table, most of them unused here
                 values = values.remove_unused_categories()
             return Coded(values.codes, values.categories.tolist(), categorical=True)
+        if type(values).__name__ == "PeriodArray":
+            from fitline.sources.cells.periods import period_starts
+
+            return period_starts(values.asi8, values.freqstr)
         if not hasattr(values, "__arrow_array__") and not hasattr(values, "tz"):
             return code(values.tolist())
     if home in ("pandas", "polars", "pyarrow"):
@@ -35,6 +39,18 @@ def unwrap(values: Values) -> Values:
         array = native(values)
         return code(list(values)) if array is None else from_arrow(array)
     return code(values.tolist() if isinstance(values, np.ndarray) else values)
+
+
+def declared_order(values: Values) -> Sequence[Any]:
+    """The categories of an ordered pandas Categorical, a Polars Enum or an ordered Arrow dictionary."""
+    home = library(values)
+    if home == "polars":
+        return values.dtype.categories.to_list() if type(values.dtype).__name__ == "Enum" else ()
+    if home == "pandas":
+        return values.categories.tolist() if getattr(values, "ordered", False) else ()
+    if home == "pyarrow" and getattr(values.type, "ordered", False):
+        return [cell for chunk in getattr(values, "chunks", [values]) for cell in chunk.dictionary.to_pylist()]
+    return ()
 
 
 def typed(cells: Sequence[Any]) -> Values:

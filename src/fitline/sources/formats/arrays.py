@@ -88,6 +88,7 @@ class Numbers:
         self._arrays, self.columns = arrays, _number_columns(tuple(arrays))
         self.size = len(next(iter(arrays.values()), ()))
         self.choices: dict[str, str] = {}
+        self.remembered = PLAIN_OPTIONS[0].saved
 
     @cached_property
     def _table(self) -> Source:
@@ -115,7 +116,7 @@ class Numbers:
 
 @lru_cache(maxsize=8)
 def _number_columns(names: tuple[str, ...]) -> tuple[Column, ...]:
-    return tuple(Column(name, "number") for name in names)
+    return tuple(Column(name, "number", spelling="number") for name in names)
 
 
 def _where(start: int, row: int) -> str:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import File
-from fitline.sources.cells.arrow import data_columns
+from fitline.sources.cells.arrow import column_of, data_columns
 from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, rows_at
 
 PARTITION_ROWS = 100_000  # smaller row groups are read together
@@ -64,8 +64,10 @@ def _by_position(table: Any, schema: pa.Schema, positions: Iterable[int]) -> dic
     """Columns are asked for by name, which two may share."""
     names = schema.names
     if len(set(names)) == len(names):
-        return {i: table.column(names[i]) for i in positions}
-    return {i: table.column(table.schema.get_all_field_indices(names[i])[names[:i].count(names[i])]) for i in positions}
+        return {i: column_of(table, names[i]) for i in positions}
+    return {
+        i: column_of(table, table.schema.get_all_field_indices(names[i])[names[:i].count(names[i])]) for i in positions
+    }
 
 
 def open_parquet(file: File, options: ReadOptions) -> Reader:
@@ -148,7 +150,7 @@ def open_ipc(file: File, options: ReadOptions) -> Reader:
         count = getattr(reader, "num_record_batches", None) or max(1, file.size // max(1, top.nbytes if top else 1))
     size = len(top) * count if top else 0
     rows = min(len(top), HEAD_ROWS) if top else 0
-    head = Raw({i: top.column(i)[:rows] if top else [] for i in names}, rows_at(file.name, 0, rows))
+    head = Raw({i: column_of(top, i)[:rows] if top else [] for i in names}, rows_at(file.name, 0, rows))
     return Reader(file.name, names, head, partial(_batches, file, size), size, whole=not top)
 
 
@@ -156,5 +158,5 @@ def _batches(file: File, total: int, plan: Plan) -> Iterator[Piece]:
     start = 0
     with _ipc(file) as (_, batches):
         for batch in batches:
-            yield from cut({i: batch.column(i) for i in plan.positions}, file.name, start, len(batch), total, plan)
+            yield from cut({i: column_of(batch, i) for i in plan.positions}, file.name, start, len(batch), total, plan)
             start += len(batch)
