@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fitline.api.model import Model
     from fitline.api.summary import Summary
     from fitline.api.using import export, load, predict, score, show
+    from fitline.grading.grade import grade
 
 __all__ = [
     "Diverged",
@@ -34,6 +35,7 @@ __all__ = [
     "descend",
     "export",
     "fit",
+    "grade",
     "grid",
     "lab",
     "load",
@@ -55,6 +57,7 @@ _HOMES = {
     "api.using": ("export", "load", "predict", "score", "show"),
     "api.model": ("Model",),
     "api.summary": ("Summary",),
+    "grading.grade": ("grade",),
 }
 
 

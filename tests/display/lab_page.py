@@ -49,7 +49,9 @@ def drag(page, view, start, end):
 
 
 def pictures(page):
-    return page.evaluate("[...document.querySelectorAll('.plot > canvas')].map((canvas) => canvas.toDataURL())")
+    return page.evaluate(
+        "[...document.querySelectorAll('#descent .plot > canvas')].map((canvas) => canvas.toDataURL())"
+    )
 
 
 def run_command(page):
@@ -62,5 +64,5 @@ def estimates(result):
     return [term["estimate"] for term in result["terms"]]
 
 
-def done(page):
-    return page.locator("#guide li").evaluate_all("(items) => items.map((item) => item.classList.contains('done'))")
+def done(page, guide="#guide"):
+    return page.locator(f"{guide} li").evaluate_all("(items) => items.map((item) => item.classList.contains('done'))")

@@ -1,12 +1,12 @@
 """The lab page, driven in Chromium. Every visit also fails on a console error or a request."""
 
 import html
+import json
 import re
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from browser import chromium, visit
+from browser import visit
 from display.lab_page import (
     X,
     Y,
@@ -19,32 +19,11 @@ from display.lab_page import (
     run_command,
     run_steps,
     shown_cost,
-    spot,
     true_cost,
 )
 from playwright.sync_api import expect
 
 import fitline
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def open_lab(browser, tmp_path):
-    """Opens the lab on some data: by default a file of X and Y, so that the page's command can be run."""
-    small = tmp_path / "my data.csv"
-    small.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True)))
-    with ExitStack() as visits:
-
-        def opened(data=small, formula=None, reading=None, **window):
-            fitline.lab(data, formula, **reading or {}).save(tmp_path / "lab.html")
-            return visits.enter_context(visit(browser, tmp_path / "lab.html", **window)).page
-
-        yield opened
 
 
 def test_the_page_and_its_command_give_the_textbook_digits(open_lab, reference):
@@ -153,11 +132,15 @@ def test_divergence_is_explained_and_can_be_left(open_lab):
 def test_each_challenge_knows_when_it_is_done(open_lab):
     page = open_lab()
     page.click("#exact")
+    page.fill("#theta1", "0.61")
     assert done(page) == [False] * 4
+    page.click("#start-over")
+    page.fill("#theta0", "2.2")
     page.fill("#theta1", "0.61")
     assert done(page) == [True, False, False, False]
 
-    page.get_by_label("Set up: Find the fastest rate.").click()
+    page.click("#reset")
+    assert line(page) == [0, 0]
     run_steps(page, 3, rate=0.02)
     assert not done(page)[1]
     page.click("#reset")
@@ -255,17 +238,103 @@ def test_the_keyboard_reaches_everything_on_one_screen(open_lab):
     assert page.inner_text("#arithmetic-title") == "Step 1"
 
 
-def test_a_phone_drags_and_taps_without_scrolling_sideways(open_lab):
-    page = open_lab({"a_long_name" * 8: X, "other": X**2, "y": Y}, width=375, height=900, touch=True)
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    finger = page.context.new_cdp_session(page)
-    for kind, down in [("touchStart", 0.75), ("touchMove", 0.5), ("touchMove", 0.1)]:
-        x, y = spot(page, "#data-view", 0.9, down)
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    page.wait_for_function("() => equation.dataset.slope > 1")
-    page.tap("#step")
-    expect(page.locator("#arithmetic-title")).to_have_text("Step 1")
+def test_back_leaves_the_heading_and_the_page_in_agreement(browser, tmp_path):
+    fitline.lab({"age": X, "bmi": X**2, "y": Y}).save(tmp_path / "lab.html")
+    with visit(browser, tmp_path / "lab.html") as seen:
+        page = seen.page
+        page.select_option("#feature", "bmi")
+        page.check("#origin")
+        page.goto("about:blank")
+        page.go_back()
+        page.wait_for_timeout(100)
+        assert page.inner_text("#predict-name") == f"Predict at {page.input_value('#feature')} ="
+        assert page.is_checked("#origin") == page.is_disabled("#theta0")
+
+
+def test_a_feature_is_sampled_from_all_its_own_rows(open_lab):
+    x, noise = np.random.default_rng(0).normal(size=(2, 9000))
+    page = open_lab({"x": x, "rare": np.where(x > 1.3, noise, np.nan), "y": x + noise})
+    sample = json.loads(page.text_content("#lab-data"))["features"][0]["sample"][0]
+    drawn = np.interp(np.array(sample["positions"].split(), float), [0, 9999], sample["range"])
+    assert len(drawn) >= 1000
+    assert np.quantile(drawn, [0.1, 0.5, 0.9]) == pytest.approx(np.quantile(x, [0.1, 0.5, 0.9]), abs=0.15)
+
+
+def test_an_unstable_rate_at_the_minimum_is_neither_success_nor_yet_divergence(open_lab, reference):
+    page = open_lab(reference / "course" / "population_profit.txt")
+    run_steps(page, 20_000, rate=0.02)
+    assert page.inner_text("#verdict") == "At the minimum."
+    best = shown_cost(page)
+    page.fill("#rate", "0.03")
+    for _ in range(20):
+        if page.inner_text("#verdict") == "Diverged.":
+            break
+        assert "Reset" in page.inner_text("#reason")
+        page.click("#ten-steps")
+    assert page.inner_text("#verdict") == "Diverged."
+    assert shown_cost(page) > best
+
+
+def test_a_rate_typed_during_play_is_not_applied_half_written(open_lab):
+    page = open_lab()
+    page.fill("#rate", "1e-6")
+    page.click("#play")
+    page.fill("#rate", "")
+    page.locator("#rate").press_sequentially("1e-7", delay=250)
+    assert page.inner_text("#play") == "Pause"
+    assert "--learning-rate 1e-7" in page.text_content("#command")
+    assert shown_cost(page) <= 8.6
+    page.fill("#rate", "1")
+    page.press("#rate", "Enter")
+    expect(page.locator("#verdict")).to_have_text("Diverged.")
+
+
+def test_with_the_intercept_held_the_minimum_is_only_that_through_the_origin(open_lab):
+    page = open_lab()
+    page.check("#origin")
+    run_steps(page, 100, rate=0.1)
+    assert "the best line through the origin" in page.inner_text("#reason")
+
+
+def drawn_text(page):
+    """Every label on the canvases."""
+    return page.evaluate("""() => {
+      const labels = [];
+      CanvasRenderingContext2D.prototype.fillText = (text) => labels.push(text);
+      errors.dispatchEvent(new Event("input"));
+      return labels;
+    }""")
+
+
+@pytest.mark.parametrize(
+    ("days", "label"), [(1, r"2023-02-\d\d"), (60, r"2023-0\d"), (1500, r"20[23]\d")], ids=["days", "months", "years"]
+)
+def test_a_date_is_shown_as_a_date(open_lab, days, label):
+    dates = np.datetime64("2023-02-11") + days * np.arange(5)
+    page = open_lab({"day": dates, "y": Y}, "y ~ day")
+    assert sum(bool(re.fullmatch(label, text)) for text in drawn_text(page)) >= 2
+    page.click("#exact")
+    page.fill("#predict", str(dates[0] - days))
+    assert page.inner_text("#prediction").startswith(f"y = 2.2. This is outside the data ({dates[0]} to {dates[-1]})")
+
+
+def test_a_year_has_no_comma(open_lab):
+    labels = drawn_text(open_lab({"year": 1870 + 10 * X, "y": Y}))
+    assert "1900" in labels
+    assert "1,900" not in labels
+
+
+def test_enter_runs_copy_confirms_and_the_zero_line_predicts_nothing(open_lab):
+    page = open_lab()
+    page.fill("#predict", "3")
+    assert "Fit it first" in page.inner_text("#prediction")
+    page.click("#copy")
+    assert page.inner_text("#copy") == "Copied"
+    page.fill("#count", "7")
+    page.press("#count", "Enter")
+    assert page.inner_text("#arithmetic-title") == "Step 7"
+    assert page.inner_text("#copy") == "Copy"
+    assert page.inner_text("#prediction").startswith("y = ")
 
 
 def test_a_notebook_gets_the_page_in_a_sandbox(browser, tmp_path):

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitline.errors import FitlineError
-from fitline.grading.grade import grade
+from fitline import FitlineError, grade
 
 
 def cost(X, y, theta):

@@ -15,7 +15,9 @@ from fitline.api.outputs import outputs
 from fitline.design.bind import Design, labels_of, product_of
 from fitline.design.values import evaluate
 from fitline.display.lab import Feature, Lab, LabData, build_lab
+from fitline.doubled import Array
 from fitline.errors import FitlineError
+from fitline.inference.polynomials import FEWEST_ROWS, Polynomials, fit_polynomials
 from fitline.scan.dataset import Dataset
 from fitline.scan.run import scan_sum
 from fitline.solve.exact import solve_exact
@@ -25,6 +27,7 @@ from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.record import Summary
 
 LAB_POINTS = 1000
+MOST_WITH_FITS = 4  # features whose polynomials the page has room for
 STAND_IN = "data.csv"  # in the command, for data that is not at one path
 
 
@@ -43,12 +46,10 @@ def lab(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Lab
         own: Sequence[Summary] = [summary] * len(lines)
         if summary.dropped and len(lines) > 1:
             # Each line is fitted to all the rows that it can use, as the command that the page offers will do.
-            own = scan_sum(dataset.pool, source, dataset.design.request, partial(_each_summary, lines), _each_added)
+            plans = [Plan(line, sample_from=source.size, unit=source.unit) for line in lines]
+            own = scan_sum(dataset.pool, source, dataset.design.request, partial(_each_summary, plans), _each_added)
         summary.encoding_of(lines[0])  # refuses data with no complete row
-        assert summary.sample is not None
-        rows = summary.sample.thinned(LAB_POINTS)
-        target, *columns = evaluate([(dataset.design.target,), *map(product_of, terms)], summary.sample.batch)
-        features = [_feature(dataset, line, of, x[rows]) for line, of, x in zip(lines, own, columns, strict=True)]
+        features = [_feature(dataset, lines[place], of, place < MOST_WITH_FITS) for place, of in enumerate(own)]
         if not any(features):
             raise FitlineError(
                 "Every numeric feature is constant, so there is no slope to study.\nName one that varies."
@@ -56,21 +57,21 @@ def lab(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Lab
         target_name = dataset.design.target.name
         stand_in = None if len(dataset.call.paths) == 1 else STAND_IN
         studied = list(filter(None, features))
-        page = build_lab(LabData(PurePath(source.name).name, target_name, target[rows].tolist(), studied, stand_in))
+        page = build_lab(LabData(PurePath(source.name).name, target_name, studied, stand_in))
         files.write("out", page.save)
     warn_of_losses(summary.dropped if len(lines) == 1 else 0, summary.gaps, dataset.design)
     return page
 
 
-def _each_summary(designs: Sequence[Design], batch: Batch) -> list[Summary]:
-    return [summarize_batch(Plan(design), batch) for design in designs]
+def _each_summary(plans: Sequence[Plan], batch: Batch) -> list[Summary]:
+    return [summarize_batch(plan, batch) for plan in plans]
 
 
 def _each_added(earlier: Sequence[Summary], later: Sequence[Summary]) -> list[Summary]:
     return [one + other for one, other in zip(earlier, later, strict=True)]
 
 
-def _feature(dataset: Dataset, line: Design, summary: Summary, points: Any) -> Feature | None:
+def _feature(dataset: Dataset, line: Design, summary: Summary, with_fits: bool) -> Feature | None:
     gram = summary.gram_of(summary.encoding_of(line))
     solution = solve_exact(gram)
     if solution.aliased:
@@ -82,6 +83,10 @@ def _feature(dataset: Dataset, line: Design, summary: Summary, points: Any) -> F
     if len(call.paths) != 1:
         call = replace(call, paths=(STAND_IN,))
     command, origin_command = (str(call.changed(f"{line.target.code} ~ {lead}{code}")) for lead in ("", "0 + "))
+    sample = summary.sample
+    assert sample is not None
+    rows = sample.thinned(LAB_POINTS)
+    points = np.array([column[rows] for column in evaluate([product_of(line.terms[0]), (line.target,)], sample.batch)])
     return Feature(
         name=gram.encoding.names[1],
         rows=gram.rows,
@@ -92,7 +97,16 @@ def _feature(dataset: Dataset, line: Design, summary: Summary, points: Any) -> F
         intercept=solution.coef[0],
         slope=solution.coef[1],
         best_cost=solution.squared_error / (2 * gram.rows),
-        sample=np.asarray(points).tolist(),
+        is_date=gram.encoding.names[1] in line.dates,
+        sample=points,
+        polynomials=_polynomials(points[:, sample.random[rows]], with_fits),
         command=command,
         origin_command=origin_command,
+        curves_command=str(call.changed(f"{line.target.code} ~ {code}", command="curves", over="degree")),
     )
+
+
+def _polynomials(points: Array, with_fits: bool) -> Polynomials | str:
+    if not with_fits:
+        return f"This view holds the first {MOST_WITH_FITS} features. To see this one, name it in the lab's formula."
+    return fit_polynomials(points) or f"This view sets rows aside, so it needs at least {FEWEST_ROWS} that differ."

@@ -1,15 +1,16 @@
 // The buttons, fields and sliders: what each does, and what each shows.
 import { stableBelow } from "./cost.js";
+import { mayBeScrolling } from "./gestures.js";
 import { between } from "./plot.js";
+import { isUnstable } from "./run.js";
 import {
   canStep,
-  data,
   firstLine,
   place,
   placePoint,
   playOrPause,
+  reset,
   state,
-  study,
   sweepGrid,
   switchMode,
   takeSteps,
@@ -28,34 +29,45 @@ function shareOfRate(rate) {
   return (Math.log10(rate / stableBelow(state.problem, 0)) - low) / (high - low);
 }
 
-function copyCommand() {
-  getSelection().selectAllChildren(element("command"));
-  document.execCommand("copy"); // the newer clipboard API is closed to a notebook's sandboxed frame
+/** On the way to 1e-7 the box holds 1. So while descent plays, a setting that would diverge waits for Enter. */
+function typeSetting(name, value, isFinal) {
+  const typed = { ...state.run, [name]: value };
+  if (typed.rate <= 0 || value === state.run[name]) return;
+  if (isFinal || !state.activity || !isUnstable(typed)) tune({ [name]: value });
+}
+
+function runSteps() {
+  if (element("count").reportValidity() && canStep()) takeSteps(element("count").valueAsNumber);
 }
 
 /** `on` ties an action to an event. */
 export function wireControls(on) {
-  const onNumber = (id, action) =>
-    on(element(id), "input", ({ target }) => target.validity.valid && action(target.valueAsNumber));
+  const onNumber = (id, action, type = "input") =>
+    on(element(id), type, ({ target }) => {
+      if (target.validity.valid && !mayBeScrolling()) action(target.valueAsNumber);
+    });
   const clicks = {
     play: playOrPause,
     step: () => takeSteps(1),
     "ten-steps": () => takeSteps(10),
-    run: () => element("count").reportValidity() && takeSteps(element("count").valueAsNumber),
-    reset: () => place(state.home),
+    run: runSteps,
+    reset,
     "start-over": () => place(firstLine(state)),
     exact: () => place(state.problem.toData(state.problem.best)),
     sweep: sweepGrid,
-    copy: copyCommand,
     "open-surface": () => {
       surfaceWanted = !surfaceWanted;
     },
   };
   for (const [id, action] of Object.entries(clicks)) on(element(id), "click", action);
 
-  onNumber("rate", (rate) => rate > 0 && tune({ rate }));
+  on(element("count"), "keydown", ({ key }) => key === "Enter" && runSteps());
+  for (const name of ["rate", "momentum"]) {
+    onNumber(name, (value) => typeSetting(name, value, false));
+    onNumber(name, (value) => typeSetting(name, value, true), "change");
+  }
   onNumber("rate-slider", (share) => tune({ rate: Number(rateAt(share).toPrecision(3)) }));
-  for (const id of ["momentum", "momentum-slider"]) onNumber(id, (momentum) => tune({ momentum }));
+  onNumber("momentum-slider", (momentum) => tune({ momentum }));
   for (const index of [0, 1]) {
     const set = (value) => placePoint(state.run.now.theta.with(index, value));
     onNumber(`theta${index}`, set);
@@ -65,12 +77,6 @@ export function wireControls(on) {
     on(element(id), "change", ({ target }) => switchMode({ [id]: target.checked }));
   for (const id of ["errors", "predict", "logarithmic"]) on(element(id), "input");
   for (const id of ["rate", "momentum", "theta0", "theta1"]) on(element(id), "blur"); // drops what was not accepted
-
-  element("feature").append(...data.features.map(({ name }) => new Option(name)));
-  on(element("feature"), "change", ({ target }) => {
-    element("predict").value = "";
-    study(data.features[target.selectedIndex]);
-  });
 }
 
 /** A field and its slider. The one being typed in is left alone. */
@@ -93,6 +99,7 @@ export function showControls() {
   for (const id of ["theta0", "theta0-slider"]) element(id).disabled = problem.origin;
   for (const id of ["origin", "standardize"]) element(id).checked = problem[id];
   for (const id of ["play", "step", "ten-steps", "run"]) element(id).disabled = !canStep();
+  element("predict").type = state.feature.kind === "date" ? "date" : "number";
   write("play", activity ? "Pause" : "Play");
   element("sweep").hidden = !problem.origin;
   Object.assign(element("open-surface"), { hidden: problem.origin, ariaExpanded: surfaceWanted });

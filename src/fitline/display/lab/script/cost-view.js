@@ -1,5 +1,6 @@
 // The cost of every line: contours over two parameters, or a parabola over one; and what a drag there means.
 import { cost, elongation, gap, gradient } from "./cost.js";
+import { FINGER } from "./gestures.js";
 import {
   around,
   clamp,
@@ -22,6 +23,8 @@ const CONTOURS = 12;
 const CONTOUR_RATIO = 3;
 
 let costPlot;
+
+const hasSlope = (run) => !["converged", "balanced"].includes(outcomeOf(run));
 
 function parameterAxis(index) {
   const { problem, reach } = state;
@@ -52,7 +55,7 @@ function drawContours() {
     const fill = `hsl(205 62% ${97 - 3.4 * index}%)`;
     drawLine(plot, [...outline, outline[0]], { fill, stroke: `hsl(205 45% ${80 - 2.6 * index}%)` });
   }
-  if (outcomeOf(run) !== "converged") {
+  if (hasSlope(run)) {
     const downhill = gradient(problem, run.now.theta).map((part) => -part);
     drawArrow(plot, run.now.theta, downhill, problem.best);
   }
@@ -90,7 +93,7 @@ function drawParabola() {
     drawLabel(plot, onGrid(sweep.lowest), `lowest: ${figure(sweep.lowest)}`, colours.ink, -26);
   }
   drawMinimum(plot, onCurve(problem.best[1]));
-  if (outcomeOf(run) !== "converged" && !sweep) {
+  if (hasSlope(run) && !sweep) {
     const steepness = gradient(problem, run.now.theta)[1];
     const downhill = [-Math.sign(steepness), -Math.abs(steepness)];
     drawArrow(plot, onCurve(run.now.theta[1]), downhill, onCurve(problem.best[1]));
@@ -126,6 +129,13 @@ function placeInside(point) {
     clamp(point[index], around((low + high) / 2, (high - low) / 2 / MARGIN)),
   );
   placePoint(state.problem.origin ? [0, across] : [across, up]);
+}
+
+export function isNearPoint([across, down]) {
+  const { problem, run } = state;
+  const { theta } = run.now;
+  const point = costPlot.toPixels(problem.origin ? [theta[1], cost(problem, theta)] : theta);
+  return Math.hypot(across - point[0], down - point[1]) <= FINGER;
 }
 
 export function grabPoint() {

@@ -1,4 +1,6 @@
 // The data, the current line and its errors; and what a drag there means.
+import { featureAxis, valueIn } from "./calendar.js";
+import { FINGER } from "./gestures.js";
 import { between, clamp, colours, drawDots, drawLabel, drawLine, openPlot, paint, spanOf } from "./plot.js";
 import { lineOf } from "./run.js";
 import { data, place, state } from "./state.js";
@@ -13,7 +15,7 @@ export const heightAt = ([intercept, slope], x) => intercept + slope * x;
 
 /** The value to predict at, or null. */
 export function askedValue() {
-  const x = element("predict").valueAsNumber;
+  const x = valueIn(element("predict"));
   return Number.isFinite(x ** 2 + heightAt(state.feature.best, x) ** 2) ? x : null;
 }
 
@@ -65,12 +67,11 @@ export function drawData() {
   const asked = askedValue();
   // The window never depends on the current line, or it would slide away under a drag.
   const xs = asked === null ? feature.range : [...feature.range, asked];
-  const ys = [...data.targetSample, ...xs.map((x) => heightAt(feature.best, x))];
-  const plot = openPlot(
-    element("data-view"),
-    { range: spanOf(problem.origin ? withNearbyZero(xs) : xs), title: feature.name },
-    { range: spanOf(withNearbyZero(ys)), title: data.target },
-  );
+  const ys = [...points.map(([, y]) => y), ...xs.map((x) => heightAt(feature.best, x))];
+  const plot = openPlot(element("data-view"), featureAxis(feature, spanOf(problem.origin ? withNearbyZero(xs) : xs)), {
+    range: spanOf(withNearbyZero(ys)),
+    title: data.target,
+  });
   dataPlot = plot;
   drawErrors(plot, line);
   const crowded = points.length > 300;
@@ -86,6 +87,18 @@ export function drawData() {
 
 function placeThrough([x, y], slope) {
   place([y - slope * x, slope], { byHand: true });
+}
+
+/** A line that is off the plot is taken by the edge that says where it is. */
+export function isNearLine([across, down]) {
+  const { y, top, bottom, fromPixels, toPixels } = dataPlot;
+  const heights = [across - FINGER, across + FINGER].map((pixel) => {
+    const [x] = fromPixels([pixel, down]);
+    return toPixels([x, clamp(heightAt(lineOf(state.run), x), y)])[1];
+  });
+  const isOff = heights.every((height) => height <= top) || heights.every((height) => height >= bottom);
+  if (isOff && Math.abs(across - (dataPlot.left + dataPlot.right) / 2) > 3 * FINGER) return false;
+  return down >= Math.min(...heights) - FINGER && down <= Math.max(...heights) + FINGER;
 }
 
 /** The line follows the pointer: held in the middle it shifts, and near an end it turns about the other handle. */

@@ -1,15 +1,16 @@
 // Four challenges, with goals worked out from this data. Each knows when it has been done.
+import { showChallenges } from "./challenges.js";
 import { elongation, gap, problemOf, stableBelow, targetSpread } from "./cost.js";
 import { evenly } from "./plot.js";
 import { advance, outcomeOf, startRun } from "./run.js";
 import { firstLine, startOver, state } from "./state.js";
-import { digitsFor, element, figure, write } from "./text.js";
+import { digitsFor, figure } from "./text.js";
 
 const FEW_STEPS = 3;
 
 const gapNow = (run) => gap(run.problem, run.now.theta);
-const isQuickRun = (run, start) =>
-  run.steps > 0 && run.steps <= FEW_STEPS && run.start.every((value, index) => value === start[index]);
+const beganAt = (run, start) => run.start.every((value, index) => value === start[index]);
+const isQuickRun = (run, start) => run.steps > 0 && run.steps <= FEW_STEPS && beganAt(run, start);
 
 function challengesFor(feature) {
   const raw = problemOf(feature, { origin: false, standardize: false });
@@ -30,13 +31,14 @@ function challengesFor(feature) {
   return [
     {
       title: "Fit it by hand.",
-      task: `Drag the line until J is below ${goal(close, close)}.`,
+      task: `From the start, drag the line until J is below ${goal(close, close)}.`,
       lesson: "Each line is one point on the contours, and the best is at the bottom.",
-      isMet: ({ run, byHand }) => byHand && gapNow(run) < close,
+      isMet: ({ run, handFrom }) => handFrom > 5 * close && gapNow(run) < close,
     },
     {
       title: "Find the fastest rate.",
-      task: `From the start, get J below ${goal(lowest + slack, slack)} in ${FEW_STEPS} steps. Reset between tries.`,
+      task: `From the start, get J below ${goal(lowest + slack, slack)} in ${FEW_STEPS} steps. Start over between tries.`,
+      start,
       lesson: "A small rate crawls, and one near the limit bounces from side to side.",
       isMet: ({ run, problem }) => !problem.standardize && isQuickRun(run, start) && gapNow(run) < lowest + slack,
     },
@@ -49,36 +51,22 @@ function challengesFor(feature) {
     },
     {
       title: "See why scaling helps.",
-      task: `The raw valley is ${stretch} times as long as it is wide. Standardise, and get J below ${goal(close, close)} in ${FEW_STEPS} steps.`,
+      task: `The raw valley is ${stretch} times as long as it is wide. Standardise, and from the start get J below ${goal(close, close)} in ${FEW_STEPS} steps.`,
+      start,
       lesson: "In a round bowl one rate suits every direction: α = 1 lands in one step.",
       isMet: ({ run, problem }) => problem.standardize && isQuickRun(run, start) && gapNow(run) < close,
     },
-  ];
+  ].map((challenge) => ({ ...challenge, setUp: () => startOver({ origin: false, standardize: false }) }));
 }
 
 const guides = new Map(); // by feature, so that what was done stays done
 
-/** Lay out the list. `on` ties an action to an event. */
-export function wireGuide(on) {
-  for (const { title } of challengesFor(state.feature)) {
-    const item = element("challenge").content.firstElementChild.cloneNode(true);
-    write(item.querySelector("strong"), title);
-    element("guide").append(item);
-    on(item.querySelector("button"), "click", () => startOver({ origin: false, standardize: false }));
-  }
-}
-
 export function showGuide() {
-  if (!guides.has(state.feature)) guides.set(state.feature, challengesFor(state.feature));
-  const challenges = guides.get(state.feature);
-  challenges.forEach((challenge, index) => {
-    challenge.done ||= (challenge.anyMode || !state.problem.origin) && challenge.isMet(state);
-    const item = element("guide").children[index];
-    const action = challenge.done ? "Again" : "Set up";
-    item.classList.toggle("done", challenge.done);
-    write(item.querySelector("span"), challenge.done ? `Done. ${challenge.lesson}` : challenge.task);
-    write(item.querySelector("button"), action);
-    item.querySelector("button").ariaLabel = `${action}: ${challenge.title}`;
-  });
-  write("progress", `${challenges.filter(({ done }) => done).length} of ${challenges.length} done`);
+  const { feature, problem, run } = state;
+  if (!guides.has(feature)) guides.set(feature, challengesFor(feature));
+  for (const challenge of guides.get(feature)) {
+    challenge.done ||= (challenge.anyMode || !problem.origin) && challenge.isMet(state);
+  }
+  const hintFor = ({ start }) => (start && run.steps > 0 && !beganAt(run, start) ? " This run began elsewhere." : "");
+  showChallenges("guide", "progress", guides.get(feature), hintFor);
 }

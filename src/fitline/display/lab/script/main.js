@@ -1,20 +1,29 @@
 // Every event changes the state, and then everything is drawn again from it, so the views cannot disagree.
+import { wireChallenges } from "./challenges.js";
 import { showControls, wireControls } from "./controls.js";
-import { drawCost, grabPoint, nudgePoint } from "./cost-view.js";
+import { drawCost, grabPoint, isNearPoint, nudgePoint } from "./cost-view.js";
 import { drawCurve } from "./curve-view.js";
-import { drawData, grabLine, nudgeLine } from "./data-view.js";
-import { showGuide, wireGuide } from "./guide.js";
+import { drawData, grabLine, isNearLine, nudgeLine } from "./data-view.js";
+import { drawFits, showFits, wireFits } from "./fits-view.js";
+import { showFrame, wireFrame } from "./frame.js";
+import { makeDraggable, watchGestures } from "./gestures.js";
+import { showGuide } from "./guide.js";
 import { showReadouts } from "./readouts.js";
 import { data, state, study } from "./state.js";
 import { drawSurface, grabSurface, nudgeSurface } from "./surface-view.js";
 import { element } from "./text.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const LONGEST_FRAME = 0.1; // seconds; a hidden tab must not save up its steps
 
 let nextFrame = null;
 
 function render() {
+  showFrame();
+  if (state.view === "overfitting") {
+    showFits();
+    drawFits();
+    return;
+  }
   showControls();
   showReadouts();
   showGuide();
@@ -34,46 +43,21 @@ function requestTick(since) {
   });
 }
 
+/** An action returns false when it has changed nothing. */
 function on(target, type, action) {
   target.addEventListener(type, (event) => {
-    action?.(event);
-    render();
-  });
-}
-
-/** By mouse, finger or arrow keys. `grab` gets the first position, and returns what to do with each one. */
-function makeDraggable(view, grab, nudge) {
-  let follow = null;
-  const position = ({ clientX, clientY }) => {
-    const { left, top } = view.getBoundingClientRect();
-    return [clientX - left, clientY - top];
-  };
-  on(view, "pointerdown", (event) => {
-    if (event.button !== 0) return;
-    view.setPointerCapture(event.pointerId);
-    follow = grab(position(event));
-    follow(position(event));
-  });
-  view.addEventListener("pointermove", (event) => {
-    if (!view.hasPointerCapture(event.pointerId)) return;
-    follow?.(position(event));
-    render();
-  });
-  // Otherwise Chromium takes a quick drag for a fling, and spends the next tap on stopping it.
-  view.addEventListener("touchmove", (event) => event.preventDefault());
-  on(view, "keydown", (event) => {
-    if (!(event.key in ARROWS)) return;
-    event.preventDefault();
-    nudge(ARROWS[event.key]);
+    if (action?.(event) !== false) render();
   });
 }
 
 study(data.features[0]);
-wireControls(on);
-wireGuide(on);
-makeDraggable(element("data-view"), grabLine, nudgeLine);
-makeDraggable(element("cost-view"), grabPoint, nudgePoint);
-makeDraggable(element("surface-view"), grabSurface, nudgeSurface);
+watchGestures();
+for (const wire of [wireFrame, wireControls, wireFits]) wire(on);
+for (const list of ["guide", "fit-guide"]) wireChallenges(on, list);
+makeDraggable(on, element("data-view"), { grab: grabLine, nudge: nudgeLine, isNear: isNearLine });
+makeDraggable(on, element("cost-view"), { grab: grabPoint, nudge: nudgePoint, isNear: isNearPoint });
+makeDraggable(on, element("surface-view"), { grab: grabSurface, nudge: nudgeSurface });
 render();
+on(window, "pageshow"); // after Back, a browser refills the controls with what they held before
 const resizing = new ResizeObserver(() => requestAnimationFrame(render));
 for (const plot of document.querySelectorAll(".plot")) resizing.observe(plot);

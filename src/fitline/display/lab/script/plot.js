@@ -58,7 +58,7 @@ function evenOut(ranges, lengths) {
   return ranges.map((range, index) => around(between(range, 0.5), (unit * lengths[index]) / 2));
 }
 
-/** Clear the canvas and draw axes, each { range, title, finest?, label? }. Later marks stay inside them. */
+/** Clear the canvas and draw axes, each { range, title, finest?, label?, ticks? }. Later marks stay inside them. */
 export function openPlot(canvas, xAxis, yAxis, { sameScale = false } = {}) {
   const context = blankContext(canvas);
   const [top, bottom, right] = [8, canvas.clientHeight - 44, canvas.clientWidth - 8];
@@ -89,7 +89,7 @@ export function openPlot(canvas, xAxis, yAxis, { sameScale = false } = {}) {
   }
   context.textAlign = "center";
   let taken = 0; // a label that would run into the last one is left out
-  for (const { value, label } of ticksOf(x, Math.max(5, width / 80), xAxis.finest)) {
+  for (const { value, label } of (xAxis.ticks ?? ticksOf)(x, Math.max(5, width / 80), xAxis.finest)) {
     const across = Math.round(toPixels([value, y[0]])[0]) + 0.5;
     const half = context.measureText(label).width / 2;
     if (across - half > taken && across + half < canvas.clientWidth) {

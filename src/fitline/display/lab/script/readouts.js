@@ -1,9 +1,11 @@
 // Everything that is said in words and numbers.
+import { valueText } from "./calendar.js";
 import { cost, gap, gradient, stableBelow, step, targetSpread } from "./cost.js";
 import { askedValue, heightAt } from "./data-view.js";
-import { isUnstable, lineOf, outcomeOf } from "./run.js";
+import { showCommand } from "./frame.js";
+import { lineOf, outcomeOf } from "./run.js";
 import { data, state } from "./state.js";
-import { counted, digitsFor, element, figure, symbolsOf, write } from "./text.js";
+import { digitsFor, element, figure, symbolsOf, write } from "./text.js";
 
 /** Far from zero the intercept and the slope's share nearly cancel, so both need more digits. */
 function lineDigits(feature) {
@@ -14,21 +16,6 @@ function lineDigits(feature) {
   return 4 + Math.max(...offsets);
 }
 
-function showContext({ feature, points }) {
-  const several = data.features.length > 1;
-  document.title = `${data.target} against ${feature.name} · fitline lab`;
-  write("source", `${data.source} · ${counted(feature.rows, "row")}`);
-  write("heading", `${data.target} against${several ? "" : ` ${feature.name}`}`);
-  element("feature").hidden = !several;
-  write("alone", several ? `The lab fits ${feature.name} alone, leaving the other features out.` : "");
-  const held = points.length < feature.rows ? `a sample of ${counted(points.length, "row")}` : "every row";
-  const saving = data.standIn ? `Save the data as ${data.standIn} to run this. ` : "";
-  write(
-    "contents",
-    `${saving}J is exact for all ${counted(feature.rows, "row")}. This file contains ${held} of the data: share it as you would the data.`,
-  );
-}
-
 function showLine({ feature, problem, run }) {
   const [intercept, slope] = lineOf(run);
   const digits = lineDigits(feature);
@@ -36,7 +23,7 @@ function showLine({ feature, problem, run }) {
   write("equation", `${data.target} = ${problem.origin ? figure(slope, digits) : sum} × ${feature.name}`);
   Object.assign(element("equation").dataset, { intercept, slope });
   write("cost", figure(cost(problem, run.now.theta)));
-  write("best-cost", `Above the best (${figure(problem.bestCost)})`);
+  write("best-cost", `(${figure(problem.bestCost)})`);
   write("gap", `+${figure(gap(problem, run.now.theta), 4)}`);
 }
 
@@ -46,9 +33,13 @@ function showPrediction({ feature, run }) {
   const y = x === null ? Number.NaN : heightAt(lineOf(run), x);
   const digits = lineDigits(feature) + 1;
   const [low, high] = feature.range;
-  const range = `${figure(low, digits)} to ${figure(high, digits)}`;
+  const range = `${valueText(feature, low, digits)} to ${valueText(feature, high, digits)}`;
   const caution = x < low || x > high ? `. This is outside the data (${range}), where the line may not hold.` : "";
-  write("prediction", Number.isFinite(y) ? `${data.target} = ${figure(y, digits)}${caution}` : "");
+  const isUnfitted = lineOf(run).every((parameter) => parameter === 0) && outcomeOf(run) !== "converged";
+  const answer = isUnfitted
+    ? "The line is still at zero. Fit it first: drag it, descend, or show the exact fit."
+    : `${data.target} = ${figure(y, digits)}${caution}`;
+  write("prediction", Number.isFinite(y) ? answer : "");
 }
 
 function showArithmetic({ problem, run }) {
@@ -82,8 +73,17 @@ function explanation({ problem, run }) {
   if (outcome === "diverged") {
     return ["Diverged.", `Each step overshoots the bottom and lands higher. Lower the rate to below ${limit}.`];
   }
-  if (outcome === "converged") return ["At the minimum.", "The gradient is all but 0: no line has a lower cost."];
-  if (isUnstable(run)) return ["Unstable.", `This rate is not below ${limit}, so the steps will never settle.`];
+  if (outcome === "converged") {
+    const claim = problem.origin ? "this is the best line through the origin" : "no line has a lower cost";
+    return ["At the minimum.", `The gradient is all but 0: ${claim}.`];
+  }
+  if (outcome === "balanced") {
+    return [
+      "Unstable.",
+      `This rate is not below ${limit}, but so near the minimum it is slow to show. Reset, and play.`,
+    ];
+  }
+  if (outcome === "unstable") return ["Unstable.", `This rate is not below ${limit}, so the steps will never settle.`];
   if (outcome === "ready") return ["Ready.", "Drag the line, or let descent move it."];
   const drop = gap(problem, run.before.theta) - gap(problem, run.now.theta);
   const crawling = drop >= 0 && drop < 1e-4 * gap(problem, run.now.theta);
@@ -102,10 +102,10 @@ function commandFor({ feature, problem, run }) {
 }
 
 export function showReadouts() {
-  for (const show of [showContext, showLine, showPrediction, showArithmetic]) show(state);
+  for (const show of [showLine, showPrediction, showArithmetic]) show(state);
   const [verdict, reason] = explanation(state);
-  element("outcome").className = outcomeOf(state.run);
+  for (const id of ["verdict", "reason"]) element(id).className = outcomeOf(state.run);
   write("verdict", verdict);
   write("reason", reason);
-  write("command", commandFor(state));
+  showCommand(commandFor(state));
 }

@@ -3,6 +3,7 @@ import { gap, stableBelow, step } from "./cost.js";
 
 export const MOST_STEPS = 10_000_000;
 const RUNAWAY = 50; // a run halts when its gap has grown this many times: enough to see, long before overflow
+const VISIBLE = 1e-3; // a gap smaller than this share of the usual one hardly shows in J
 const THINNING = 1.004; // the trail keeps each early step, then ever fewer: some 3,000 of ten million
 
 /** `start` is in the data's units. A gap is measured against `usualGap`, that of a poor line. */
@@ -51,9 +52,12 @@ export function isUnstable(run) {
   return run.rate >= stableBelow(run.problem, run.momentum);
 }
 
+/** An unstable run that starts at the minimum takes a while to leave it, and has not diverged until J shows it. */
 export function outcomeOf(run) {
   const remaining = gap(run.problem, run.now.theta);
-  if (run.halted || (isUnstable(run) && remaining > gap(run.problem, run.trail[0].theta))) return "diverged";
+  const hasRisen = remaining > Math.max(gap(run.problem, run.trail[0].theta), VISIBLE * run.usualGap);
+  if (run.halted || (isUnstable(run) && hasRisen)) return "diverged";
+  if (isUnstable(run)) return remaining < VISIBLE * run.usualGap ? "balanced" : "unstable";
   if (remaining < 1e-14 * run.usualGap) return "converged";
   return run.steps === 0 ? "ready" : "descending";
 }

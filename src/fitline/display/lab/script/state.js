@@ -1,19 +1,23 @@
 // What is on the screen, and every way to change it. The views only read it.
 import { gap, problemOf, stableBelow, targetSpread } from "./cost.js";
+import { firstChoice } from "./fits.js";
 import { advance, lineOf, MOST_STEPS, outcomeOf, pathOf, startRun } from "./run.js";
 
 export const data = JSON.parse(document.getElementById("lab-data").textContent);
 
 export const state = {
+  view: "descent",
   feature: null,
   points: [], // the sampled rows, as [x, y]
   problem: null,
   run: null,
   home: null, // the line that Reset returns to
-  byHand: false,
+  handFrom: 0, // the widest gap since descent, or the page, last moved the line
   reach: null, // how far the views of the cost extend from the minimum, along each parameter
   activity: null, // what moves by itself: called each frame with the seconds gone by, it says whether to go on
   sweep: null, // the grid search: { slopes, spacing, tried, lowest }
+  choice: null, // where the sliders of the second view stand
+  slider: "degree", // the one that its errors are drawn against
 };
 
 /** The textbook starts at zero; where that is already the answer, there would be nothing to learn from it. */
@@ -41,16 +45,21 @@ function widenReach() {
 function restart(line, { rate, momentum } = state.run) {
   const start = state.problem.origin ? [0, line[1]] : line;
   state.run = startRun(state.problem, start, { rate, momentum }, targetSpread(state.feature) ** 2 / 2);
-  state.byHand = false;
   widenReach();
 }
 
 /** Put the line somewhere, in the data's units. `reach` is kept while a drag depends on it. */
 export function place(line, { byHand = false, reach = usualReach() } = {}) {
   if (!Number.isFinite(gap(state.problem, state.problem.fromData(line)))) return;
-  Object.assign(state, { reach, home: line, sweep: null, activity: null });
+  const handFrom = byHand ? Math.max(state.handFrom, gap(state.problem, state.run.now.theta)) : 0;
+  Object.assign(state, { reach, home: line, handFrom, sweep: null, activity: null });
   restart(line);
-  state.byHand = byHand;
+}
+
+/** Undo the descent. With none to undo, go back to the beginning. */
+export function reset() {
+  const isHome = lineOf(state.run).every((value, index) => value === state.home[index]);
+  place(isHome && !state.run.halted ? firstLine(state) : state.home);
 }
 
 /** Put the point somewhere on the cost, in the parameters that descent sees. */
@@ -72,7 +81,7 @@ export function tune(changes) {
 function enter(mode, line, momentum) {
   state.problem = problemOf(state.feature, mode);
   const rate = Number(`1e${Math.floor(Math.log10(stableBelow(state.problem, 0))) - 1}`);
-  Object.assign(state, { reach: usualReach(), sweep: null, activity: null });
+  Object.assign(state, { reach: usualReach(), handFrom: 0, sweep: null, activity: null });
   restart(line ?? firstLine(state), { rate, momentum });
 }
 
@@ -85,10 +94,15 @@ export function startOver(mode) {
   state.home = state.run.start;
 }
 
+/** Sampled values come as whole-number positions within their range. */
+function unpacked({ range: [low, high], positions }) {
+  return positions.split(" ").map((position) => low + (high - low) * (position / data.positions));
+}
+
 export function study(feature) {
-  const [low, high] = feature.range;
-  const xs = feature.sample.split(" ").map((position) => low + (high - low) * (position / data.positions));
-  Object.assign(state, { feature, points: data.targetSample.map((y, row) => [xs[row], y]) });
+  const [xs, ys] = feature.sample.map(unpacked);
+  const choice = feature.fits && firstChoice(feature.fits);
+  Object.assign(state, { feature, choice, points: xs.map((x, row) => [x, ys[row]]) });
   startOver(state.problem ?? { origin: false, standardize: false });
 }
 
@@ -98,7 +112,7 @@ export function canStep() {
 
 function descend(count) {
   advance(state.run, count);
-  Object.assign(state, { byHand: false, sweep: null });
+  Object.assign(state, { handFrom: 0, sweep: null });
   widenReach();
 }
 
