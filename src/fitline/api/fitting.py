@@ -8,7 +8,7 @@ from typing import Any
 
 from fitline.api.data import as_summary, paths_in
 from fitline.api.model import Model, model_of
-from fitline.api.opening import opened, rebound, warn_of_losses
+from fitline.api.opening import opened, rebound, warn_of_losses, with_design
 from fitline.api.outputs import outputs
 from fitline.api.summary import Summary
 from fitline.arguments import listed
@@ -51,7 +51,7 @@ def compare(data: Any, *formulas: str | Sequence[str], y: Any = None, **options:
         raise UsageError("compare takes a whole number of --folds, not loo.")
     with opened(data, texts[0], spec, y) as dataset, outputs(dataset.inputs, plot=spec.plot) as files:
         designs = [rebound(dataset, text) for text in texts]
-        dataset = replace(dataset, design=covering(designs))
+        dataset = with_design(dataset, covering(designs))
         folds = dealt_folds(dataset, spec)
 
         def solve(summary: record.Summary) -> Comparison:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fitline.api.data import check_same_order, is_array, one_column, open_table, read_options
 from fitline.arguments import assignments, listed, split
-from fitline.design.bind import name_matcher
+from fitline.design.bind import Design, name_matcher
+from fitline.design.derived import derivations, needed_columns, own_columns, underlying, with_values
 from fitline.errors import FitlineError, UsageError
-from fitline.questions.typical import feature_columns
 from fitline.result import Result
+from fitline.rows.mapped import Mapped
 from fitline.rows.renamed import renamed
 from fitline.sources import ReadOptions, Source
 from fitline.sources.base import Request
@@ -24,8 +26,12 @@ from fitline.spec import Spec
 
 def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
     """`size=1650,bedrooms=3`, or just the values in the formula's order, as one row each."""
-    needed = feature_columns(model)
-    match = name_matcher([*needed, *filter(None, [model.design.weights])], "feature")
+    needed = needed_columns(model.design)
+    weights = Request(tuple(filter(None, [model.design.weights])))
+    for_weights = underlying(derivations(model.design, ()), weights)
+    match = name_matcher(
+        list(dict.fromkeys([*needed, *weights.numbers, *for_weights.numbers, *for_weights.labels])), "feature"
+    )
     typed = listed(at)
     if len(needed) > 1 and all(isinstance(value, int | float) for value in typed):
         typed = [typed]
@@ -52,8 +58,8 @@ def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> tu
     design = model.design
     beside = {}
     if y is not None:
-        if len(targets := _targets(model)) != 1:
-            raise UsageError(f"An array cannot stand for {design.target.name}. Give a table with its columns.")
+        if len(targets := _targets(model)) != 1 or targets[0] not in design.inputs:
+            raise UsageError(f"An array cannot stand for {design.outcome.name}. Give a table with its columns.")
         beside[targets[0]] = y
     if weights is not None:
         if design.weighting is None:
@@ -71,33 +77,48 @@ def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> tu
 
 
 def _targets(model: Result) -> list[str]:
-    return [name for name in model.design.inputs if name not in model.design.features.numbers]
+    """The columns that only the target is made from."""
+    own, needed = own_columns(model.design), needed_columns(model.design)
+    return [name for name in own.numbers + own.labels if name not in needed]
 
 
 def _open(model: Result, data: Any, request: Request, weighting: str | None, spec: Spec) -> tuple[Source, Request]:
     """`weighting` is read too, if the data has that column."""
-    scored = any(name in request.numbers for name in _targets(model))
+    scored = any(name not in model.design.features.numbers for name in request.numbers)
     reading = read_options(spec)
     # Every new row must have its place among the predictions, even one with nothing in it.
     reading = replace(reading, missing=(*model.missing, *reading.missing), empty_rows=request is model.design.features)
     source = _source(model, data, scored, reading)
     own = [column.name for column in source.columns]
     known = own if source.named else _by_position(model, len(own), scored, source.name)
-    match = name_matcher(known)
+    derived = derivations(model.design, known)
+    if weighting is not None:
+        for_weights = underlying(derived, Request((weighting,)))
+        if {*for_weights.numbers, *for_weights.labels} <= set(known):
+            request = request._replace(numbers=tuple(dict.fromkeys((*request.numbers, weighting))))
+    read, match = underlying(derived, request), name_matcher(known)
     try:
-        spelled = {name: own[known.index(match(name))] for name in request.numbers + request.labels}
+        spelled = {name: own[known.index(match(name))] for name in read.numbers + read.labels}
     except FitlineError as error:
         raise FitlineError(f"The model needs a column that {source.name} lacks.\n{error}") from None
-    if weighting is not None and weighting in known:
-        spelled[weighting] = own[known.index(weighting)]
-        request = request._replace(numbers=tuple(dict.fromkeys((*request.numbers, weighting))))
-    dated = {column.name for column in source.columns if column.kind == "date"}
-    for name in set(request.numbers) - set(model.design.dates):
-        if spelled[name] in dated:
-            raise FitlineError(f"{source.name}, column {spelled[name]}: it holds dates, where the model has numbers.")
-    if known == own and all(name == other for name, other in spelled.items()):
-        return source, request
-    return renamed(source, spelled, None if known == own else known), request
+    _check_dates(model.design, source, {name: spelled[name] for name in read.numbers})
+    if known != own or any(name != other for name, other in spelled.items()):
+        source = renamed(source, spelled, None if known == own else known)
+    if derived:  # a prediction needs a weight only for its interval
+        optional = None if scored else weighting
+        source = Mapped(source, partial(underlying, derived), partial(with_values, derived, optional=optional))
+    return source, request
+
+
+def _check_dates(design: Design, source: Source, spelled: Mapping[str, str]) -> None:
+    """A date is read as a number of days, so neither may pass for the other."""
+    kinds = {column.name: column.kind for column in source.columns if column.kind == "date" or not column.skip}
+    for name in spelled.keys() & own_columns(design).numbers:
+        place, kind = f"{source.name}, column {spelled[name]}", kinds.get(spelled[name])
+        if kind == "date" and name not in design.dates:
+            raise FitlineError(f"{place}: it holds dates, where the model has numbers.")
+        if kind == "number" and name in design.dates and name not in design.inputs:
+            raise FitlineError(f"{place}: it holds numbers, where the model needs dates such as 2024-01-31.")
 
 
 def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Source:
@@ -108,7 +129,7 @@ def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Sou
     if not is_array(data):
         return open_table(data, reading)
     matrix = as_matrix(data, "X")
-    if matrix.shape[1] == 1 and np.ndim(data) == 1 and len(feature_columns(model)) > 1:
+    if matrix.shape[1] == 1 and np.ndim(data) == 1 and len(needed_columns(model.design)) > 1:
         matrix = matrix.T
     order = _by_position(model, matrix.shape[1], scored, "X")
     return open_columns(array_columns(matrix, None, reading.names or order), replace(reading, names=None))
@@ -120,12 +141,12 @@ def _is_one_row(model: Result, data: Any) -> bool:
         return bool(data) and all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
     if library(data) != "pandas" or type(data).__name__ != "Series" or data.index.inferred_type != "string":
         return False
-    features = feature_columns(model)
+    features = needed_columns(model.design)
     return all(name in data.index for name in features) or (len(features) > 1 and not model.positions)
 
 
 def _by_position(model: Result, width: int, scored: bool, name: str) -> list[str]:
-    fitted, features, targets = list(model.positions), feature_columns(model), _targets(model)
+    fitted, features, targets = list(model.positions), needed_columns(model.design), _targets(model)
     unused = (*targets, model.design.weighting, model.design.cluster)
     in_order = [column for column in fitted if column in features] or features
     orders = [[column for column in fitted if column not in unused], in_order]

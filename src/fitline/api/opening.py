@@ -12,9 +12,11 @@ from typing import Any
 from fitline.api.data import as_summary, as_table, is_array, open_data, paths_in, pool_for, read_options
 from fitline.call import Call
 from fitline.design.bind import Design, bind
+from fitline.design.derived import own_columns, with_derived_columns
 from fitline.errors import FitlineError, FitlineWarning, UsageError
 from fitline.options import OPTIONS, SECTIONS
 from fitline.scan.dataset import Dataset
+from fitline.scan.learn import learned, learned_from
 from fitline.scan.threads import Threads
 from fitline.sources.base import Column
 from fitline.spec import READ, Spec, names_columns
@@ -56,13 +58,20 @@ def opened(data: Any, formula: Any, spec: Spec, target: Any = None) -> Iterator[
         arrays = tuple(beside) if target is None else (*beside, "y")
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
-        yield Dataset(source, design, pool, call, positions)
+        yield with_design(Dataset(source, design, pool, call, positions), design)
+
+
+def with_design(dataset: Dataset, design: Design) -> Dataset:
+    """The same rows for this design: it has learned what it must from them, and they have the columns it derives."""
+    source = dataset.rows_for(dataset.call.command)
+    design = learned(dataset.pool, source, design)
+    return replace(dataset, data=with_derived_columns(source, design), design=design)
 
 
 def rebound(dataset: Dataset, formula: str) -> Design:
-    """Another formula on the same columns."""
-    roles = {role: getattr(dataset.design, role) for role in ROLES}
-    return bind(formula, tuple(dataset.rows_for(dataset.call.command).columns), **roles)
+    """Another formula on the same columns. Read its rows by way of `with_design`."""
+    roles, source = {role: getattr(dataset.design, role) for role in ROLES}, dataset.rows_for(dataset.call.command)
+    return learned(dataset.pool, source, bind(formula, tuple(source.columns), **roles))
 
 
 def _is_formula(given: Any) -> bool:
@@ -72,10 +81,10 @@ def _is_formula(given: Any) -> bool:
 def _within(summary: Summary, formula: str) -> Design:
     """A formula on a summary's columns, which must ask for nothing that was not summed."""
     whole = summary.design
-    kinds = {name: "date" if name in whole.dates else "number" for name in whole.inputs}
-    kinds = dict.fromkeys(whole.features.labels, "label") | kinds
+    numbers, labels, *_ = own_columns(whole)
+    kinds = dict.fromkeys(labels, "label") | {name: "date" if name in whole.dates else "number" for name in numbers}
     columns = [Column(name, kind) for name, kind in kinds.items()]  # type: ignore[arg-type]
-    design = replace(bind(formula, tuple(columns)), weights=whole.weights, counts=whole.counts)
+    design = replace(learned_from(whole, bind(formula, tuple(columns))), weights=whole.weights, counts=whole.counts)
 
     def blocks(of: Design) -> set[object]:
         return {(labels, ((), *of.products)[place]) for labels, place in of.label_blocks}

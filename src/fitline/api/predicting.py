@@ -40,9 +40,9 @@ Work = Callable[[Batch], Predicted]
 
 def _scale(model: Result, original: bool) -> str:
     if not original:
-        return model.design.target.name
+        return model.design.outcome.name
     back_to_original(model)
-    return next(names_in(model.design.target.node)).text
+    return next(names_in(model.design.outcome.node)).text
 
 
 def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Predictions:

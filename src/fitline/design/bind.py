@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache, partial
 
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.derive import is_supplied, supplied_in
+from fitline.formula.functions import is_unlearned
 from fitline.formula.kinds import TRUTHS, Checker
 from fitline.formula.parse import Parts, parse_expression, parse_parts
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Expansion, Factor, Term, factor_of
@@ -66,17 +67,19 @@ class Design:
     @cached_property
     def outcome(self) -> Factor:
         """What is predicted: the formula's left side."""
-        return (
-            factor_of(self.target.node.operands[0])
-            if isinstance(self.target.node, Operation) and self.offsets
-            else self.target
-        )
+        node = self.target.node
+        return factor_of(node.operands[0]) if self.offsets and isinstance(node, Operation) else self.target
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
         """Those of every part of the formula."""
         terms = (*self.terms, *self.absorbed, *self.instruments)
         return tuple(dict.fromkeys([*(factor for term in terms for factor in term.factors), self.target]))
+
+    @cached_property
+    def unlearned(self) -> bool:
+        """Whether it has yet to learn knots or a scale from the data."""
+        return any(is_unlearned(node) for factor in self.factors for node in nodes_in(factor.node, into_derived=True))
 
     @cached_property
     def derived(self) -> dict[str, Node]:

@@ -14,7 +14,7 @@ from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.formula.derive import reads
 from fitline.formula.parse import parse_expression
-from fitline.formula.tree import Name, Node, is_condition
+from fitline.formula.tree import Name, Node, is_condition, names_in
 from fitline.rows.mapped import Mapped
 from fitline.sources.base import Batch, Request, Source
 
@@ -48,6 +48,19 @@ def with_derived_columns(source: Source, design: Design) -> Source:
     return Mapped(source, partial(underlying, nodes), partial(with_values, nodes)) if nodes else source
 
 
+def own_columns(design: Design) -> Request:
+    """What the features and the target are made from, before anything is derived."""
+    return underlying(design.derived, Request(design.inputs, design.features.labels))
+
+
+def needed_columns(design: Design) -> list[str]:
+    """The columns that new rows must have for a prediction, in the formula's order."""
+    nodes = (factor.node for term in design.terms for factor in term.factors)
+    names = [name.text for node in (*nodes, *(offset.node for offset in design.offsets)) for name in names_in(node)]
+    inner = (reads(design.derived.get(name, Name(name))) for name in names)
+    return list(dict.fromkeys(name for found in inner for name, _ in found))
+
+
 def underlying(nodes: Mapping[str, Node], request: Request) -> Request:
     """The request with each derived column replaced by those that it is worked out from."""
     inner = request_of(nodes[name] for name in request.numbers + request.labels if name in nodes)
@@ -56,13 +69,18 @@ def underlying(nodes: Mapping[str, Node], request: Request) -> Request:
     return request._replace(numbers=tuple(dict.fromkeys(numbers)), labels=tuple(dict.fromkeys(labels)))
 
 
-def with_values(nodes: Mapping[str, Node], request: Request, batch: Batch) -> Batch:
-    """The answer to a request, from a batch that answers its `underlying` one."""
+def with_values(nodes: Mapping[str, Node], request: Request, batch: Batch, optional: str | None = None) -> Batch:
+    """The answer to a request, from a batch that answers its `underlying` one.
+
+    A value that is undefined is an error, except in the `optional` column, where it is a gap.
+    """
     evaluator = Evaluator(batch)
 
     def numbers_of(name: str) -> Array:
         node = nodes[name]
         values, inputs = evaluator.value(node), request_of([node])
+        if name == optional:
+            return np.where(np.isfinite(values), values, np.nan)
         if not (is_condition(node) or inputs.labels or np.isfinite(values).all()):
             check_defined(name, inputs.numbers, values, batch)
         return values

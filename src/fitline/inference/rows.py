@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.design.matrix import Matrix, design_matrix
-from fitline.design.values import evaluate, gaps_in, row_weights
+from fitline.design.values import evaluate, gaps_in, offset_of, row_weights
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate, Residuals
 from fitline.sources.base import Batch
@@ -23,6 +23,8 @@ def residuals_of(fit: Estimate, batch: Batch) -> Residuals:
         if (offset := fit.method.offset(fit, batch)) is not None:
             fitted += offset
         residual = evaluate([(fit.design.target,)], batch)[0] - fitted
+        if fit.design.offsets:  # the target is already less them
+            fitted += offset_of(fit.design, batch)
     weights = row_weights(fit.design, batch)
     used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
     if not used.all():

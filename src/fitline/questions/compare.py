@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from fitline.design.bind import Design
 from fitline.errors import UsageError
-from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS
+from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Term
 from fitline.inference.crossval import cross_validate
 from fitline.inference.distributions import f_tail, t_multiplier
 from fitline.inference.estimate import Estimate
@@ -62,13 +62,15 @@ class Ranking:
 
 def covering(designs: Sequence[Design]) -> Design:
     """A design with the terms of them all."""
-    targets = list(dict.fromkeys(design.target.name for design in designs))
+    targets = list(dict.fromkeys(design.outcome.name for design in designs))
     if len(targets) > 1:
         raise UsageError(
             f"The formulas have different targets, {targets[0]} and {targets[1]}, whose errors are not on one scale.\n"
             "Compare the formulas of each target apart. To set log(y) against y, use fitline score --original-scale."
         )
     terms = tuple({term.key: term for design in designs for term in design.terms}.values())
+    if any(design.offsets for design in designs):  # each formula's own target must be summed
+        terms += tuple(Term((design.target,), design.target.name) for design in designs)
     if len(terms) > MAX_TERMS:
         raise UsageError(f"Together the formulas have {TOO_MANY_TERMS}.")
     return replace(designs[0], terms=terms)
@@ -94,7 +96,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         fitness = (defined(fit.r2), likelihood(fit)[1], rmse)
         models.append(Candidate(fit.formula, score.rmse, score.r2, *fitness, fit.rank, close, index))
     return Ranking(
-        designs[0].target.name,
+        designs[0].outcome.name,
         summary.rows,
         summary.dropped,
         summary.gaps,
@@ -113,6 +115,7 @@ def _nested(fits: Sequence[Estimate]) -> list[NestedTest]:
     tests = []
     for larger in sorted(fits, key=lambda fit: fit.rank):
         inside = [fit for fit in fits if terms[fit] < terms[larger] and fit.rank < larger.rank]
+        inside = [fit for fit in inside if fit.design.target == larger.design.target]
         if inside and not larger.design.cluster:
             smaller = max(inside, key=lambda fit: fit.rank)
             df, gain = larger.rank - smaller.rank, smaller.solution.squared_error - larger.solution.squared_error

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fitline.design.matrix import Matrix, design_matrix
-from fitline.design.values import gaps_in, row_weights
+from fitline.design.values import gaps_in, offset_of, row_weights
 from fitline.doubled import Array
 from fitline.errors import UsageError
+from fitline.formula.functions import INVERSES
 from fitline.formula.tree import Call, Name
 from fitline.inference.distributions import t_multiplier
 from fitline.inference.estimate import Estimate
@@ -19,25 +19,17 @@ from fitline.inference.rows import orthonormal_chunks
 from fitline.sources.base import Batch
 
 Interval = Literal["prediction", "confidence"]
-INVERSES: dict[str, Callable[[Array], Array]] = {
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": partial(np.power, 10.0),
-    "log1p": np.expm1,
-    "sqrt": lambda values: np.square(np.maximum(values, 0)),
-    "exp": np.log,
-}
 
 
 def back_to_original(fit: Estimate) -> Callable[[Array], Array]:
     """The function that undoes the target's transform."""
-    match fit.design.target.node:
+    match fit.design.outcome.node:
         case Name():
             return np.asarray
         case Call(function, Name()) if function in INVERSES:
             return INVERSES[function]
     raise UsageError(
-        f"--original-scale cannot undo {fit.design.target.name}. It undoes {', '.join(INVERSES)} of one column."
+        f"--original-scale cannot undo {fit.design.outcome.name}. It undoes {', '.join(INVERSES)} of one column."
     )
 
 
@@ -73,6 +65,8 @@ def predict_batch(
         predicted = matrix.dot(solution.local, harmless=100 * (fit.profile.squares[-1] / fit.profile.weight) ** 0.5)
         if (offset := fit.method.offset(fit, batch)) is not None:
             predicted += offset
+        if fit.design.offsets:
+            predicted += offset_of(fit.design, batch)
     doubts: dict[DoubtKey, Doubt] = {}
 
     def doubt(key: DoubtKey, rows: Array, example: Callable[[int], str] = lambda _: "") -> None:

@@ -11,10 +11,11 @@ import numpy as np
 from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.errors import FitlineError
+from fitline.formula.functions import INVERSES
 from fitline.formula.terms import columns_in
 from fitline.formula.tree import Call, Name
 from fitline.inference.estimate import Estimate
-from fitline.questions.predict import INVERSES, predict_batch
+from fitline.questions.predict import predict_batch
 from fitline.sources.base import Batch, Labels
 from fitline.summary.gram import Gram
 

@@ -34,12 +34,30 @@ def learned(pool: Pool, source: Source, design: Design) -> Design:
     return design
 
 
+def learned_from(other: Design, design: Design) -> Design:
+    """The design with the settings that another has learned, wherever it has the same call."""
+    known = {shown(call): call for call in _learners(other)}
+    while True:
+        found = {call: known[shown(call)] for call in _ready_to_learn(design) if shown(call) in known}
+        found = {call: whole for call, whole in found.items() if set(call.settings) <= set(whole.settings)}
+        if not found:
+            return design
+        design = _with_calls(design, found)
+
+
+def _learners(design: Design) -> list[Call]:
+    """The calls of functions that have settings, as the factors' codes parse."""
+    coded = (factor.code for factor in design.factors if "(" in factor.code)
+    calls = (node for code in coded for node in nodes_in(parse_expression(code)) if isinstance(node, Call))
+    return list(dict.fromkeys(replace(call, part=None) for call in calls if FUNCTIONS[call.function].settings))
+
+
 def _ready_to_learn(design: Design) -> list[Call]:
     """The calls that lack a setting, but for those with another such call inside them."""
-    nodes = (node for factor in design.factors for node in nodes_in(factor.node, into_derived=True))
-    calls = dict.fromkeys(replace(node, part=None) for node in nodes if isinstance(node, Call) and is_unlearned(node))
-    plain = [parse_expression(factor_of(call).code) for call in calls]  # as the factors' codes parse
-    return [call for call in plain if isinstance(call, Call) and not any(map(is_unlearned, nodes_in(call.argument)))]
+    if not design.unlearned:
+        return []
+    calls = filter(is_unlearned, _learners(design))
+    return [call for call in calls if not any(map(is_unlearned, nodes_in(call.argument)))]
 
 
 def _spreads(calls: Sequence[Call], counts: Node | None, batch: Batch) -> list[Spread]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.encoding import Cell, Encoding, encode, too_many_labels
+from fitline.design.mismatch import merge_refusal
 from fitline.doubled import Array, Doubled, added, exact_sum
 from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
@@ -63,11 +64,7 @@ class Summary:
         if not isinstance(other, Summary):
             return NotImplemented
         if other.design is not self.design and other.design != self.design:
-            raise FitlineError(
-                f'A summary of "{self.formula}" cannot be merged with one of "{other.formula}"'
-                f"{_difference(self.design, other.design)}.\n"
-                "Summarize both with the same formula, weights and kinds of column."
-            )
+            raise merge_refusal(self.design, other.design)
         cells = tuple(dict.fromkeys(self.cells + other.cells))
         if len(cells) > MAX_CELLS:
             raise too_many_labels({name: len(labels) for name, labels in _labels_in(cells).items()})
@@ -157,17 +154,6 @@ class Summary:
             )
         if self.rows and not 1 / LARGEST < self.sums.hi[:, 0, 0].sum() < LARGEST:
             raise FitlineError("The weights must add up to between 1e-100 and 1e100. Rescale them.")
-
-
-def _difference(one: Design, other: Design) -> str:
-    """What the formulas' text does not show."""
-    if (one.weights, one.counts) != (other.weights, other.counts):
-        return ": they have different weights or counts"
-    if one.formula != other.formula:
-        return ""
-    ours, theirs = ({*design.features.labels, *design.dates} for design in (one, other))
-    differing = sorted((ours ^ theirs) | (set(one.inputs) ^ set(other.inputs)))
-    return f": they differ in {', '.join(differing)}" if differing else ": their columns are in another order"
 
 
 def _merged(pair: list[Summary], cells: tuple[CellKey, ...], shift: Array) -> Doubled:
