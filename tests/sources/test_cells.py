@@ -216,25 +216,5 @@ def test_identifiers_and_empty_columns_are_marked_to_be_skipped(write):
     assert skipped(write("g,y\na,1\nb,2\nc,3\na,4\n")) == []
 
 
-def test_a_row_of_totals_is_refused_until_called_missing(write, small_partitions, above):
-    path = write("g,y\n" + "a,2\n" * above + f"Total,{2 * above}\n")
-    with pytest.raises(FitlineError, match=f"line {above + 2}: this row holds totals"):
-        read(path, ["y"])
-    assert read(path, ["y"], missing=["Total"])["y"] == [2] * above + [None]
-
-
-def test_totals_are_found_above_other_statistics(write, small_partitions, above):
-    path = write("g,y\n" + "a,2\n" * above + f"Total,{2 * above}\nAverage,2\nMax,2\n")
-    with pytest.raises(FitlineError, match=f"line {above + 2}: this row holds totals"):
-        read(path, ["y"])
-    assert read(path, ["y"], missing=["Total"])["y"] == [2] * above + [None] * 3
-
-
-def test_totals_without_a_word_must_add_up_in_every_column(write):
-    with pytest.raises(FitlineError, match="line 12: this row holds totals"):
-        read(write("x,y\n" + B * 2 + "30,40\n"))
-    assert read(write("x,y\n" + B * 2 + "30,41\n"))["y"][-1] == 41
-
-
 def test_a_last_label_called_total_is_kept_when_it_adds_nothing_up(write):
     assert read(write("brand,y\nShell,3\nEsso,4\nTotal,5\n"))["y"] == [3, 4, 5]

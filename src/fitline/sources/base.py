@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from fitline.sources.passed import Passed
+
 Kind = Literal["number", "boolean", "date", "label"]
 # What a label such as 007 is. "number": the number 7. "written": a file's cell, which may be either, so the user is
 # asked if it meets 7. "text": not a number. "exact": text that is also kept apart from its other cases.
@@ -175,6 +177,10 @@ class Source(Protocol):
     @property
     def remembered(self) -> Choices:
         """How it is read, for later files."""
+
+    @property
+    def passed(self) -> Sequence[Passed]:
+        """The lines that are not the table's, and might be missed. They are known once a pass has been made."""
 
     def preview(self, request: Request) -> Batch:
         """The first rows (up to about a thousand), cheaply."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -33,6 +34,9 @@ def checked(options: ReadOptions) -> ReadOptions:
         raise UsageError(f'--date-order is dmy or mdy, not "{options.date_order}".')
     if options.skip is not None and (not isinstance(options.skip, int) or options.skip < 0):
         raise UsageError(f"--skip is a number of lines, 0 or more, not {options.skip}.")
+    if options.skip is not None and options.lines is not None:
+        raise UsageError("--skip and --lines both say where the table starts.\nGive one of them.")
+    line_range(options)
     names = options.names.split(",") if isinstance(options.names, str) else options.names
     missing = [options.missing] if isinstance(options.missing, str | int | float) else options.missing
     strip = tuple(
@@ -50,6 +54,17 @@ def checked(options: ReadOptions) -> ReadOptions:
         sep=None if options.sep is None else _separator(str(options.sep)),
         encoding=None if options.encoding is None else _encoding(options.encoding),
     )
+
+
+def line_range(options: ReadOptions) -> tuple[int, int | None]:
+    """The first line to look at, and the last if that is given."""
+    if options.lines is None:
+        return (options.skip or 0) + 1, None
+    if found := re.fullmatch(r"([0-9]{0,15}):([0-9]{0,15})", str(options.lines).replace(" ", "")):
+        first, last = int(found[1] or 1), int(found[2]) if found[2] else None
+        if first >= 1 and (last is None or last >= first):
+            return first, last
+    raise UsageError(f'--lines is the first and the last line, such as 5:120 or 5:, not "{options.lines}".')
 
 
 def types_of(given: str | Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:

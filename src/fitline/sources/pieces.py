@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitline.sources.base import Column, Kind, Resume, Spelling
+from fitline.sources.passed import Ledger, Passed
 
 if TYPE_CHECKING:
     from fitline.sources.bytestream import File
@@ -53,10 +54,15 @@ class Plan(NamedTuple):
     cells: int = 1 << 20
     threads: int = 0
     strip: Sequence[str] = ()
+    ledger: Ledger | None = None  # for the lines that are passed over
 
     @property
     def positions(self) -> list[int]:
         return sorted({field.position for field in self.numbers + self.labels + self.carry})
+
+    def note(self, origin: str, passed: Sequence[Passed]) -> None:
+        if self.ledger:
+            self.ledger.note(origin, passed)
 
     def mapped(self, change: Callable[[Field], Field | None]) -> Plan:
         """The plan with each field changed, or left out where `change` gives None."""
@@ -89,13 +95,6 @@ def rows_at(origin: str, start: int, rows: int) -> Place:
     return Place(origin, "row", start, rows, rows, start)
 
 
-class Footer(NamedTuple):
-    """The last rows of a table, which may sum it up."""
-
-    word: str  # the first one's, such as "Total"; or "" for a last row that does not say
-    rows: int
-
-
 class Raw(NamedTuple):
     """Some rows, before their cells are interpreted."""
 
@@ -103,7 +102,6 @@ class Raw(NamedTuple):
     place: Place
     encoding: str | None = None  # of cells that are bytes; None if the top of the file did not show it
     point: bool = True  # whether `1.234` is a fraction unless the data says otherwise
-    footer: Footer | None = None  # if the table ends here
 
 
 class Piece(NamedTuple):

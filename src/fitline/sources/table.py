@@ -17,6 +17,7 @@ from fitline.sources.cells.grammar import evidence, stripped
 from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, declared, described, judge, tally
 from fitline.sources.cells.values import Coded, distinct, unwrap
 from fitline.sources.choices import choices_of, declared_types, given_names, names_of
+from fitline.sources.passed import Ledger, Passed
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, in_sequence
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
@@ -46,6 +47,7 @@ class Table:
         self._reader, self._options = reader, options
         self.name, self.size, self.paths, self.unit = reader.name, reader.size, reader.paths, reader.head.place.unit
         self.named = reader.named or given_names(reader, options) is not None
+        self._ledger = Ledger()
         self._tallies: dict[int, Counter[Any]] = {}  # for the columns that are not typed
         self._names = names_of(reader, options)
         self._types = declared_types(self._names.values(), reader.name, options)
@@ -69,6 +71,10 @@ class Table:
     def remembered(self) -> Choices:
         return choices_of(list(self._fields.values()), self._types, self._reader, self._options)
 
+    @property
+    def passed(self) -> list[Passed]:
+        return list(self._ledger.entries)
+
     def preview(self, request: Request) -> Batch:
         return to_batch(self._reader.head, self._plan(request))
 
@@ -79,7 +85,16 @@ class Table:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
         labels = tuple(field._replace(uncoded=field.name in request.uncoded) for field in labels)
         carry = tuple(self._fields.values()) if request.carry else ()
-        return Plan(numbers, labels, carry, self._options.missing, request.cells, request.threads, self._options.strip)
+        return Plan(
+            numbers,
+            labels,
+            carry,
+            self._options.missing,
+            request.cells,
+            request.threads,
+            self._options.strip,
+            self._ledger,
+        )
 
     def _field(self, name: str) -> Field:
         positions = self._positions.get(name)

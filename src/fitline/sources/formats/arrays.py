@@ -82,7 +82,7 @@ class Ready(NamedTuple):
 
 
 class Numbers:
-    name, unit, named, paths = NAME, "row", True, ()
+    name, unit, named, paths, passed = NAME, "row", True, (), ()
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._arrays, self.columns = arrays, _number_columns(tuple(arrays))

@@ -6,15 +6,19 @@ import io
 from functools import partial
 from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import File, reading
 from fitline.sources.cells.grammar import kind_of, spell
+from fitline.sources.options import line_range
+from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS, Reader
+from fitline.sources.text.bottom import find_end
 from fitline.sources.text.grid import grid_pieces, to_raw
-from fitline.sources.text.header import Row, find_top
+from fitline.sources.text.shape import Row, Shape, opening
+from fitline.sources.text.top import find_top
 
 _ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one. If it is a zip, unpack it."
 
@@ -27,17 +31,29 @@ def open_workbook(file: File, options: ReadOptions) -> Reader:
     if not rows:
         raise FitlineError(f"{origin} has no rows.")
     top = find_top(rows[: 2 * HEAD_ROWS], options, f"{origin}, row")
-    rows = rows[top.first :]
+    rows, passed = rows[top.first :], top.passed
+    if not line_range(options)[1] and (end := find_end(rows, _odd(rows, top.shape), top.shape)):
+        table = None if end.table is None else rows[end.table].line
+        passed = (*passed, Passed("below", rows[end.row].line, rows[-1].line, opening(rows[end.row]), table))
+        rows = rows[: end.row]
     # A column at the edge that is empty near the top may still have values further down.
-    late = [i for i in range(top.width) if i not in top.names and any(row.cells[i] != "" for row in rows[HEAD_ROWS:])]
+    late = [
+        i for i in range(top.shape.width) if i not in top.names and any(row.cells[i] != "" for row in rows[HEAD_ROWS:])
+    ]
     names = dict(sorted((dict.fromkeys(late, "") | top.names).items()))
     columns = range(min(names), max(names) + 1)
-    whole = to_raw(rows, columns, origin, "row", last=True, point=False)
-    head = whole if len(rows) <= HEAD_ROWS else to_raw(rows[:HEAD_ROWS], columns, origin, "row", False, False)
+    whole = to_raw(rows, columns, origin, "row", point=False)
+    head = whole if len(rows) <= HEAD_ROWS else to_raw(rows[:HEAD_ROWS], columns, origin, "row", point=False)
     others = ", ".join(name for name in book.sheet_names if name != sheet)
     choices = {"sheet": sheet + (f" (the others: {others})" if others else ""), **top.choices("row")}
-    pieces = partial(grid_pieces, whole)
+    pieces = partial(grid_pieces, whole, passed)
     return Reader(file.name, names, head, pieces, len(rows), head is whole, top.header is not None, choices)
+
+
+def _odd(rows: list[Row], shape: Shape) -> list[int]:
+    """The rows that have text or nothing where the others have a number or a date, or that follow an empty row."""
+    column = max(shape.kinds, default=0)
+    return [at for at, row in enumerate(rows) if row.apart or isinstance(row.cells[column], str)]
 
 
 def _choose(book: Any, name: str, options: ReadOptions) -> tuple[str, list[Row]]:
@@ -51,7 +67,9 @@ def _choose(book: Any, name: str, options: ReadOptions) -> tuple[str, list[Row]]
             raise FitlineError(f"{name} has no sheet {wanted}.\nIts sheets, numbered from 1, are {', '.join(sheets)}.")
         return sheet, _rows(book, sheet, options)
     fallback: tuple[str, list[Row]] = (sheets[0], [])
-    for sheet in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
+    # A chart's sheet holds a copy of the cells that it plots.
+    worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    for sheet in (each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible):
         rows = _rows(book, sheet, options)
         if sum(_is_observation(row) for row in rows[:100]) > 2:
             return sheet, rows
@@ -66,5 +84,9 @@ def _is_observation(row: Row) -> bool:
 
 def _rows(book: Any, sheet: str, options: ReadOptions) -> list[Row]:
     cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
-    filled = (Row(line, row) for line, row in enumerate(cells, 1) if float in map(type, row) or any(map(spell, row)))
-    return [row for row in filled if row.line > (options.skip or 0)]
+    first, last = line_range(options)
+    rows: list[Row] = []
+    for line, row in enumerate(cells[first - 1 : last], first):
+        if float in map(type, row) or any(map(spell, row)):
+            rows.append(Row(line, row, apart=bool(rows) and line > rows[-1].line + 1))
+    return rows

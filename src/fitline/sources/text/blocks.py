@@ -17,18 +17,17 @@ import pyarrow as pa
 from pyarrow import csv
 
 from fitline.errors import FitlineError
-from fitline.sources.cells.encoding import decode_cells
 from fitline.sources.cells.kinds import PLAIN_GAPS
 from fitline.sources.cells.values import distinct
 from fitline.sources.options import ALIGNED
-from fitline.sources.pieces import Footer, Plan, Values
-from fitline.sources.text.header import FOOTER_ROWS, footer_of
+from fitline.sources.pieces import Plan, Values
 from fitline.sources.text.layout import Layout, ragged, unclosed
 from fitline.sources.text.records import (
     count_all_lines,
     count_lines,
     grammar,
     join_fields,
+    last_line,
     split_fields,
     split_records,
 )
@@ -47,13 +46,13 @@ class Block(NamedTuple):
     rows: int
     span: int
     numbered: list[int] | None
-    footer: Footer | None
+    solid: bool = False  # every line is a row with a number in it
 
 
-def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
+def parse(data: bytes, layout: Layout, plan: Plan) -> Block:
     table = None if layout.sep == ALIGNED or not data or _padded_quote(data, layout) else _table(data, layout, plan)
     if table is not None and _one_row_a_line(data, table, layout):
-        span, numbered, final = len(table), None, _last_lines(data)
+        span, numbered = len(table), None
     else:
         records, stop = split_records(data, layout.sep)
         lines = list(accumulate(map(count_lines, records), initial=1) if b'"' in data else range(1, len(records) + 2))
@@ -63,8 +62,8 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         records, numbered = [records[at] for at in kept], [lines[at] for at in kept]
         span = count_all_lines(data)
         if not records:
-            return Block(dict.fromkeys(plan.positions, ()), 0, span, [], None)
-        table, final = _table(_rewritten(records, data, layout), layout, plan), records[-FOOTER_ROWS:]
+            return Block(dict.fromkeys(plan.positions, ()), 0, span, [])
+        table = _table(_rewritten(records, data, layout), layout, plan)
         if table is None or len(table) != len(records):
             raise _culprit(records, numbered, layout)
     columns = {int(name): column for name, column in zip(table.column_names, table.columns, strict=True)}
@@ -72,8 +71,7 @@ def parse(data: bytes, layout: Layout, plan: Plan, last: bool) -> Block:
         codes, cells, _ = distinct(columns[i], "latin-1")
         for row in np.flatnonzero(np.isin(codes, [at for at, cell in enumerate(cells) if cell and cell.strip()]))[:1]:
             raise BadLine(numbered[row] if numbered else row + 1, partial(_stray, i))
-    footer = footer_of([decode_cells(split_fields(row, layout.sep), "latin-1") for row in final]) if last else None
-    return Block(columns, len(table), span, numbered, footer)
+    return Block(columns, len(table), span, numbered, solid=numbered is None and _has_full_column(table))
 
 
 def _edges(layout: Layout) -> list[int]:
@@ -96,7 +94,8 @@ def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
     mark = max(sorted(set(marks.values())), key=list(marks.values()).count, default=".")
     as_text = {field.position for field in plan.labels + plan.carry}
     numbers = {i: pa.float64() for i in marks if marks[i] == mark and i not in as_text}
-    for types in [texts | numbers] * bool(numbers) + [texts or {0: pa.binary()}]:
+    attempts = [texts | numbers, texts] if numbers else [texts or {0: pa.binary()}]
+    for types in attempts:
         try:
             return csv.read_csv(
                 pa.BufferReader(data),
@@ -127,31 +126,36 @@ def _padded_quote(data: bytes, layout: Layout) -> bool:
 def _rewritten(records: list[bytes], data: bytes, layout: Layout) -> bytes:
     """The records as pyarrow can read them."""
     if layout.sep == ALIGNED and b'"' not in data:
-        return b"\n".join([b" ".join(record.split()) for record in records])
+        return b"\n".join([b" ".join(_fields(record, layout)) for record in records])
     if layout.sep == ALIGNED or _padded_quote(data, layout):
-        return b"".join([join_fields(split_fields(record, layout.sep), layout.sep) for record in records])
+        return b"".join([join_fields(_fields(record, layout), layout.sep) for record in records])
     return b"".join(records)
 
 
-def _last_lines(data: bytes) -> list[bytes]:
-    tail = data[-(1 << 14) :].splitlines()[len(data) > 1 << 14 :]  # the first line of a tail may be cut short
-    return (tail or data.splitlines())[-FOOTER_ROWS:]
+def _fields(record: bytes, layout: Layout) -> list[bytes]:
+    """Without any remark after the last column."""
+    fields = split_fields(record, layout.sep)
+    return fields[: len(layout.cells(record))] if len(fields) > layout.width else fields
+
+
+def _has_full_column(table: pa.Table) -> bool:
+    return any(column.type == pa.float64() and not column.null_count for column in table.columns)
 
 
 def _one_row_a_line(data: bytes, table: pa.Table, layout: Layout) -> bool:
     rules = grammar(layout.sep)
-    if b'"' in data and (len(table) != count_all_lines(data) or not rules.record.fullmatch(_last_lines(data)[-1])):
+    if b'"' in data and (len(table) != count_all_lines(data) or not rules.record.fullmatch(last_line(data))):
         return False
-    if any(column.type == pa.float64() and not column.null_count for column in table.columns):
+    if _has_full_column(table):
         return True  # a blank row would be a gap in every column
     ending = rules.blank + rb"(?:[\r\n]|(?<![\r\n])\Z)"
-    starts = [rb"\n", rb"\r(?!\n)"][: 1 + (b"\r" in data)]
+    starts = [rb"\n", rb"\r(?!\n)"] if b"\r" in data else [rb"\n"]
     return not re.match(ending, data) and not any(re.search(start + ending, data) for start in starts)
 
 
 def _culprit(records: list[bytes], lines: list[int], layout: Layout) -> BadLine:
     for line, record in zip(lines, records, strict=True):
-        found = len(split_fields(record, layout.sep))
+        found = len(_fields(record, layout))
         if found != layout.width:
             return BadLine(line, partial(ragged, found=found, width=layout.width))
     return BadLine(lines[0], lambda place: FitlineError(f"{place}: the rows from here on cannot be parsed."))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,14 +12,17 @@ from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.cells.encoding import decode_cells, detect, undecodable
 from fitline.sources.cells.grammar import kind_of
-from fitline.sources.options import ALIGNED, SEPARATORS
+from fitline.sources.options import ALIGNED, SEPARATORS, line_range
+from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS
-from fitline.sources.text.header import Row, Top, find_top, is_comment, usual_width
 from fitline.sources.text.records import blank, count_lines, last_line_start, split_fields, split_records
+from fitline.sources.text.shape import Row, Shape, first_long_run, is_comment, usual_width, without_remark
+from fitline.sources.text.top import Top, find_top
 
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
-_TRIED_ROWS = 60
+_TRIED_ROWS = 60, 1000  # the second, if no table shows in the first
+_SEP_LINE = re.compile(rb'(?i)"?sep=([^\r\n"\x80-\xff])"?[\t;|,]*(?:\r\n?|\n)')
 _SPLIT = re.compile(r" ?[-$£€]*\d+,\d+(?:\.\d\d)?[ %€]*")
 _ONE_COLUMN = re.compile(rb"[^\s,;|\d]++[\r\n]++(?:-?\d++(?:,\d++)?[\r\n]*+)++")  # one name above decimal commas
 
@@ -28,11 +31,21 @@ class Layout(NamedTuple):
     sep: str
     encoding: str | None  # of the bytes that are parsed
     recode: str | None  # the file's encoding, if it is turned into UTF-8 first
-    width: int
+    shape: Shape
     columns: range  # the fields outside these are empty
     start: int  # the offset of the first row
     above: int  # the lines before it
     empty_rows: bool
+    passed: tuple[Passed, ...]
+    stop: float | None = None  # the offset after the last row, once that is known: infinite if it is the file's end
+
+    @property
+    def width(self) -> int:
+        return self.shape.width
+
+    def cells(self, record: bytes) -> Sequence[str]:
+        cells = decode_cells(split_fields(record, self.sep), self.encoding or "ascii")
+        return without_remark(cells, self.width) if self.sep == ALIGNED else cells
 
     def is_row(self, record: bytes) -> bool:
         if not blank(self.sep)(record):
@@ -56,7 +69,8 @@ class Head(NamedTuple):
 def find_encoding(name: str, data: bytes, complete: bool, given: str | None) -> tuple[str | None, str | None]:
     """The encoding of the bytes to be parsed, and the one to recode from, if any."""
     encoding = "utf-8" if given == "utf-8-sig" else given
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * data.count(0) > len(data)
+    text = data.rstrip(b"\0") or data  # a crash can leave a tail of NUL bytes
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * text.count(0) > len(text)
     if not given and (wide or not data.isascii()):
         encoding = detect(data if complete or wide else data[: last_line_start(data)], wide)
         if encoding is None:
@@ -78,24 +92,39 @@ def unclosed(place: str) -> FitlineError:
 def ragged(place: str, found: int, width: int) -> FitlineError:
     return FitlineError(
         f"{place}: {found} field{'s' * (found != 1)}, but the table has {width}.\n"
-        "Fix or delete the row. Text that holds the separator must be in quotes."
+        "Fix or delete the row. Text that holds the separator must be in quotes. "
+        "If the table ends above it, give the table's lines with --lines."
+    )
+
+
+def too_long(place: str) -> FitlineError:
+    return FitlineError(
+        f"{place}: this row is longer than the limit of 32 MB.\n"
+        "Check that the file is a table, that it is not damaged, and that no quote is left open."
     )
 
 
 def read_head(
-    name: str, data: bytes, complete: bool, encoding: str | None, recode: str | None, options: ReadOptions
+    name: str, data: bytes, complete: bool, fewest: int, encodings: tuple[str | None, str | None], options: ReadOptions
 ) -> Head | None:
-    """The layout and first rows, or None if more of the file is needed to find a row."""
-    probe = data[:4096]
+    """The layout and first rows, or None if more of the file is needed to see the `fewest` rows."""
+    encoding, recode = encodings
+    probe = data[:4096].rstrip(b"\0") or data[:4096]
     if 10 * (len(probe) - len(probe.translate(None, _CONTROLS))) > len(probe):
         raise not_text(name)
     if re.match(rb'\s*(?:\[?\s*\{\s*"|<\?xml|<!doctype|<html|%PDF)', probe, re.IGNORECASE):
         raise FitlineError(f"{name} is a document (JSON, HTML, XML or PDF), not a table.\nSave its rows as CSV.")
     data = data if complete else data[: last_line_start(data)]
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    skipped = data[start:].splitlines(keepends=True)[: options.skip] if options.skip else []
-    start, above, sep = start + sum(map(len, skipped)), len(skipped), options.sep
-    if told := re.compile(rb'"?sep=([\t;|,:])"?[\t;|,]*(?:\r\n?|\n)').match(data, start):  # Excel's hint
+    first, last = line_range(options)
+    lines = data[start:].splitlines(keepends=True) if first > 1 or last else []
+    if last and len(lines) >= last:
+        data, complete = data[: start + sum(map(len, lines[:last]))], True
+    sep = options.sep
+    if told := _SEP_LINE.match(data, start):  # Excel's hint
+        sep = sep or told[1].decode()
+    start, above = start + sum(map(len, lines[: first - 1])), first - 1
+    if told := _SEP_LINE.match(data, start):
         start, above, sep = told.end(), above + 1, sep or told[1].decode()
     sep = sep or _separator(data[start:], encoding)
 
@@ -103,7 +132,8 @@ def read_head(
     rows, offsets, below, end, line = [], [], [(start, above + 1)], start, above + 1
     for record in records:
         if not blank(sep)(record):
-            rows.append(Row(line, decode_cells(split_fields(record, sep), encoding or "ascii")))
+            cells = decode_cells(split_fields(record, sep), encoding or "ascii")
+            rows.append(Row(line, cells, apart=line > below[-1][1]))
             offsets.append(end)
             below.append((end + len(record), line + count_lines(record)))
         end, line = end + len(record), line + count_lines(record)
@@ -112,10 +142,10 @@ def read_head(
     else:
         if complete and start + stop < len(data):
             raise unclosed(f"{name}, line {line}")
-        if not complete and sum(not is_comment(row.cells) for row in rows) < 20:
+        if not complete and sum(not is_comment(row.cells) for row in rows) < fewest:
             return None
     if not rows:
-        raise FitlineError(f"{name} has no rows{' after those skipped' if options.skip else ''}.")
+        raise FitlineError(f"{name} has no rows{' after those skipped' if first > 1 else ''}.")
 
     top = find_top(rows, options, f"{name}, line", aligned=sep == ALIGNED)
     if any(map(undecodable, top.names.values())):
@@ -124,24 +154,24 @@ def read_head(
     if options.empty_rows:
         start, line = below[top.first]
     columns = range(min(top.names), max(top.names) + 1)
-    layout = Layout(sep, encoding, recode, top.width, columns, start, line - 1, options.empty_rows)
-    for line, cells in rows[top.first :]:
-        if len(cells) != top.width:
-            raise ragged(f"{name}, line {line}", len(cells), top.width)
+    layout = Layout(sep, encoding, recode, top.shape, columns, start, line - 1, options.empty_rows, top.passed)
     if sep == "," and not data.startswith(b'"', start) and _has_split_numbers(rows, top):
         raise FitlineError(
             f"{name}, line {top.header}: the rows have one field more than the header has names.\n"
             "If a number has a comma in it, put it in quotes. If the rows start with their names, start the header "
             "with a comma."
         )
-    return Head(layout, top, rows[top.first :], end)
+    rows = rows[top.first :]
+    if sep == ALIGNED:
+        rows = [row._replace(cells=without_remark(row.cells, layout.width)) for row in rows]
+    return Head(layout, top, rows, end)
 
 
 def _has_split_numbers(rows: list[Row], top: Top) -> bool:
     """Whether what was taken for R's row names may be a first column, pushed aside by `12,5` or `120,000`."""
-    if top.names.get(0) != "" or not any(line == top.header and cells[0] for line, cells in rows[: top.first]):
+    if top.names.get(0) != "" or not any(line == top.header and cells[0] for line, cells, _ in rows[: top.first]):
         return False
-    columns = list(zip(*(cells for _, cells in rows[top.first :]), strict=True))
+    columns = list(zip(*(cells for _, cells, _ in rows[top.first :] if len(cells) == top.shape.width), strict=True))
     if not columns or columns[0] == tuple(str(number + (columns[0][0] != "0")) for number in range(len(columns[0]))):
         return False
     return any(all(map(_SPLIT.fullmatch, map(",".join, zip(*pair, strict=True)))) for pair in pairwise(columns))
@@ -150,34 +180,38 @@ def _has_split_numbers(rows: list[Row], top: Top) -> bool:
 def _separator(data: bytes, encoding: str | None) -> str:
     """The one that gives rows of one width, and numbers in them. Of equals, the one less likely inside a cell."""
     lines = [line for line in data[: 1 << 18].splitlines(keepends=True) if line.strip()]
-    lines = [line for line in lines if not line.startswith(b"#")] or lines
-    sample = b"".join(lines[:_TRIED_ROWS])
-    if _ONE_COLUMN.fullmatch(sample):
-        return ";"
-    rows = {sep: list(_rows(sample, sep, encoding)) for sep in SEPARATORS if sep.encode() in sample or sep == ALIGNED}
-    scores = {sep: _score(rows[sep], sep) for sep in rows}
-    best = max(scores, key=scores.__getitem__)
+    lines = [line for line in lines if not line.startswith((b"#", b"% "))] or lines
+    for count in _TRIED_ROWS:
+        sample = b"".join(lines[:count])
+        if _ONE_COLUMN.fullmatch(sample):
+            return ";"
+        rows = {
+            sep: _rows(sample, sep, encoding) for sep in SEPARATORS if sep.encode() in sample.replace(b"\t", b"\t ")
+        }
+        scores = {sep: _score(rows[sep], sep) for sep in rows}
+        best = max(scores, key=scores.__getitem__, default=",")
+        if scores.get(best, 0) > 1.3 or count >= len(lines):
+            break
     if best == "\t":
-        widths = set(map(len, rows[best]))
-        if len(widths) > 1 and set(map(len, rows[ALIGNED])) == {min(widths)} == {usual_width(rows[best])}:
+        tabbed, aligned = ([row.cells for row in rows[sep]] for sep in ("\t", ALIGNED))
+        widths = set(map(len, tabbed))
+        if len(widths) > 1 and set(map(len, aligned)) == {min(widths)} == {usual_width(tabbed)}:
             return ALIGNED  # some tabs are doubled, to line the columns up
-    return best if scores[best] else ","
+    return best if scores.get(best) else ","
 
 
-def _rows(sample: bytes, sep: str, encoding: str | None) -> Iterator[list[str]]:
-    for record in split_records(sample, sep)[0]:
-        if not blank(sep)(record):
-            yield list(decode_cells(split_fields(record, sep), encoding or "ascii"))
+def _rows(sample: bytes, sep: str, encoding: str | None) -> list[Row]:
+    records = [record for record in split_records(sample, sep)[0] if not blank(sep)(record)]
+    return [Row(line, decode_cells(split_fields(each, sep), encoding or "ascii")) for line, each in enumerate(records)]
 
 
-def _score(rows: list[list[str]], sep: str) -> float:
-    width = usual_width(rows)
-    if width == 1:
+def _score(rows: list[Row], sep: str) -> float:
+    run = first_long_run(rows)
+    if not run or len(run[0].cells) == 1:
         return 0.0
-    full = [cells for cells in rows if len(cells) == width]
-    cells = [cell for cells in full[-5:] for cell in cells[:40] if cell.strip()]
+    cells = [cell for row in run[-5:] for cell in row.cells[:40] if cell.strip()]
     values = sum(kind_of(cell) != "label" for cell in cells) / max(1, len(cells))
-    even = len(full) / len(rows)
+    even = sum(len(row.cells) == len(run[0].cells) for row in rows) / len(rows)
     if sep == ALIGNED:  # spaces are common inside cells, so they must do clearly better
         return even + values - 0.25 if values or len(rows) == 1 else 0.0
     return even + values + (0.2 if sep != "," else 0.0)

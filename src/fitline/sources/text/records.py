@@ -85,3 +85,10 @@ def count_all_lines(data: bytes) -> int:
 def last_line_start(data: bytes) -> int:
     """Just after the last line end that is sure to be complete: a final CR may be half of one."""
     return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+
+
+def last_line(data: bytes) -> bytes:
+    """Without its line end."""
+    end = len(data) - (2 if data.endswith(b"\r\n") else data.endswith((b"\r", b"\n")))
+    start = data.rfind(b"\n", 0, end) + 1
+    return data[max(start, data.rfind(b"\r", start, end) + 1) : end]
