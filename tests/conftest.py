@@ -13,6 +13,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def _approx(expected, rel=None, abs=None, nan_ok=False, loose=pytest.approx):
+    """A relative tolerance means just that. pytest's own also lets through whatever is within 1e-12."""
+    return loose(expected, rel, 0 if rel is not None and abs is None else abs, nan_ok)
+
+
+pytest.approx = _approx
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of other people's data, with its certified answers."""

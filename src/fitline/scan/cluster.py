@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.local_cluster import local_cluster
 from fitline.scan.parcel import Parcel, check_version, parcel_of, run_parcel
-from fitline.scan.run import Pool
+from fitline.scan.run import Kept, Pool
 from fitline.scan.threads import WAKE_SECONDS, Threads
 from fitline.sources.base import Batch, Partition
 from fitline.version import __version__
@@ -113,7 +113,9 @@ class Cluster:
 
     def bundle(self, first: Partition) -> int:
         parcel = parcel_of(first.read)
-        if parcel.heavy or parcel.frames or not first.share:
+        if parcel.inputs and not parcel.has_frames:
+            return parcel.inputs[0].batches  # those that one worker holds together
+        if parcel.heavy or parcel.has_frames or not first.share:
             return 1
         most = min(MOST_BUNDLED, int(1 / (first.share * 8 * self._threads)))  # enough tasks to keep the load even
         return 1 << max(most.bit_length() - 1, 0)
@@ -127,11 +129,14 @@ class Cluster:
         if error := self._error_of(started.future):
             # Doing it again here gives the error in full: a worker cannot count the lines above a cell in a pipe.
             # If it works here, the worker is at fault.
-            if not started.parcel.frames:
+            if not started.parcel.has_frames:
                 started.here()
             raise error
         # The scheduler keeps a task's input while anything depends on it, so rows must not stay behind in a tree.
         return self.fetch(started.future) if started.parcel.heavy else started.future
+
+    def then(self, function: Callable[[Any], Any], started: _Started) -> Any:
+        return None if started.parcel.heavy else self._submit(parcel_of(function), started.future)
 
     def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any:
         futures = [handle for handle in (earlier, later) if _is_future(handle)]
@@ -151,10 +156,11 @@ class Cluster:
     def _submit(self, parcel: Parcel, *results: Any) -> Any:
         from dask import delayed
 
-        arguments = (__version__, parcel.pickled, len(parcel.frames), *parcel.frames, *results)
+        inputs = [each.future if isinstance(each, Kept) else each for each in parcel.inputs]
+        arguments = (__version__, parcel.pickled, len(inputs), *inputs, *results)
         with self._explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            if parcel.frames:
+            if parcel.has_frames:
                 return self._client.compute(delayed(run_parcel)(*arguments))
             return self._client.submit(run_parcel, *arguments, pure=False)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from fitline import version
 from fitline.errors import FitlineError
+from fitline.scan.run import Kept
 from fitline.scan.threads import one_blas_thread
 
 HEAVY_BYTES = 1 << 18
@@ -17,7 +18,11 @@ HEAVY_BYTES = 1 << 18
 
 class Parcel(NamedTuple):
     pickled: bytes
-    frames: list[Any]  # partitions of a Dask DataFrame, which Dask computes and the worker puts back in their places
+    inputs: list[Any]  # `Kept` batches and partitions of a Dask DataFrame, which the worker puts back in their places
+
+    @property
+    def has_frames(self) -> bool:
+        return not all(isinstance(each, Kept) for each in self.inputs)
 
     @property
     def heavy(self) -> bool:
@@ -28,21 +33,21 @@ class Parcel(NamedTuple):
 def parcel_of(function: Callable[..., Any], *arguments: Any) -> Parcel:
     from dask.delayed import Delayed
 
-    pickled, frames = io.BytesIO(), []
+    pickled, inputs = io.BytesIO(), []
 
     class Packer(pickle.Pickler):
         def persistent_id(self, value: Any) -> int | None:
-            if not isinstance(value, Delayed):
+            if not isinstance(value, Delayed | Kept):
                 return None
-            frames.append(value)
-            return len(frames) - 1
+            inputs.append(value)
+            return len(inputs) - 1
 
     Packer(pickled, pickle.HIGHEST_PROTOCOL).dump(partial(function, *arguments))
-    return Parcel(pickled.getvalue(), frames)
+    return Parcel(pickled.getvalue(), inputs)
 
 
-def run_parcel(wanted: str, pickled: bytes, frames: int, *inputs: Any) -> Any:
-    """On the worker. The first inputs are the parcel's frames, and the rest are more arguments."""
+def run_parcel(wanted: str, pickled: bytes, own: int, *inputs: Any) -> Any:
+    """On the worker. The first inputs are the parcel's own, and the rest are more arguments."""
     check_version("A Dask worker", version.__version__, wanted)  # it may have joined after the others were checked
 
     class Opener(pickle.Unpickler):
@@ -50,7 +55,7 @@ def run_parcel(wanted: str, pickled: bytes, frames: int, *inputs: Any) -> Any:
             return inputs[place]
 
     with one_blas_thread():
-        return Opener(io.BytesIO(pickled)).load()(*inputs[frames:])
+        return Opener(io.BytesIO(pickled)).load()(*inputs[own:])
 
 
 def check_version(place: str, found: str | None, wanted: str) -> None:

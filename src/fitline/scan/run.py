@@ -30,15 +30,25 @@ class Pool(Protocol):
     def bundle(self, first: Partition) -> int:
         """How many partitions, from this one on, a task of a sum should take. A power of two keeps the tree's shape."""
 
-    def start(self, function: Callable[[Batch], Any], partition: Partition, alone: bool) -> Any:
+    def start(self, function: Callable[[Any], Any], partition: Partition, alone: bool) -> Any:
         """Begin `function(partition.read())`. `alone` says that it is the pass's only partition."""
 
     def wait(self, started: Any) -> Any:
         """The handle of finished work, or its error raised."""
 
+    def then(self, function: Callable[[Any], Any], started: Any) -> Any:
+        """A handle of `function(result)`, for work whose result may stay elsewhere. None if it will be here."""
+
     def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any: ...
 
     def fetch(self, handle: Any) -> Any: ...
+
+
+class Kept(NamedTuple):
+    """Batches that a Dask worker has read and holds. Work that refers to them gets them in its place."""
+
+    future: Any
+    batches: int
 
 
 def scan_each(pool: Pool, source: Source, request: Request, function: Callable[[Batch], T]) -> Iterator[T]:
@@ -79,7 +89,7 @@ def _tree(counted: Iterable[tuple[T, int]], merge: Callable[[T, T], T]) -> list[
     return values
 
 
-class _Bundle(NamedTuple):
+class Bundle(NamedTuple):
     """Neighbouring partitions that one task reads in turn, to sum a whole branch of the tree."""
 
     partitions: list[Partition]
@@ -119,7 +129,7 @@ def _finished(
                 work: Any = function
                 count = 1
                 if combine and (wanted := pool.bundle(partition)) > 1:
-                    partition = _Bundle([partition, *islice(partitions, wanted - 1)])
+                    partition = Bundle([partition, *islice(partitions, wanted - 1)])
                     work, count = partial(_branch, function, combine), len(partition.partitions)
                 flying.append((pool.start(work, partition, alone), partition.share, count))
             if not flying:

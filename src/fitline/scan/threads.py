@@ -50,6 +50,9 @@ class Threads:
     def wait(self, started: Callable[[], Any]) -> Any:
         return started()
 
+    def then(self, function: Callable[[Any], Any], started: Any) -> None:
+        return None
+
     def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any:
         return combine(earlier, later)
 
