@@ -10,9 +10,10 @@ import numpy as np
 
 from fitline.checks.rewrite import spelled
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.design.bind import Design
 from fitline.doubled import Array
-from fitline.formula.terms import Term, columns_in
-from fitline.formula.tree import Name, Number, Operation, written
+from fitline.formula.terms import Term, columns_in, factor_of
+from fitline.formula.tree import Call, Name, Node, Number, Operation
 from fitline.inference.distributions import t_tail
 
 SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
@@ -34,7 +35,7 @@ def candidates(rows: Sampled) -> list[Bend]:
     aliased = {alias.column for alias in fit.solution.aliased}
     places: dict[Term, list[int]] = {}
     for j, column in enumerate(fit.encoding.columns):
-        if column.term and len(column.term.factors) == 1 and not isinstance(column.term.factors[0].node, Operation):
+        if column.term and len(column.term.factors) == 1 and not _is_curve(column.term.factors[0].node):
             places.setdefault(column.term, []).append(j)
     single = {term: j for term, (j, *others) in places.items() if not others and j not in aliased}
     sizes = np.abs(fit.coef) * np.sqrt(np.concatenate([[0.0] * design.intercept, fit.profile.squares[:-1]]))
@@ -48,7 +49,7 @@ def candidates(rows: Sampled) -> list[Bend]:
     bends = [] if design.intercept else [Bend(("1",), (), np.ones(rows.batch.rows))]
     for term in strongest:
         if not term.factors[0].is_label:
-            bends += _curves(term, values_of(term), present, design.intercept)
+            bends += _curves(design, term, values_of(term), present)
     for pair in combinations(strongest[:MOST_CROSSED], 2):
         factors = [term.factors[0] for term in pair]
         if pair[0].key | pair[1].key not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
@@ -58,17 +59,22 @@ def candidates(rows: Sampled) -> list[Bend]:
     return bends
 
 
-def _curves(term: Term, values: Array, present: set[frozenset[str]], centred: bool) -> Iterator[Bend]:
+def _is_curve(node: Node) -> bool:
+    """A power, or a column of a spline."""
+    return isinstance(node, Operation) or (isinstance(node, Call) and node.part is not None)
+
+
+def _curves(design: Design, term: Term, values: Array, present: set[frozenset[str]]) -> Iterator[Bend]:
     """The next power; the next two, for an S; and the log of what spans an order of magnitude."""
     (factor,) = term.factors
-    units = in_units(values, centred)
+    units = in_units(values, design.intercept)
     raised = units
     lacking: tuple[str, ...] = ()
     for power in range(2, HIGHEST_POWER + 1):
         raised = raised * units
-        code = written(Operation(("^",), (factor.node, Number(float(power)))))
-        if frozenset([code]) not in present:
-            lacking += (code,)
+        higher = factor_of(Operation(("^",), (factor.node, Number(float(power)))))
+        if frozenset([higher.code]) not in present:
+            lacking += (spelled(design, higher),)
             yield Bend(lacking, (factor.name,), raised)
             if len(lacking) == 2:
                 break

@@ -8,10 +8,13 @@ import numpy as np
 
 from fitline.checks.bends import Bend, Space, candidates, followed, in_units
 from fitline.checks.finding import Evidence, Finding
-from fitline.checks.rewrite import can_log_target, with_log_target, with_terms
+from fitline.checks.rewrite import can_log_target, in_place_of, with_log_target, with_terms
 from fitline.checks.sampled import Sampled
+from fitline.checks.wiggles import wiggle_in
 from fitline.doubled import Array
 from fitline.words import listing, percentage
+
+PREDICTION = "the prediction"
 
 
 def check(evidence: Evidence, rows: Sampled, aside: Array) -> tuple[Finding | None, Array]:
@@ -22,15 +25,25 @@ def check(evidence: Evidence, rows: Sampled, aside: Array) -> tuple[Finding | No
     design, space = rows.fit.design, Space(rows, aside)
     bends = candidates(rows)
     found, left, share = _search(rows, space, bends, rows.results.fitted, rows.results.residual)
+    logged = bool(found) and space.whole and can_log_target(rows.fit) and _log_is_better(rows, space, bends, share)
+    wiggle = None if logged else wiggle_in(rows, space, found, left)
+    if wiggle:
+        # The spline stands for every curve in its feature.
+        others = [bend for bend in found if bend.features not in ((wiggle.feature,), (PREDICTION,))]
+        found, left = [Bend((wiggle.term,), (wiggle.feature,), wiggle.left), *others], wiggle.left
+        share = float(1 - space.squares(left) / space.squares(space.leftover(rows.results.residual)))
     if not found:
         return None, left if aside.any() else rows.results.residual
     message = (
-        f"{_described(design.target.name, found)}. That pattern is {percentage(share)} of the squared error, "
+        f"{_described(design.outcome.name, found)}. That pattern is {percentage(share)} of the squared error, "
         "so the fit is too high for some kinds of row and too low for others."
     )
     terms = list(dict.fromkeys(term for bend in found for term in bend.terms))
     formula = with_terms(design, terms) if terms else None
-    if space.whole and can_log_target(rows.fit) and _log_is_better(rows, space, bends, share):
+    if wiggle:
+        formula = in_place_of(design, wiggle.replaced, terms)
+        message += f" A spline follows the curve in {wiggle.feature} better than powers do."
+    elif logged:
         formula = with_log_target(design)
         message += f" The features fit log({design.target.name}) better."
     return rows.finding("curvature", message, formula and evidence.reread(formula)), left
@@ -43,7 +56,7 @@ def _search(
     residual = space.leftover(residual)
     found, left = followed(space, bends, residual)
     if not found and rows.fit.rank > 2:  # a curve may be spread too thinly over the features to show in any one
-        overall = Bend((), ("the prediction",), in_units(fitted, centred=rows.fit.design.intercept) ** 2)
+        overall = Bend((), (PREDICTION,), in_units(fitted, centred=rows.fit.design.intercept) ** 2)
         found, left = followed(space, [overall], residual)
     return found, left, float(1 - space.squares(left) / space.squares(residual))
 

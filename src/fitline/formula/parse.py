@@ -64,9 +64,13 @@ def parse_parts(formula: str) -> Parts:
     return parts
 
 
-def parse_formula(formula: str) -> tuple[Node, Node]:
-    """The trees on either side of the first tilde."""
-    return parse_parts(formula)[:2]
+def split_at_bar(formula: str) -> tuple[str, str]:
+    """The text up to the end of the features, and the rest: any absorbed columns and instruments."""
+    parser = _Parser(formula, "formula")
+    parser.whole(TERMS)
+    parser.expect("~")
+    parser.whole(TERMS)
+    return formula[: parser.next.at].rstrip(), f" {formula[parser.next.at :]}".rstrip()
 
 
 def parse_expression(text: str, noun: str = "expression") -> Node:
