@@ -7,8 +7,10 @@ import pyarrow as pa
 import pytest
 
 from fitline.doubled import Doubled
-from fitline.summary import index
-from fitline.summary.keyed import Keyed, keys_of, sums_by
+from fitline.sources import open_source
+from fitline.sources.base import ReadOptions, Request
+from fitline.summary import hashing, index
+from fitline.summary.keyed import Keyed, keys_in, keys_of, sums_by
 
 KINDS = {
     "close": lambda ids: ids - 50,
@@ -76,3 +78,22 @@ def test_doubled_sums_and_ranges_merge():
 def test_labels_are_ordered_by_value_only_if_all_are_numbers(labels):
     _, keys = keys_of([pa.array(labels[::-1] * 2), np.repeat([5, 3], 4)])
     assert keys[keys.order()].labels() == [np.repeat(labels, 2).tolist(), ["3", "5"] * 4]
+
+
+@pytest.mark.parametrize("rows", [12, 30_000])
+@pytest.mark.parametrize("uncoded", [(), ("a", "b")])
+def test_a_batchs_rows_get_their_keys_and_gaps_get_none(rows, uncoded):
+    a, b = [None if row == 3 else f"k{row % 5}" for row in range(rows)], np.arange(rows) % 2
+    source = open_source(pa.table({"a": a, "b": b}), ReadOptions())
+    batch = next(source.partitions(Request(labels=("a", "b"), uncoded=uncoded))).read()
+    codes, keys = keys_in(batch, ["a", "b"], np.arange(rows) != 4)
+    named = list(zip(*keys.labels(), strict=True))
+    assert len(named) == len(set(named))
+    assert [named[code] if code >= 0 else None for code in codes] == [
+        None if row in (3, 4) else (a[row], str(b[row])) for row in range(rows)
+    ]
+    assert np.array_equal(np.delete(keys.of_rows(batch, ["a", "b"]), 4), np.delete(codes, 4))
+
+
+def test_the_table_runs_as_machine_code():
+    assert hashing.is_compiled(for_text=True)

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from fitline.native import lanes
+
 ENTRY = "fitline_entry"
 
 
@@ -45,7 +47,10 @@ def compiled(function: Any, helpers: Sequence[Any], arguments: Sequence[Any], fa
     options = {"_nrt": False, "error_model": "numpy", "fastmath": set(fastmath)}
     alone = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     for helper in helpers:
-        register_jitable(forceinline=True, **options)(helper)
+        if helper is lanes.add_times:
+            lanes.teach_numba()
+        else:
+            register_jitable(forceinline=True, **options)(helper)
     dispatcher = CPUDispatcher(function, targetoptions=options | alone)
     signature = tuple(map(numba.typeof, arguments))
     dispatcher.compile(signature)

@@ -1,8 +1,8 @@
 """Numbering the distinct values of one column, and finding them again, with no Python object for a value.
 
-A column is an int64 array or an Arrow array of text. Values are numbered in the order in which they first appear.
-Long columns go through a compiled hash table, which is five times as fast as sorting or as Arrow's own. Text is looked
-up by its hash and then compared byte for byte, so two labels are never taken for one.
+A column is an int64 array, an Arrow array of text, or a short array of Python strings. Values are numbered in the
+order in which they first appear. Long columns go through a hash table, in which text is looked up by its hash and then
+compared byte for byte, so two labels are never taken for one.
 """
 
 from __future__ import annotations
@@ -14,10 +14,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from fitline.doubled import Array
+from fitline.summary import hashing
+from fitline.summary.hashing import SCRAMBLE
 
-Ids = Any  # an int64 array, or an Arrow array of text with no nulls
+Ids = Any  # a column, with no nulls
 COMPILED_FROM = 20_000  # below this, sorting takes less time than loading the compiled code
-SCRAMBLE = 0x9E3779B97F4A7C15 - 2**64  # 2^64 over the golden ratio, which spreads any run of numbers evenly
 
 
 class Index(Protocol):
@@ -33,9 +34,14 @@ class Numbered(NamedTuple):
 
 def numbered(values: Ids, compiled: bool = False) -> Numbered:
     """Number the distinct values. `compiled` asks for the hash table however few they are, to look up many."""
-    if len(values) < COMPILED_FROM and not (compiled and len(values)):
+    wanted = len(values) >= (1 if compiled else COMPILED_FROM)
+    if not wanted or not hashing.is_compiled(is_text(values)):
         return _by_sorting(values)
-    return _by_hashing(values) if isinstance(values, np.ndarray) else _by_hashing_text(values)
+    return _by_hashing_text(values) if is_text(values) else _by_hashing(values)
+
+
+def is_text(values: Ids) -> bool:
+    return not isinstance(values, np.ndarray) or values.dtype == object
 
 
 def taken(values: Ids, rows: Array) -> Ids:
@@ -50,9 +56,11 @@ def as_text(values: Ids) -> Ids:
     """The values as Arrow's large strings. The number 7 and the text "7" are one label."""
     import pyarrow as pa
 
-    from fitline.sources.cells.arrow import to_arrow
+    from fitline.sources.cells.arrow import strings, to_arrow
 
-    array = to_arrow(values) if isinstance(values, np.ndarray) else values
+    array = values
+    if isinstance(values, np.ndarray):
+        array = strings(values.tolist()) if is_text(values) else to_arrow(values)
     return array if array.type == pa.large_string() else array.cast(pa.large_string())
 
 
@@ -82,7 +90,7 @@ def _by_sorting(values: Ids) -> Numbered:
 
 
 class _Table(NamedTuple):
-    """A value's slot is (value - low) * factor >> shift, or the next that is free. It holds the value's number."""
+    """As `hashing.py` describes it."""
 
     slots: Array  # -1 where free
     values: Array
@@ -92,7 +100,7 @@ class _Table(NamedTuple):
 
     def find(self, values: Ids) -> Array:
         codes = np.empty(len(values), np.int32)
-        _run("_look_up", *self, np.ascontiguousarray(values), codes)
+        hashing.look_up(*self, np.ascontiguousarray(values), codes)
         return codes
 
 
@@ -109,9 +117,9 @@ def _by_hashing(values: Array) -> Numbered:
             table, room = _Table(np.full(high - low + 1, -1, np.int32), distinct, low, 1, 0), len(values)
         else:
             table, room = _Table(np.full(1 << bits, -1, np.int32), distinct, 0, SCRAMBLE, 64 - bits), 1 << (bits - 2)
-        progress = np.array([done, known])
-        _run("_insert", *table, values, codes, firsts, room, progress)
-        done, known = progress.tolist()
+        progress = np.array([done, known, room])
+        hashing.insert(*table, values, codes, firsts, progress)
+        done, known, _ = progress.tolist()
         # A table that has filled gives way to one up to 8 times as large, as far as the rows that are left can need.
         bits = max(bits + 1, min(bits + 3, (3 * (known + len(values) - done)).bit_length()))
     return Numbered(codes, firsts[:known].copy(), table._replace(values=distinct[:known].copy()))
@@ -124,8 +132,9 @@ class _TextTable:
     seed: int
 
     def find(self, values: Ids) -> Array:
+        values = as_text(values)
         codes = self.hashes.find(_hashed(values, self.seed))
-        _run("_unmatch_others", *_buffers(values), *_buffers(self.texts), codes)
+        hashing.unmatch_others(*_buffers(values), *_buffers(self.texts), codes)
         return codes
 
 
@@ -134,99 +143,18 @@ def _by_hashing_text(values: Ids) -> Numbered:
     for seed in counting():  # a second is needed only if two labels have one hash
         codes, firsts, hashes = _by_hashing(_hashed(values, seed))
         texts = taken(values, firsts)
-        if not _run("_unmatch_others", *_buffers(values), *_buffers(texts), codes):
+        if not hashing.unmatch_others(*_buffers(values), *_buffers(texts), codes):
             break
     return Numbered(codes, firsts, _TextTable(hashes, texts, seed))
 
 
 def _buffers(texts: Ids) -> tuple[Array, Array]:
     """Where each text starts, and the bytes of them all."""
-    texts = as_text(texts)
     _, starts, data = texts.buffers()
     return np.frombuffer(starts, np.int64, len(texts) + 1, 8 * texts.offset), np.frombuffer(data or b"", np.uint8)
 
 
 def _hashed(texts: Ids, seed: int) -> Array:
     hashes = np.empty(len(texts), np.int64)
-    _run("_hash_texts", *_buffers(texts), SCRAMBLE + 2 * seed, hashes)
+    hashing.hash_texts(*_buffers(texts), SCRAMBLE + 2 * seed, hashes)
     return hashes
-
-
-def _run(name: str, *arguments: Any) -> int:
-    from fitline.native.compiled import run_compiled
-
-    return run_compiled(__name__, name, *arguments)
-
-
-def _insert(
-    slots: Array,
-    distinct: Array,
-    low: int,
-    factor: int,
-    shift: int,
-    values: Array,
-    codes: Array,
-    firsts: Array,
-    room: int,
-    progress: Array,
-) -> int:
-    """Go on numbering rows until `room` values are known. `progress` holds the rows done and the values known."""
-    done, known = progress[0], progress[1]
-    last = np.uint64(len(slots) - 1)
-    for code in range(known):  # those that an earlier, smaller table held
-        slot = np.uint64((distinct[code] - low) * factor) >> np.uint64(shift)
-        while slots[slot] >= 0:
-            slot = (slot + np.uint64(1)) & last
-        slots[slot] = code
-    while done < len(values) and known < room:
-        value = values[done]
-        slot = np.uint64((value - low) * factor) >> np.uint64(shift)
-        while shift and slots[slot] >= 0 and distinct[np.uint64(slots[slot])] != value:
-            slot = (slot + np.uint64(1)) & last
-        if slots[slot] < 0:
-            slots[slot], distinct[known], firsts[known] = known, value, done
-            known += 1
-        codes[done] = slots[slot]
-        done += 1
-    progress[0], progress[1] = done, known
-    return 0
-
-
-def _look_up(slots: Array, distinct: Array, low: int, factor: int, shift: int, values: Array, codes: Array) -> int:
-    last = np.uint64(len(slots) - 1)
-    for row in range(len(values)):
-        value = values[row]
-        slot = np.uint64((value - low) * factor) >> np.uint64(shift)
-        while shift and slots[slot] >= 0 and distinct[np.uint64(slots[slot])] != value:
-            slot = (slot + np.uint64(1)) & last
-        codes[row] = slots[slot] if slot <= last else -1
-    return 0
-
-
-def _hash_texts(starts: Array, data: Array, factor: int, hashes: Array) -> int:
-    for row in range(len(hashes)):
-        total = np.uint64(starts[row + 1] - starts[row])
-        for start in range(starts[row], starts[row + 1], 8):
-            word = np.uint64(0)
-            for at in range(start, min(start + 8, starts[row + 1])):
-                word = word << np.uint64(8) | np.uint64(data[np.uint64(at)])
-            total = (total * np.uint64(factor) ^ word) * np.uint64(factor)
-            total ^= total >> np.uint64(32)
-        hashes[row] = total
-    return 0
-
-
-def _unmatch_others(starts: Array, data: Array, known_starts: Array, known_data: Array, codes: Array) -> int:
-    """Give -1 to each text that differs from the known one whose hash it has, and count them."""
-    others = 0
-    for row in range(len(codes)):
-        if codes[row] >= 0:
-            start, known_start = starts[row], known_starts[codes[row]]
-            length = starts[row + 1] - start
-            differs = length != known_starts[codes[row] + 1] - known_start
-            for at in range(0 if differs else length):
-                differs |= data[np.uint64(start + at)] != known_data[np.uint64(known_start + at)]
-            if differs:
-                codes[row] = -1
-                others += 1
-    return others

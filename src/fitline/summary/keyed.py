@@ -6,6 +6,7 @@ A key is a label, or one label from each of several columns. Keys are held as ar
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array, Doubled, rounded
+from fitline.native.loop import Loop
 from fitline.sources.base import Batch
-from fitline.summary.index import COMPILED_FROM, Ids, Index, as_text, numbered, taken
+from fitline.sources.cells.names import Names
+from fitline.summary.index import COMPILED_FROM, Ids, Index, as_text, is_text, numbered, taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +49,11 @@ class Keys:
 
     def of_rows(self, batch: Batch, names: Sequence[str]) -> Array:
         """For each row the code of its key, or -1 for a gap or a key that is not here."""
-        columns, present = _ids(batch, names, None)
-        return _spread(self._find(columns), present)
+        columns, places = _ids(batch, names, None)
+        return _of_rows(self._find(columns), places)
 
     def _find(self, columns: Sequence[Ids]) -> Array:
-        as_texts = tuple(_is_text(ours) or _is_text(theirs) for ours, theirs in zip(self.columns, columns, strict=True))
+        as_texts = tuple(is_text(ours) or is_text(theirs) for ours, theirs in zip(self.columns, columns, strict=True))
         many = len(columns[0]) >= COMPILED_FROM
         if (as_texts, many) not in self._indexes:
             self._indexes[as_texts, many] = _numbered_together(_unified(self.columns, as_texts), many)[2]
@@ -113,9 +116,9 @@ def keys_of(columns: Sequence[Ids]) -> tuple[Array, Keys]:
 
 def keys_in(batch: Batch, names: Sequence[str], used: Array | None = None) -> tuple[Array, Keys]:
     """The same for a batch's label columns. A row that has a gap in them, or is not `used`, gets the code -1."""
-    columns, present = _ids(batch, names, used)
+    columns, places = _ids(batch, names, used)
     codes, keys = keys_of(columns)
-    return _spread(codes, present), keys
+    return _of_rows(codes, places), keys
 
 
 def sums_by(codes: Array, table: Array, count: int) -> Array:
@@ -127,15 +130,9 @@ def sums_by(codes: Array, table: Array, count: int) -> Array:
 
 def add_by(codes: Array, table: Array, sums: Array, by_row: bool = False, compiled: bool = False) -> None:
     """Add each row to the sums of its code. With `by_row`, the table is rows by columns."""
-    if not compiled and len(codes) < COMPILED_FROM:
-        rows = np.flatnonzero(codes >= 0)
-        np.add.at(sums, codes[rows], table[rows] if by_row else table.T[rows])
-        return
-    from fitline.native.compiled import run_compiled
-
     steps = (sums.shape[1], 1) if by_row else (1, len(codes))
-    flat = np.ascontiguousarray(table, float).ravel()
-    run_compiled(__name__, "_add_by", np.ascontiguousarray(codes, np.int32), flat, *steps, sums)
+    add = _add if compiled or len(codes) >= COMPILED_FROM else _add.plain
+    add(np.ascontiguousarray(codes, np.int32), np.ascontiguousarray(table, float).ravel(), *steps, sums)
 
 
 def _add_by(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
@@ -147,21 +144,55 @@ def _add_by(codes: Array, table: Array, row_step: int, column_step: int, sums: A
     return 0
 
 
+def _add_plainly(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
+    rows = np.flatnonzero(codes >= 0)
+    cells = table[rows[:, None] * row_step + np.arange(sums.shape[1]) * column_step]
+    np.add.at(sums, codes[rows], cells)
+    return 0
+
+
+_add = Loop(_add_by, plain=_add_plainly, example=lambda: ([1, -1, 1], np.arange(6), 1, 3, np.ones((2, 2))))
+
+
 def _ids(batch: Batch, names: Sequence[str], used: Array | None) -> tuple[list[Ids], Array | None]:
-    """The columns' ids in the rows that are used and have no gap; and which rows those are, unless they are all."""
-    from fitline.sources.cells.arrow import strings
-
+    """Keys, which may repeat, and each row's place in them: -1 if it has a gap or is not used, or None for its own."""
     labels = [batch.labels[name] for name in names]
-    present = np.logical_and.reduce([each.codes >= 0 for each in labels] + ([] if used is None else [used]))
-    return [taken(strings(each.names), each.codes[present]) for each in labels], present
+    present = used
+    for codes, _ in labels:
+        if codes.min(initial=0) < 0:
+            present = codes >= 0 if present is None else present & (codes >= 0)
+    rows = np.s_[:] if present is None or present.all() else np.flatnonzero(present)
+    columns, codes = [ids_of(each.names) for each in labels], [each.codes[rows] for each in labels]
+    places = None
+    if all(2 * len(column) < batch.rows for column in columns):  # codes are quicker to number than what they stand for
+        places, firsts, _ = _numbered_together([each.astype(np.int64) for each in codes], compiled=False)
+        codes = [each[firsts] for each in codes]
+    columns = [_picked(column, each) for column, each in zip(columns, codes, strict=True)]
+    if isinstance(rows, slice):
+        return columns, places
+    spread = np.full(batch.rows, -1, np.int32)
+    spread[rows] = np.arange(len(rows)) if places is None else places
+    return columns, spread
 
 
-def _spread(codes: Array, present: Array | None) -> Array:
-    if present is None:
-        return codes
-    spread = np.full(len(present), -1, np.int32)
-    spread[present] = codes
-    return spread
+def ids_of(labels: Sequence[str]) -> Ids:
+    """Labels as a column of keys: whole numbers if they are all written as such."""
+    if isinstance(labels, Names):
+        return labels.array
+    with suppress(ValueError, OverflowError):
+        numbers = list(map(int, labels))
+        if list(map(str, numbers)) == list(labels):
+            return np.array(numbers, np.int64)
+    return np.array(labels, object)
+
+
+def _picked(column: Ids, codes: Array) -> Ids:
+    is_each_in_turn = len(codes) == len(column) and bool((codes[1:] > codes[:-1]).all())
+    return column if is_each_in_turn else taken(column, codes)
+
+
+def _of_rows(codes: Array, places: Array | None) -> Array:
+    return codes if places is None else np.append(codes, np.int32(-1)).take(places)
 
 
 def _numbered_together(columns: Sequence[Ids], compiled: bool) -> tuple[Array, Array, list[tuple[Index, int]]]:
@@ -181,16 +212,15 @@ def _paired(first: Array, second: Array, count: int) -> Array:
     return pairs
 
 
-def _is_text(column: Ids) -> bool:
-    return not isinstance(column, np.ndarray)
-
-
 def _unified(columns: Sequence[Ids], as_texts: Sequence[bool]) -> list[Ids]:
-    return [as_text(column) if text else column for column, text in zip(columns, as_texts, strict=True)]
+    return [
+        as_text(column) if text and not is_text(column) else column
+        for column, text in zip(columns, as_texts, strict=True)
+    ]
 
 
 def _joined(ours: Ids, theirs: Ids) -> Ids:
-    if not _is_text(ours) and not _is_text(theirs):
+    if isinstance(ours, np.ndarray) and isinstance(theirs, np.ndarray) and ours.dtype == theirs.dtype:
         return np.concatenate([ours, theirs])
     import pyarrow as pa
 
@@ -199,13 +229,14 @@ def _joined(ours: Ids, theirs: Ids) -> Ids:
 
 def _ranks(column: Ids) -> Array:
     """Numbers that sort as the labels do."""
-    if not _is_text(column):
+    if not is_text(column):
         return column
     import pyarrow as pa
     import pyarrow.compute as pc
 
     from fitline.sources.cells.arrow import from_arrow
 
+    column = as_text(column)
     by_text = from_arrow(pc.rank(column, tiebreaker="dense")) if len(column) else np.zeros(0, int)
     try:
         values = from_arrow(column.cast(pa.float64()))
