@@ -12,10 +12,9 @@ from fitline.questions.predict import Doubt, DoubtKey
 
 
 def check_fit(evidence: Evidence) -> list[Finding]:
-    """The findings of a fit, the most important first."""
-    from fitline.checks.ranking import ranked_findings  # late: a fit whose findings are never read loads no check
+    from fitline.checks.ranking import verdict_on  # late: a fit whose findings are never read loads no check
 
-    return ranked_findings(evidence)
+    return list(verdict_on(evidence).findings)
 
 
 def check_predictions(fit: Estimate, doubts: Mapping[DoubtKey, Doubt], call: Call | None) -> list[Finding]:

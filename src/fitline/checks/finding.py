@@ -18,11 +18,17 @@ class Finding(NamedTuple):
     command: str | None = None  # what deals with it; it runs as printed
 
 
+class Verdict(NamedTuple):
+    findings: tuple[Finding, ...] = ()  # the most important first
+    checked: tuple[str, ...] = ()  # the codes of the checks that ran
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     fit: Estimate
     summary: Summary  # its sample is None if it was loaded from a file
     call: Call
+    fits: int = 1  # how many are checked together, and so share the chance of a false alarm
 
     def refit(self, formula: str | None) -> str | None:
         """The call with fewer terms, which a summary can also answer."""

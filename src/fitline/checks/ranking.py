@@ -1,80 +1,112 @@
-"""Which checks run, and in what order their findings are told."""
+"""Which checks there are, which fits each suits, and in what order their findings are told.
+
+A check is the file named after its code, with a function `check` that gives a `Finding` or None, and one line below.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from importlib import import_module
+from typing import Literal, NamedTuple
+
 import numpy as np
 
-from fitline.checks import (
-    aliased,
-    capped_target,
-    collinear,
-    column_skipped,
-    curvature,
-    few_rows,
-    grid_edge,
-    influential,
-    label_like_missing,
-    not_converged,
-    outlier,
-    perfect_fit,
-    row_counter,
-    rows_dropped,
-    sentinel_value,
-    similar_labels,
-    unequal_spread,
+from fitline.checks import curvature, influential, outlier, unequal_spread
+from fitline.checks.finding import Evidence, Finding, Verdict
+from fitline.checks.rows_dropped import share_dropped
+from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.inference.estimate import Estimate
+from fitline.solve.descent import Descent
+from fitline.solve.grid import Grid
+
+MANY_DROPPED = 0.1  # of the rows: from here on, that is told ahead of the faults in the rest
+
+
+class Check(NamedTuple):
+    """What it `needs` decides how it is called, and it does not run where that cannot be had.
+
+    fit: `check(evidence)`. rows: `check(evidence, rows)`, with the sample, which a saved summary lacks.
+    errors: the same, but `rows.fit` is the formula's least-squares fit, whichever method made `evidence.fit`.
+    """
+
+    code: str
+    needs: Literal["fit", "rows", "errors"] = "fit"
+    suits: Callable[[Estimate], object] = lambda _: True
+    silences: tuple[str, ...] = ()  # later checks, by code or by need, that would only repeat its finding
+
+
+def _unpenalised(fit: Estimate) -> bool:
+    return fit.has_errors or fit.details(Descent) is not None
+
+
+def _has_errors(fit: Estimate) -> bool:
+    return fit.has_errors
+
+
+CHECKS = (
+    # The numbers mean little.
+    Check("not-converged", suits=lambda fit: fit.details(Descent)),
+    Check("grid-edge", suits=lambda fit: fit.details(Grid)),
+    Check("sentinel-value", "rows", silences=("errors", "capped-target", "collinear")),
+    Check("few-rows", suits=_unpenalised),
+    Check("perfect-fit", silences=("errors", "capped-target")),
+    # The coefficients may be off.
+    Check("row-counter", "rows"),
+    Check("influential", "errors"),
+    Check("curvature", "errors"),
+    Check("capped-target", "rows"),
+    # Their errors may be.
+    Check("outlier", "errors"),
+    Check("unequal-spread", "errors"),
+    Check("collinear", suits=_has_errors),
+    # What was done to the data.
+    Check("aliased", suits=_has_errors),
+    Check("similar-labels"),
+    Check("label-like-missing"),
+    Check("rows-dropped"),
+    Check("column-skipped"),
 )
-from fitline.checks.finding import Evidence, Finding
-from fitline.checks.sampled import Sampled
-
-MANY_DROPPED = "many rows-dropped"
-MANY = 0.1  # of the rows
-ORDER = (
-    *("not-converged", "grid-edge", "sentinel-value", "few-rows", "perfect-fit"),  # the numbers mean little
-    *(MANY_DROPPED, "row-counter", "influential", "curvature", "capped-target"),  # the coefficients may be off
-    *("outlier", "unequal-spread", "collinear"),  # their errors may be
-    *("aliased", "similar-labels", "label-like-missing", "rows-dropped", "column-skipped"),  # what was done to the data
-)
-WITHOUT_ROWS = (
-    not_converged,
-    grid_edge,
-    few_rows,
-    aliased,
-    similar_labels,
-    label_like_missing,
-    rows_dropped,
-    column_skipped,
-)
 
 
-def ranked_findings(evidence: Evidence) -> list[Finding]:
-    many_dropped = rows_dropped.share_dropped(evidence.fit) >= MANY
-
-    def rank(finding: Finding) -> int:
-        return ORDER.index(MANY_DROPPED if many_dropped and finding.code == "rows-dropped" else finding.code)
-
+def verdict_on(evidence: Evidence) -> Verdict:
+    given = _arguments(evidence)
+    findings: list[Finding] = []
+    checked: list[str] = []
+    silenced: set[str] = set()
     with np.errstate(all="ignore"):  # what is undefined on a degenerate fit is NaN, which passes no threshold
-        return sorted(filter(None, _findings(evidence)), key=rank)
+        joint = None
+        for check in CHECKS:
+            if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
+                checked.append(check.code)
+                module = import_module(f"fitline.checks.{check.code.replace('-', '_')}")
+                if module in (curvature, influential, outlier, unequal_spread):
+                    joint = joint or _in_errors(evidence, given["errors"][1])
+                    finding = joint[check.code]
+                else:
+                    finding = module.check(*given[check.needs])
+                if finding:
+                    findings.append(finding)
+                    silenced.update(check.silences)
+    if share_dropped(evidence.fit) >= MANY_DROPPED:
+        first = [*checked[: checked.index("perfect-fit") + 1], "rows-dropped"]
+        findings.sort(key=lambda finding: finding.code not in first)
+    return Verdict(tuple(findings), tuple(checked))
 
 
-def _findings(evidence: Evidence) -> list[Finding | None]:
-    fit, sample = evidence.fit, evidence.summary.sample
-    perfect = perfect_fit.check(evidence)
-    found = [*(module.check(evidence) for module in WITHOUT_ROWS), perfect]
-    undefined = influential.check_undefined(evidence)
+def _arguments(evidence: Evidence) -> dict[str, tuple[Evidence] | tuple[Evidence, Sampled]]:
+    """For each need that can be met."""
+    sample = evidence.summary.sample
     if sample is None:
-        return [*found, collinear.check(evidence), undefined]
-    rows = Sampled(fit, sample)
-    found.append(row_counter.check(evidence, rows))
-    if sentinel := sentinel_value.check(evidence, rows):
-        return [*found, sentinel, undefined]  # it would set off all the other checks, each in its own words
-    found += [collinear.check(evidence), None if perfect else capped_target.check(evidence, rows)]
-    if fit.method.least_squares and fit.rank and fit.profile.rows > fit.rank + 1 and not perfect:
-        *in_errors, moving = _in_errors(evidence, rows)
-        return [*found, *in_errors, _joined(undefined, moving)]
-    return [*found, undefined]
+        return {"fit": (evidence,)}
+    rows = Sampled(evidence.fit, sample, FALSE_ALARMS / evidence.fits)
+    ordinary = evidence.fit if evidence.fit.method.least_squares else None
+    if ordinary is None or not ordinary.rank or ordinary.profile.rows <= ordinary.rank + 1:
+        return {"fit": (evidence,), "rows": (evidence, rows)}
+    errors = rows if ordinary is evidence.fit else Sampled(ordinary, sample, rows.false_alarms)
+    return {"fit": (evidence,), "rows": (evidence, rows), "errors": (evidence, errors)}
 
 
-def _in_errors(evidence: Evidence, rows: Sampled) -> list[Finding | None]:
+def _in_errors(evidence: Evidence, rows: Sampled) -> dict[str, Finding | None]:
     """Each check hands on the errors that it leaves unexplained, so that one fault gets one finding."""
     moving = influential.moving_rows(rows)
     pulled, group = influential.check_group(evidence, rows)
@@ -84,9 +116,5 @@ def _in_errors(evidence: Evidence, rows: Sampled) -> list[Finding | None]:
     stray, told = outlier.check(evidence, rows, errors, far)
     if curved:  # a far row that lies on the curve is off the line for a reason that is already told
         pulled, moving = None, moving & (np.abs(errors) > 3 * errors[~far].std())
-    return [curved, uneven, stray, pulled or influential.check(evidence, rows, moving & ~told)]
-
-
-def _joined(first: Finding | None, second: Finding | None) -> Finding | None:
-    """A code is told once."""
-    return first._replace(message=f"{first.message} {second.message}") if first and second else first or second
+    pulled = influential.check_undefined(evidence) or pulled or influential.check(evidence, rows, moving & ~told)
+    return {"curvature": curved, "unequal-spread": uneven, "outlier": stray, "influential": pulled}

@@ -24,6 +24,7 @@ FALSE_ALARMS = 0.01  # the chance that each test of the errors may take on clean
 class Sampled:
     fit: Estimate
     sample: Sample
+    false_alarms: float = FALSE_ALARMS  # less, where several fits are checked together
 
     @property
     def batch(self) -> Batch:
