@@ -164,3 +164,20 @@ def row_products(a: Doubled, b: Doubled) -> Doubled:
     total = exact_sum(top.hi, both_ways[1] + left[1] @ second)
     small = left[4] @ second + (left[1] + left[4]) @ right[4].T
     return exact_sum(total.hi, (both_ways[2] + small) + (top.lo + total.lo))
+
+
+def is_wide(column: Array) -> bool:
+    """Whether it holds whole numbers with more digits than float64 has, such as epoch nanoseconds."""
+    if column.dtype.kind == "f":
+        return column.itemsize > 8
+    return column.itemsize == 8 and len(column) > 0 and max(int(column.max()), -int(column.min())) > 2**53
+
+
+def widened(column: Array) -> Doubled:
+    """A column of any real type, with nothing lost."""
+    if not is_wide(column):
+        return Doubled(np.asarray(column, float))
+    if column.dtype.kind == "f":
+        return Doubled(column.astype(float), (column - column.astype(float)).astype(float))
+    last_bits = column & 0xFFFF
+    return exact_sum((column - last_bits).astype(float), last_bits.astype(float))

@@ -10,6 +10,7 @@ from fitline.call import Call
 from fitline.checks import check_fit
 from fitline.checks.finding import Evidence, Finding
 from fitline.inference.estimate import Estimate
+from fitline.sources.base import Choices
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
@@ -18,7 +19,7 @@ from fitline.summary.record import Summary
 class Result(Estimate):
     call: Call | None = None
     reading: Mapping[str, str] = field(default_factory=dict)  # how the data was read
-    missing: tuple[str, ...] = ()  # what --missing made a gap, which it also is in new rows
+    choices: Choices = field(default_factory=Choices)  # the same, to settle what new rows leave open
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
     saved_findings: tuple[Finding, ...] = ()

@@ -74,13 +74,13 @@ def summarize(data: Any, formula: Any = None, *, y: Any = None, **options: Any) 
         formula = old.formula
         spec = spec.changed(**{"weights": old.weights, "counts": old.counts} | spec.some("weights", "counts"))
     with (
-        opened(data, formula, spec.changed(add=None), y) as dataset,
+        opened(data, formula, spec.changed(add=None), y, earlier[-1] if earlier else None) as dataset,
         outputs(dataset.inputs, save=spec.save) as files,
     ):
         design = dataset.design
         if earlier and {term.key for term in design.terms} == {term.key for term in earlier[0].design.terms}:
             dataset = replace(dataset, design=replace(design, terms=earlier[0].design.terms))  # columns may have moved
-        sums = dataset.summary(extended=True)
+        sums = replace(dataset.summary(extended=True), choices=dataset.choices)
         warn_of_losses(sums.dropped, sums.gaps, sums.design)
         for other in reversed(earlier):
             sums = other + sums

@@ -131,7 +131,7 @@ def model_of(dataset: Dataset, fitted: Fitted, **changes: Any) -> Model:
         **fitted.estimate.parts() | changes,
         call=dataset.call,
         reading=dataset.reading,
-        missing=dataset.call.options.get("missing", ()),
+        choices=dataset.choices,
         positions=dataset.positions,
         first_pass=fitted.first_pass,
     )

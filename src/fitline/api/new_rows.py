@@ -87,7 +87,7 @@ def _open(model: Result, data: Any, request: Request, weighting: str | None, spe
     scored = any(name not in model.design.features.numbers for name in request.numbers)
     reading = read_options(spec)
     # Every new row must have its place among the predictions, even one with nothing in it.
-    reading = replace(reading, missing=(*model.missing, *reading.missing), empty_rows=request is model.design.features)
+    reading = replace(reading, saved=model.choices, empty_rows=request is model.design.features)
     source = _source(model, data, scored, reading)
     own = [column.name for column in source.columns]
     known = own if source.named else _by_position(model, len(own), scored, source.name)

@@ -27,8 +27,10 @@ FOR_ROWS = (*READ, *(option.name for option in SECTIONS["Which rows"]), "cluster
 
 
 @contextmanager
-def opened(data: Any, formula: Any, spec: Spec, target: Any = None) -> Iterator[Dataset]:
-    """`target` is an array, which may also come in the formula's place."""
+def opened(
+    data: Any, formula: Any, spec: Spec, target: Any = None, earlier: Summary | None = None
+) -> Iterator[Dataset]:
+    """`target` is an array, which may also come in the formula's place. The rows are to be added to `earlier`."""
     if _is_formula(data) and formula is not None and not _is_formula(formula):
         raise UsageError(f'The data comes first, and then the formula "{data}".')
     if not isinstance(formula, str | None):
@@ -46,10 +48,14 @@ def opened(data: Any, formula: Any, spec: Spec, target: Any = None) -> Iterator[
     data, roles = as_table(data), spec.some(*ROLES)
     beside = {role: values for role, values in roles.items() if not names_columns(values)}
     with pool_for(data, spec) as pool:
-        source, added = open_data(data, target, beside, read_options(spec))
+        reading = replace(read_options(spec), saved=earlier.choices) if earlier else read_options(spec)
+        source, added = open_data(data, target, beside, reading)
         roles |= dict(zip(beside, added, strict=False))
         # Columns that the caller passed apart from the table are not among those that `.` stands for.
         columns = tuple(source.columns)
+        if earlier:  # these rows may happen to hold only the labels that look like numbers
+            labels = set(earlier.design.features.labels) - set(earlier.design.inputs)
+            columns = tuple(c._replace(kind="label") if c.name in labels else c for c in columns)
         if beside:
             columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
         design = bind(formula, columns, **roles)

@@ -15,6 +15,9 @@ def check(evidence: Evidence) -> Finding | None:
         for label in labels:
             if label.casefold() in MISSING_SPELLINGS:
                 columns.setdefault(label, []).append(name)
+    for name, tally in sorted(evidence.summary.gap_like.items()):
+        for label in sorted(tally.rows):
+            columns.setdefault(label, []).append(name)
     if not columns:
         return None
     suspects = sorted(columns, key=lambda label: label.casefold() == "none")  # the likeliest to be real comes last

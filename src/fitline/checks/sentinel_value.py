@@ -11,7 +11,7 @@ from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
 from fitline.words import agreeing, exactly, listing, rough
 
-CUSTOMARY = re.compile(r"-9|-?(9+[789]|7{3,}|8{3,})(\.9+)?")
+CUSTOMARY = re.compile(r"-9(\.9+)?|-0\.99+|-?(9+[789]|7{3,}|8{3,})(\.9+)?")
 FEWEST_TIES = 3
 FEWEST_VALUES = 10  # among fewer, such as a handful of doses, a wide step is nothing odd
 

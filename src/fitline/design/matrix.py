@@ -14,9 +14,8 @@ from numpy.lib.stride_tricks import as_strided
 from fitline.design.bind import labels_of
 from fitline.design.encoding import Encoding
 from fitline.design.values import evaluate
-from fitline.doubled import Array
+from fitline.doubled import Array, widened
 from fitline.sources.base import Batch
-from fitline.sources.cells.grammar import as_value
 
 CHUNK_CELLS = 1 << 16  # so that a chunk and its products stay in the processor's cache
 
@@ -58,7 +57,10 @@ class Matrix:
     def _numbers(self, chunk: slice) -> Array:
         block = np.empty((len(self.numeric), chunk.stop - chunk.start))
         for out, (column, values) in zip(block, self.numeric.items(), strict=True):
-            np.subtract(values[chunk], self.shift[column], out=out)
+            if values.dtype != float and abs(self.shift[column]) > 2**53:  # as floats they would lose digits
+                out[:] = (widened(values[chunk]) - self.shift[column]).hi
+            else:
+                np.subtract(values[chunk], self.shift[column], out=out)
         return block
 
     def dense(self, chunk: slice) -> Array:
@@ -121,26 +123,13 @@ class Matrix:
         return result
 
 
-def _places(found: Sequence[str], labels: Sequence[str]) -> list[int]:
-    """Where each found label is among those fitted, or -1."""
-    known = {label: code for code, label in enumerate(labels)}
-    if not all(label in known for label in found):
-        # Among words `01` is read as written, but among numbers as 1, and new rows may have only one of the kinds.
-        alike: dict[str, int] = {}
-        for code, value in enumerate(map(as_value, labels)):
-            alike[value] = -1 if value in alike else code
-        known = {label: alike.get(as_value(label), -1) for label in found if label not in known} | known
-    return [known[label] for label in found]
-
-
 def design_matrix(encoding: Encoding, batch: Batch, shift: Array) -> Matrix:
     products = list(dict.fromkeys(column.product for column in encoding.columns if column.product))
     values = dict(zip(products, evaluate(products, batch), strict=True)) | {(): np.broadcast_to(1.0, batch.rows)}
     codes, unseen = {}, {}
-    for name, labels in encoding.levels.items():
-        found = batch.labels[name]
-        codes[name] = np.array([*_places(found.names, labels), -1])[found.codes]
-        unseen[name] = (codes[name] < 0) & (found.codes >= 0)
+    for name, tally in encoding.labels.items():
+        codes[name] = tally.identities.find(batch, name)
+        unseen[name] = (codes[name] < 0) & (batch.labels[name].codes >= 0)
 
     numeric = {index: values[column.product] for index, column in enumerate(encoding.columns) if not column.cell}
     labelled = []

@@ -13,7 +13,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.scan.summarize import summarize_source
 from fitline.solve.eliminate import precisely
-from fitline.sources.base import Batch, Request, Source
+from fitline.sources.base import Batch, Choices, Request, Source
 from fitline.summary.folds import Folds
 from fitline.summary.gram import EXTENDED_NOISE, Gram
 from fitline.summary.record import Summary
@@ -37,6 +37,10 @@ class Dataset:
     @property
     def reading(self) -> Mapping[str, str]:
         return {} if isinstance(self.data, Summary) else self.data.choices
+
+    @property
+    def choices(self) -> Choices:
+        return self.data.choices if isinstance(self.data, Summary) else self.data.remembered
 
     def rows_for(self, option: str) -> Source:
         if isinstance(self.data, Summary):

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from fitline.design.bind import Design
+from fitline.doubled import is_wide
 from fitline.errors import UsageError
 from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Batch, Request, Source
@@ -44,6 +45,8 @@ def summarize_source(
 
     # One shift for the whole pass, so that merging is plain addition.
     head = source.preview(design.request)
+    if any(is_wide(head.numbers[name]) for name in design.inputs):  # float64 would round the data itself
+        plan, compiled = replace(plan, extended=True, compiled=False), False
     plan = replace(plan, shift=shift_from(design, head))
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
     native = all(column.dtype in NATIVE for column in head.numbers.values())

@@ -48,6 +48,7 @@ def eliminate(gram: Gram) -> Eliminated:
     table = Doubled(np.eye(size, 2 * size, size))
     table[:, :size] = gram.system.each(lambda part: part / scale / scale[:, None])
     pivots = Doubled(np.zeros(size))
+    origin, sizes = gram.rounded_parts
 
     for start in range(0, size, PANEL):
         stop = min(start + PANEL, size)
@@ -55,7 +56,7 @@ def eliminate(gram: Gram) -> Eliminated:
             combination = table.hi[j, size:] / scale * scale[j]
             pivot = table.hi[j, j] * scale[j] ** 2
             limit = PERFECT if j == size - 1 else ALIASED
-            rounding = limit * (np.abs(unshifted(combination, gram.origin)) @ gram.sizes)
+            rounding = limit * (np.abs(unshifted(combination, origin)) @ sizes)
             blur = np.abs(combination) @ gram.blur
             if not gram.extended and blur > rounding and pivot < (10 * blur) ** 2:
                 raise Imprecise

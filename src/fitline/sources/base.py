@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -62,6 +62,14 @@ class Choices:
     encoding: str | None = None
     skip: int | None = None
     header: bool | None = None
+
+    def followed_by(self, later: Choices) -> Choices:
+        """Those of two files together. Where both made a choice, the later one's stands."""
+        if later is self:
+            return self
+        made = {name: value for name, value in vars(later).items() if value not in (None, (), {})}
+        made |= {name: tuple(dict.fromkeys(vars(self)[name] + vars(later)[name])) for name in ("missing", "strip")}
+        return replace(self, **made | {"types": self.types | later.types})
 
 
 @dataclass(frozen=True)

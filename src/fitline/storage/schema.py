@@ -6,6 +6,7 @@ method's own is written the same way, as `SAVED` in that method's file.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ from fitline.shapes import (
     tuple_of,
 )
 from fitline.solve.solution import Alias, Solution
+from fitline.sources.base import Choices, Column
+from fitline.sources.cells.identity import Tally
 from fitline.summary.record import Summary
 
 FORMAT = 2
@@ -59,7 +62,33 @@ DESIGN = record(
     endogenous=optional(tuple_of(TERM)),
     instruments=optional(tuple_of(TERM)),
 )
-ENCODING = record(lambda design, levels: encode(design, levels), design=DESIGN, levels=map_of(list_of(TEXT)))
+LABEL_COLUMN = record(
+    partial(Column, kind="label"),
+    name=TEXT,
+    spelling=one_of("number", "written", "text", "exact"),
+    order=tuple_of(TEXT),
+)
+LABELS = map_of(record(Tally, column=LABEL_COLUMN, rows=map_of(WHOLE)))
+ENCODING = record(lambda design, labels: encode(design, labels), design=DESIGN, labels=LABELS)
+DECIMAL, DATE_ORDER = one_of(".", ","), one_of("dmy", "mdy")
+CHOICES = record(
+    Choices,
+    missing=tuple_of(TEXT),
+    strip=optional(tuple_of(TEXT)),
+    types=optional(map_of(one_of("text", "number", "date"))),
+    decimal=optional(maybe(DECIMAL)),
+    decimals=optional(map_of(DECIMAL)),
+    date_order=optional(maybe(DATE_ORDER)),
+    date_orders=optional(map_of(DATE_ORDER)),
+    separator=optional(maybe(TEXT)),
+    header_names=optional(tuple_of(TEXT)),
+    names=optional(maybe(tuple_of(TEXT))),
+    sheet=optional(maybe(TEXT)),
+    sep=optional(maybe(TEXT)),
+    encoding=optional(maybe(TEXT)),
+    skip=optional(maybe(WHOLE)),
+    header=optional(maybe(FLAG)),
+)
 SOLUTION = record(
     Solution,
     coef=ARRAY,
@@ -107,7 +136,7 @@ MODEL = record(
     sandwich=maybe(SANDWICH),
     cv=maybe(CV),
     reading=map_of(TEXT),
-    missing=tuple_of(TEXT),
+    choices=CHOICES,
     positions=tuple_of(TEXT),
     findings=tuple_of(FINDING),
 )
@@ -126,4 +155,7 @@ SUMMARY = record(
     dropped=WHOLE,
     gaps=map_of(WHOLE),
     log_weight=NUMBER,
+    labels=LABELS,
+    exact=optional(through(list_of(WHOLE), sorted, frozenset)),
+    choices=optional(CHOICES),
 )

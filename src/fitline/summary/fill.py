@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +10,18 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.values import count_gaps, evaluate, row_weights
-from fitline.doubled import Array, rounded
+from fitline.doubled import Array, is_wide, rounded, widened
 from fitline.sources.base import Batch
+from fitline.sources.cells.identity import Tally
+from fitline.sources.cells.names import like_gaps, names_at
 from fitline.summary.blocks import product_sums, stacked
-from fitline.summary.cells import cells_of, with_cell_sums
+from fitline.summary.cells import cells_of, tallies_of, with_cell_sums
 from fitline.summary.folds import RUN, Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
 from fitline.summary.record import Summary
 from fitline.summary.sample import draw
 from fitline.summary.survey import survey_of
+from fitline.summary.whole import exact_columns
 
 LOG_ROWS = 1 << 14
 
@@ -38,6 +42,8 @@ class Plan:
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     design, folds = plan.design, plan.folds
     columns = [batch.numbers[name] for name in design.inputs]
+    if plan.extended:
+        columns = [widened(column) if is_wide(column) else column for column in columns]
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
     shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
@@ -76,11 +82,37 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
         sample = draw(
             design.request, plan.unit, batch, dropped, extremes[: len(design.inputs) if used else 0], plan.sample_from
         )
+    exact = exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset()
     keys = tuple(key for block in cells for key in block.keys)
     assert shift is not None
     return Summary(
-        design, keys, shift, sums, noise, fold_rows, ends[:, 0], ends[:, 1], len(dropped), gaps, log_weight, sample
+        design,
+        keys,
+        shift,
+        sums,
+        noise,
+        fold_rows,
+        ends[:, 0],
+        ends[:, 1],
+        len(dropped),
+        gaps,
+        log_weight,
+        sample,
+        labels=tallies_of(cells, batch),
+        gap_like=gap_like(design, batch, dropped),
+        exact=exact,
     )
+
+
+def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:
+    """The labels such as NA in the columns that group the kept rows, as clusters do, without being features."""
+    found = {}
+    for name in set(design.request.labels) - set(design.features.labels):
+        codes, names = batch.labels[name]
+        suspects = like_gaps(names)
+        rows = np.setdiff1d(np.flatnonzero(np.isin(codes, suspects)), dropped) if len(suspects) else suspects
+        found[name] = Tally(batch.column(name), Counter(names_at(names, codes[rows]) if len(rows) else ()))
+    return found
 
 
 def shift_from(design: Design, head: Batch) -> Array | None:

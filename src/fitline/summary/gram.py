@@ -33,6 +33,7 @@ class Gram:
     noise: Array  # for each column, the rounding in its sums as a share of the norms
     derived: Array  # which columns were worked out from others, and so were rounded before the shift
     rows: int
+    exact: Array | None = None  # which columns are large whole numbers, which carry no rounding
 
     def __add__(self, other: Gram) -> Gram:
         return replace(self, sums=self.sums + other.sums, rows=self.rows + other.rows)
@@ -97,7 +98,18 @@ class Gram:
     @cached_property
     def sizes(self) -> Array:
         """The norm of each column of `system`, as the data has it: about its mean and its offset together."""
-        sums, shift = self.sums.hi, self.shift
+        return self._norms(self.shift)
+
+    @cached_property
+    def rounded_parts(self) -> tuple[Array, Array]:
+        """`origin` and `sizes` as far as the data's rounding grows with them: an exact column's offset adds none."""
+        if self.exact is None:
+            return self.origin, self.sizes
+        shift = np.where(self.exact, 0.0, self.shift)
+        return shift if self.intercept else self.origin, self._norms(shift)
+
+    def _norms(self, shift: Array) -> Array:
+        sums = self.sums.hi
         squares = sums.diagonal() + shift * (2 * sums[0] + shift * sums[0, 0])
         return np.sqrt(np.abs(squares))[not self.intercept :]
 

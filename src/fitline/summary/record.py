@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -15,6 +15,8 @@ from fitline.design.mismatch import merge_refusal
 from fitline.doubled import Array, Doubled, added, exact_sum
 from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
+from fitline.sources.base import Choices
+from fitline.sources.cells.identity import Tally
 from fitline.summary.gram import Gram, recentred
 from fitline.summary.sample import Sample
 
@@ -39,6 +41,10 @@ class Summary:
     gaps: Mapping[str, int]  # for each column, how many of the dropped rows it is to blame for
     log_weight: float
     sample: Sample | None = None
+    labels: Mapping[str, Tally] = field(default_factory=dict)  # the cells keep every spelling apart
+    gap_like: Mapping[str, Tally] = field(default_factory=dict)  # for clusters and the like, just labels such as NA
+    exact: frozenset[int] = frozenset()  # which of the inputs are large whole numbers, and so carry no rounding
+    choices: Choices = field(default=Choices())  # how the rows were read
 
     @property
     def rows(self) -> int:
@@ -66,8 +72,9 @@ class Summary:
         if other.design is not self.design and other.design != self.design:
             raise merge_refusal(self.design, other.design)
         cells = tuple(dict.fromkeys(self.cells + other.cells))
+        labels = _together(self.labels, other.labels)
         if len(cells) > MAX_CELLS:
-            raise too_many_labels({name: len(labels) for name, labels in _labels_in(cells).items()})
+            raise too_many_labels({name: len(tally.rows) for name, tally in labels.items()})
         shift = self.shift if self.rows else other.shift
         gaps = Counter(self.gaps)
         gaps.update(other.gaps)
@@ -84,12 +91,11 @@ class Summary:
             dict(gaps),
             self.log_weight + other.log_weight,
             self.sample + other.sample if self.sample and other.sample else None,
+            labels,
+            _together(self.gap_like, other.gap_like),
+            self.exact & other.exact if self.rows and other.rows else self.exact | other.exact,
+            self.choices.followed_by(other.choices),
         )
-
-    def _places(self, cells: tuple[CellKey, ...]) -> list[int]:
-        """Where these cells stand in the sums; -1 for one that no row was in."""
-        known = {cell: place for place, cell in enumerate(self.cells, len(self.shift) + 1)}
-        return [known.get(cell, -1) for cell in cells]
 
     def _about(self, shift: Array) -> Doubled:
         if not self.rows or np.array_equal(shift, self.shift):
@@ -106,7 +112,7 @@ class Summary:
             gaps = ", ".join(f"{name} {count:,}" for name, count in self.gaps.items())
             why = f"All {self.dropped:,} were dropped for gaps (by column: {gaps}). Leave those columns out."
             raise FitlineError(f"There are no rows to fit. {why if self.dropped else 'The table is empty.'}")
-        return encode(design, _labels_in(self.cells)) if self.cells else _unlabelled(design, design.formula)
+        return encode(design, self.labels) if self.cells else _unlabelled(design, design.formula)
 
     @cached_property
     def gram(self) -> Gram:
@@ -136,11 +142,27 @@ class Summary:
             features = encoding.columns[encoding.design.intercept :]
             in_cell = np.array([False, *(bool(column.cell) for column in features), False])
             chosen = product.copy()
-            chosen[in_cell] = self._places(tuple((c.cell, self.design.places[c.product]) for c in features if c.cell))
+            sums, places = self._by_label(sums, encoding)  # a cell that no row was in has no place
+            chosen[in_cell] = [places.get((c.cell, self.design.places[c.product]), -1) for c in features if c.cell]
             shift[in_cell] = 0
             if not self.design.weighting:
                 noise[product == 0] = 0  # sums of ones are exact
-        return Gram(encoding, _picked(sums, chosen), shift, noise, product > len(self.design.inputs), self.rows)
+        exact = np.isin(chosen - 1, list(self.exact)) if self.exact else None
+        return Gram(encoding, _picked(sums, chosen), shift, noise, product > len(self.design.inputs), self.rows, exact)
+
+    def _by_label(self, sums: Doubled, encoding: Encoding) -> tuple[Doubled, dict[CellKey, int]]:
+        """The sums with each label's spellings added into the first of them, and where that stands."""
+        named = {name: tally.identities.name_of for name, tally in encoding.labels.items()}
+        places: dict[CellKey, int] = {}
+        merged = sums
+        for place, (spelled, product) in enumerate(self.cells, len(self.shift) + 1):
+            cell = tuple((name, named.get(name, {}).get(spelling, spelling)) for name, spelling in spelled)
+            first = places.setdefault((cell, product), place)
+            if first != place:
+                merged = sums.each(np.copy) if merged is sums else merged
+                merged[..., first, :] += merged[..., place, :]
+                merged[..., :, first] += merged[..., :, place]
+        return merged, places
 
     def check_sizes(self) -> None:
         size = np.maximum(-self.low, self.high)
@@ -170,6 +192,10 @@ def _merged(pair: list[Summary], cells: tuple[CellKey, ...], shift: Array) -> Do
     return merged
 
 
+def _together(ours: Mapping[str, Tally], theirs: Mapping[str, Tally]) -> dict[str, Tally]:
+    return {**ours, **theirs} | {name: tally + theirs[name] for name, tally in ours.items() if name in theirs}
+
+
 def _picked(sums: Doubled, places: Array) -> Doubled:
     if places.tolist() == list(range(sums.hi.shape[-1])):
         return sums
@@ -188,11 +214,3 @@ def _product_places(design: Design, encoding: Encoding) -> Array:
 def _unlabelled(design: Design, _formula: str) -> Encoding:
     """Cached, since in a loop of small fits naming the columns would cost more than solving."""
     return encode(design, {})
-
-
-def _labels_in(cells: tuple[CellKey, ...]) -> dict[str, set[str]]:
-    labels: dict[str, set[str]] = {}
-    for cell, _ in cells:
-        for name, label in cell:
-            labels.setdefault(name, set()).add(label)
-    return labels

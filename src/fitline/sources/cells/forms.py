@@ -45,7 +45,7 @@ def _saved_form(field: Field, reader: Reader, options: ReadOptions) -> str | Non
     if field.kind == "date":
         return saved.date_orders.get(field.name) or saved.date_order
     mark = saved.decimals.get(field.name) or saved.decimal
-    # Commas between the fields, where the earlier file had none, show a program that writes decimal points.
-    if mark == "," and reader.choices.get("separator") == "comma" != saved.separator:
-        return None
-    return mark
+    # A change to commas between the fields shows a program that writes decimal points; to semicolons, the opposite.
+    separator = reader.choices.get("separator")
+    other_custom = separator != saved.separator and (mark, separator) in ((",", "comma"), (".", "semicolon"))
+    return None if other_custom else mark

@@ -153,13 +153,6 @@ def spell(cell: Any) -> str:
     return clean_name(str(cell))
 
 
-def as_value(label: str) -> str:
-    """How a label would be spelled in a column of numbers or booleans."""
-    if is_bare(label, ".") and abs(float(label)) < 2**53:
-        return spell(float(label))
-    return label.title() if label.lower() in _BOOLEANS else label
-
-
 class Evidence(NamedTuple):
     form: str | None  # the one that most cells need
     doubts: list[str]  # cells that read differently in the two forms

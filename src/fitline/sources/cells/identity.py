@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike, NDArray
 from fitline.errors import FitlineError
 from fitline.sources.base import Batch, Column
 from fitline.sources.cells.dates import calendar_order
+from fitline.sources.cells.grammar import readings
 from fitline.sources.cells.names import Names, as_text, names_at, whole_numbers
 from fitline.sources.cells.variants import case_matters, may_be_variants, plain_number, plain_word, without_decimals
 
@@ -38,13 +39,18 @@ class Identities:
     variants: Mapping[str, str]  # the words that were taken under a commoner spelling, and that spelling
     by_word: bool  # whether case and closing punctuation are passed over
 
+    @cached_property
+    def name_of(self) -> dict[str, str]:
+        """The label that each spelling stands for."""
+        return dict(zip(self.spellings, names_at(self.names, self.codes), strict=True))
+
     def find(self, batch: Batch, name: str) -> NDArray[Any]:
         """For each row of another table, an index into `names`; -1 for a gap, or a label that is not among them."""
         codes, found = batch.labels[name]
         places = self._exactly(found)
         lacking = np.flatnonzero(places < 0)
         if len(lacking):
-            lacking = np.intersect1d(lacking, codes)  # an unused name is no clash
+            lacking = lacking[np.isin(lacking, codes)]  # an unused name is no clash
         for place, label in zip(lacking, names_at(found, lacking), strict=True):
             places[place] = self._loosely(label, batch.column(name))
         return np.append(np.append(self.codes, -1)[places], -1)[codes]
@@ -64,6 +70,8 @@ class Identities:
         """The place of the spelling that a new one stands for."""
         kinds = {self.column.spelling, new.spelling}
         number = plain_number(label)
+        if number is None and (day := _plain_date(label)) and new.spelling != "exact":
+            return self._dates.get(day, [-1])[0]
         if number is None:
             return self._words.get(plain_word(label), -1) if self.by_word and new.spelling != "exact" else -1
         places = self._numbers.get(number, [])
@@ -80,6 +88,10 @@ class Identities:
     @cached_property
     def _words(self) -> dict[str, int]:
         return {plain_word(spelling): place for place, spelling in enumerate(self.spellings)}
+
+    @cached_property
+    def _dates(self) -> dict[str, list[int]]:
+        return _grouped(enumerate(self.spellings), _plain_date)
 
     @cached_property
     def _numbers(self) -> dict[str, list[int]]:
@@ -116,6 +128,12 @@ def identify(column: Column, spellings: Sequence[str], rows: ArrayLike) -> Ident
         codes[list(chosen)] = codes[list(chosen.values())]
         names = spellings.take(kept) if isinstance(spellings, Names) else names_at(spellings, kept)
     return Identities(column, spellings, codes, _by_value(names) if numeric else names, variants, by_word)
+
+
+def _plain_date(label: str) -> str | None:
+    """Among words a date is kept as it is written, and among dates it is not."""
+    days = readings(label, "date")
+    return str(days.pop()) if len(days) == 1 else None
 
 
 def _grouped(labels: Iterable[tuple[int, str]], plain: Callable[[str], str | None]) -> dict[str, list[int]]:

@@ -26,6 +26,7 @@ DATES = "holds dates"
 
 _all_plain = re.compile(rf"(?:{PLAIN}\n)*+").fullmatch
 _SWAP = str.maketrans(",.", ".,")
+_FEW_SIZES = 4
 _JUDGED = 200  # distinct cells: enough to tell a column's kind
 
 
@@ -120,6 +121,8 @@ def _commonest(values: list[Any], counts: Counter[Any]) -> Kind:
         kind = kind_of(cell)
         rows[kind] += counts[cell]
         spellings[kind] += 1
+    if len(values) <= _FEW_SIZES and all(isinstance(cell, str) and re.fullmatch(r"\d+k", cell) for cell in values):
+        return "label"  # 5k and 10k alone are races or screens
     for kind in ("number", "date"):
         # Many different numbers beside one frequent word, such as "unknown", are still numbers.
         if 2 * rows[kind] >= rows.total() or spellings[kind] >= 10 * (len(values) - spellings[kind]):

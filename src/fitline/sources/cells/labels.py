@@ -89,7 +89,7 @@ def _value_label(cell: Any, field: Field, plan: Plan, gaps: list[float]) -> str:
         return spell(bool(value))
     if value in gaps:
         return ""
-    if field.spelling == "text":
+    if field.spelling == "text" or (text.endswith("k") and not field.declared):
         return text
     # Zeros at either end may be part of a code, as in 007 and 1.10. Currency and thousands marks are not.
     digits = text.replace(",", ".") if field.form == "," else text

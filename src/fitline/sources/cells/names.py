@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fitline.sources.base import MISSING_SPELLINGS
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -58,3 +60,16 @@ def as_text(names: Sequence[str]) -> pa.StringArray:
     if not isinstance(names, Names):
         return strings(names)
     return to_arrow(names.array).cast("string") if isinstance(names.array, np.ndarray) else names.array
+
+
+def like_gaps(names: Sequence[str]) -> NDArray[np.intp]:
+    """The places of the labels that would be gaps among numbers, such as NA."""
+    if whole_numbers(names) is not None:
+        return np.zeros(0, np.intp)
+    if not isinstance(names, Names):
+        return np.flatnonzero([name.casefold() in MISSING_SPELLINGS for name in names])
+    import pyarrow.compute as pc
+
+    from fitline.sources.cells.arrow import from_arrow, strings
+
+    return np.flatnonzero(from_arrow(pc.is_in(pc.ascii_lower(names.array), strings(list(MISSING_SPELLINGS)))))
