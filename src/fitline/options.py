@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from fitline.arguments import is_word, listed, number, one_of, split, whole
+from fitline.errors import UsageError
 
 Check = Callable[[str, Any], Any]  # from the flag and what was given, to the value that is used
 
@@ -56,6 +57,12 @@ def _texts(_flag: str, value: Any) -> tuple[str, ...]:
     return tuple(str(text).strip() for text in listed(value))
 
 
+def _name(flag: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise UsageError(f"{flag} takes the name of a column.")
+    return value
+
+
 def _names(flag: str, value: Any) -> tuple[str, ...]:
     return _texts(flag, split(value))
 
@@ -73,8 +80,9 @@ SECTIONS = {
     "Which rows": [
         Option("where", "CONDITION", READING, "Keep these rows, as in \"age >= 18 and sex == 'f'\".", _texts, True),
         Option("by", "COL", "fit", "One fit for each group. Several columns go as A,B.", repeats=True),
-        Option("time", "COL", "fit compare curves table", "The date or number that orders the rows, or line()."),
-        Option("unit", "COL", "fit compare curves table", "In a panel, what each series belongs to.", needs="time"),
+        Option("time", "COL", "fit compare curves table", "The date or number that orders the rows, or line().", _name),
+        Option("unit", "COL", "fit compare curves table", "In a panel, what each series belongs to.", _names,
+               needs="time"),
         Option("weights", "COL", "fit compare curves summarize table", 'Precisions: a column, or as in "1 / x^2".'),
         Option("counts", "COL", "fit compare curves summarize table", "How many observations each row stands for."),
     ],
@@ -177,6 +185,8 @@ CONFLICTS = [
     ("ridge lasso", "errors level test anova pairs", "a penalised fit has no standard errors"),
     ("cluster", "errors=classical errors=hc0 errors=hc2 errors=hc3 errors=hac", "clustered errors are of the kind hc1"),
     ("folds=loo", "ridge lasso cluster", "give a number of folds"),
+    ("time", "folds=loo", "the other rows include later ones, so give a number of folds"),
+    ("errors=hac", "counts", "a row that stands for several observations has no one place in time"),
     ("epochs", "steps", "each says how long the descent is"),
 ]
 

@@ -105,6 +105,10 @@ def _check_together(checked: Mapping[str, Any]) -> None:
         needs = OPTIONS[name].needs.split()
         if needs and not any(other in checked for other in needs):
             raise UsageError(f"{OPTIONS[name].flag} needs {' or '.join(OPTIONS[other].flag for other in needs)}.")
+    if checked.get("errors") == "hac" and "time" not in checked:
+        raise UsageError('--errors hac needs --time.\nName the column that orders the rows, or give --time "line()".')
+    if "lags" in checked and checked.get("errors") != "hac":
+        raise UsageError("--lags needs --errors hac. For an earlier value as a feature, write lag(x) in the formula.")
     if len(checked) < 2:
         return
     # How each option that was given is written in CONFLICTS, and in a message.

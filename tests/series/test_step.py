@@ -44,7 +44,7 @@ def test_dates_are_one_step_apart_and_go_on(dates, words, following):
     step = step_of(times, dated=True)
     assert str(step) == words
     assert np.diff(np.rint(step.places(times))).tolist() == [1] * (len(times) - 1)
-    assert spelled_times(step.after(times[-1], len(following)), dated=True) == following
+    assert spelled_times(step.moved(times[-1:], 1 + np.arange(len(following))), dated=True) == following
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_dates_are_one_step_apart_and_go_on(dates, words, following):
 def test_numbers_have_steps_too(times, words, following):
     step = step_of(np.array(times, float), dated=False)
     assert str(step) == words
-    assert step.after(times[-1], 1)[0] == pytest.approx(following, abs=0.01)
+    assert step.moved(times[-1:], 1)[0] == pytest.approx(following, abs=0.01)
 
 
 def test_an_absent_period_keeps_its_place():

@@ -31,6 +31,10 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Mod
     spec = spec_of("fit", options)
     with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
         fitted = fit_by_method(dataset, spec)
+        if spec.time is not None:
+            from fitline.inference.over_time import timeline_of
+
+            fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
         model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
         if spec.rows is not None:
             from fitline.api.by_row import write_rows
@@ -49,7 +53,7 @@ def compare(data: Any, *formulas: str | Sequence[str], y: Any = None, **options:
         raise UsageError('compare needs formulas, as in "price ~ size" "price ~ size + age".')
     if spec.folds == "loo":
         raise UsageError("compare takes a whole number of --folds, not loo.")
-    with opened(data, texts[0], spec, y) as dataset, outputs(dataset.inputs, plot=spec.plot) as files:
+    with opened(data, texts[0], spec, y, others=texts[1:]) as dataset, outputs(dataset.inputs, plot=spec.plot) as files:
         designs = [rebound(dataset, text) for text in texts]
         dataset = with_design(dataset, covering(designs))
         folds = dealt_folds(dataset, spec)

@@ -28,9 +28,12 @@ FOR_ROWS = (*READ, *(option.name for option in SECTIONS["Which rows"]), "cluster
 
 @contextmanager
 def opened(
-    data: Any, formula: Any, spec: Spec, target: Any = None, earlier: Summary | None = None
+    data: Any, formula: Any, spec: Spec, target: Any = None, earlier: Summary | None = None, others: Sequence[str] = ()
 ) -> Iterator[Dataset]:
-    """`target` is an array, which may also come in the formula's place. The rows are to be added to `earlier`."""
+    """`target` is an array, which may also come in the formula's place. The rows are to be added to `earlier`.
+
+    `others` are further formulas that will be fitted to the same rows.
+    """
     if _is_formula(data) and formula is not None and not _is_formula(formula):
         raise UsageError(f'The data comes first, and then the formula "{data}".')
     if not isinstance(formula, str | None):
@@ -59,6 +62,13 @@ def opened(
         if beside:
             columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
         design = bind(formula, columns, **roles)
+        designs = [design, *(bind(other, columns, **roles) for other in others)]
+        supplied = {name: node for each in designs for name, node in each.supplied.items()}
+        if spec.time is not None or supplied:
+            from fitline.api.timing import in_time, with_time
+
+            design = with_time(design, columns, spec)
+            source = in_time(source, pool, design, supplied, hold=not others)
         unnamed = is_array(data) or not source.named or spec.names is not None
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
         arrays = tuple(beside) if target is None else (*beside, "y")
@@ -77,7 +87,8 @@ def with_design(dataset: Dataset, design: Design) -> Dataset:
 def rebound(dataset: Dataset, formula: str) -> Design:
     """Another formula on the same columns. Read its rows by way of `with_design`."""
     roles, source = {role: getattr(dataset.design, role) for role in ROLES}, dataset.rows_for(dataset.call.command)
-    return learned(dataset.pool, source, bind(formula, tuple(source.columns), **roles))
+    design = bind(formula, tuple(source.columns), **roles)
+    return learned(dataset.pool, source, replace(design, time=dataset.design.time, units=dataset.design.units))
 
 
 def _is_formula(given: Any) -> bool:

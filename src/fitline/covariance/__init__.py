@@ -16,6 +16,7 @@ from fitline.spec import Spec
 # Each file's name, and when it is the one.
 KINDS: dict[str, Callable[[Spec], object]] = {
     "cluster": lambda spec: spec.cluster is not None,
+    "hac": lambda spec: spec.errors == "hac",
     "robust": lambda spec: spec.errors in ("hc0", "hc1", "hc2", "hc3"),
 }
 

@@ -50,6 +50,8 @@ class Design:
     absorbed: tuple[Term, ...] = ()  # fixed effects, whose factors are all labels
     endogenous: tuple[Term, ...] = ()  # the last of `terms`, for which the instruments stand in
     instruments: tuple[Term, ...] = ()
+    time: str | None = None  # the column that orders the rows
+    units: tuple[str, ...] = ()  # those that tell one series from another
 
     def __hash__(self) -> int:
         return hash((self.target.code, len(self.terms)))  # hashing every term would show in a small fit's time
@@ -111,7 +113,8 @@ class Design:
     @cached_property
     def request(self) -> Request:
         """The columns that a fit needs."""
-        return Request(_distinct(*self.inputs, self.weighting), _distinct(*self.features.labels, self.cluster))
+        labels = _distinct(*self.features.labels, self.cluster, *self.units)
+        return Request(_distinct(*self.inputs, self.weighting, self.time), labels)
 
     @cached_property
     def products(self) -> tuple[Product, ...]:

@@ -71,7 +71,7 @@ def gaps_in(names: Sequence[str], batch: Batch, rows: Array) -> Array:
 
 
 def row_weights(design: Design, batch: Batch) -> Array | None:
-    """Each row's weight, or None if all are 1. It is NaN where a gap in a label or a weight of 0 drops the row."""
+    """Each row's weight, or None if all are 1. NaN where a gap in a label or time, or a weight of 0, drops the row."""
     weights = None
     if design.weighting and design.weighting in batch.numbers:  # new rows need not have weights
         weights = np.asarray(batch.numbers[design.weighting], dtype=float)
@@ -85,6 +85,8 @@ def row_weights(design: Design, batch: Batch) -> Array | None:
             )
         if lowest == 0:
             weights = np.where(weights == 0, np.nan, weights)
+    if design.time and design.time in batch.numbers and np.isnan(batch.numbers[design.time].sum()):
+        weights = np.where(np.isnan(batch.numbers[design.time]), np.nan, 1.0 if weights is None else weights)
     for codes, _ in batch.labels.values():
         if codes.min(initial=0) < 0:
             weights = np.where(codes < 0, np.nan, 1.0 if weights is None else weights)

@@ -37,6 +37,8 @@ def figures_of(model: Estimate) -> dict[str, Any]:
     if model.has_errors:
         figures |= {"groups": [test._asdict() for test in group_tests(model)], "level": model.level}
         figures |= {"errors": model.sandwich.kind if model.sandwich else "classical", "digits": model.solution.digits}
+    if model.timeline:
+        figures |= model.timeline.facts()
     if model.sandwich:
         figures |= model.sandwich.facts
     if cv := model.cv:

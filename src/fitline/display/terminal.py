@@ -33,6 +33,8 @@ def details(model: Estimate) -> list[Paragraph]:
     quality = _quality(model) if model.method.least_squares else []
     if model.sandwich:
         quality.append(Line(f"Standard errors are {model.sandwich.about}."))
+    if model.timeline:
+        quality += map(Line, model.timeline.sentences())
     return [[printed_terms(model)], _groups(model), quality, *model.method.notes(model), notes, _unseen(model)]
 
 

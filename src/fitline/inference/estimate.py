@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from fitline.sources.base import Batch
 from fitline.summary.folds import Folds
 from fitline.summary.record import Summary
 from fitline.words import Paragraph
+
+if TYPE_CHECKING:
+    from fitline.series.timeline import Timeline
 
 T = TypeVar("T")
 
@@ -97,6 +100,7 @@ class Estimate:
     level: float = 0.95
     sandwich: Sandwich | None = None
     cv: CrossValidation | None = None
+    timeline: Timeline | None = None
 
     def details(self, kind: type[T]) -> T | None:
         """The method's record of this kind, for a figure or a check that is about that method."""

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.doubled import Array
+from fitline.series.order import Layout, Places, joined, sorting
 
 CHUNK_CELLS = 1 << 16  # so that a chunk and its running sums stay in the processor's cache
 
@@ -75,6 +76,36 @@ def stretch_of(rows: Rows, add_up: Callable[[Rows, int], Array], reach: int, int
         open_ended = rows.chosen(np.r_[: starts[1], starts[-2] : starts[-1]])
     edges = open_ended.ends(reach, reach)
     return Stretch(add_up, reach, interleaved, add_up(rows, reach) - add_up(edges, reach), edges)
+
+
+@dataclass(frozen=True, eq=False)
+class Unsorted:
+    """Rows that come in no order are all kept, and sorted when the last has come."""
+
+    add_up: Callable[[Rows, int], Array]
+    reach: int
+    pieces: tuple[tuple[Array, Places], ...]  # values, and their rows' places
+
+    def __add__(self, later: Unsorted) -> Unsorted:
+        return Unsorted(self.add_up, self.reach, self.pieces + later.pieces)
+
+    def total(self) -> Array:
+        values, places = zip(*self.pieces, strict=True)
+        whole = joined(places)
+        order = sorting(whole)
+        return self.add_up(Rows(np.hstack(values)[:, order], whole.chosen(order).series), self.reach)
+
+
+def neighbours(
+    add_up: Callable[[Rows, int], Array], reach: int, layout: Layout, values: Array, places: Places
+) -> Stretch | Unsorted:
+    """A sum over these rows, to which the rows that follow them in the file can be added.
+
+    The sums here are the same backward as forward, so a file may have its newest rows first.
+    """
+    if layout == "shuffled":
+        return Unsorted(add_up, reach, ((values, places),))
+    return stretch_of(gathered(values, places.series), add_up, reach, layout == "interleaved")
 
 
 def newey_west(rows: Rows, lags: int) -> Array:

@@ -38,9 +38,16 @@ class Step:
         """How many steps each time is from the origin: a whole number, or nearly, if the time keeps to the step."""
         return (self._ticks(as_days(times, self.writing)) - self.origin) / self.size
 
-    def after(self, time: float, count: int) -> Array:
-        """The `count` times that follow this one."""
-        periods = np.rint(self.places(np.array([time]))) + np.arange(1, count + 1)
+    def is_between_all(self, times: Array) -> bool:
+        """A quick test that each of these rising times is one step after the last. It may miss that they are."""
+        if self.scale not in ("number", "days") or self.writing not in ("number", "date"):
+            return False
+        intervals = np.diff(times)
+        return bool(self.size * 0.999 < intervals.min() and intervals.max() < self.size * 1.001)
+
+    def moved(self, times: Array, steps: Array | int) -> Array:
+        """The times that are so many steps later."""
+        periods = np.rint(self.places(np.asarray(times, float))) + steps
         return _as_written(self._days(self.origin + periods * self.size), self.writing)
 
     def _ticks(self, days: Array) -> Array:

@@ -20,6 +20,7 @@ from fitline.formula.terms import Term, factor_of
 from fitline.inference.estimate import Method
 from fitline.inference.records import CrossValidation, Profile, Sandwich
 from fitline.methods import method_module
+from fitline.series import timeline
 from fitline.shapes import (
     ARRAY,
     FLAG,
@@ -61,6 +62,8 @@ DESIGN = record(
     absorbed=optional(tuple_of(TERM)),
     endogenous=optional(tuple_of(TERM)),
     instruments=optional(tuple_of(TERM)),
+    time=optional(maybe(TEXT)),
+    units=optional(tuple_of(TEXT)),
 )
 LABEL_COLUMN = record(
     partial(Column, kind="label"),
@@ -135,6 +138,7 @@ MODEL = record(
     level=NUMBER,
     sandwich=maybe(SANDWICH),
     cv=maybe(CV),
+    timeline=optional(maybe(timeline.SAVED)),
     reading=map_of(TEXT),
     choices=CHOICES,
     positions=tuple_of(TEXT),
