@@ -6,9 +6,10 @@ A condition has three values, as in SQL: it holds, it fails, or a gap leaves it 
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from fitline.formula.terms import MAX_TERMS
 from fitline.formula.tree import Call, Name, Node, Number, Operation, Text, as_labels, is_condition, shown
 from fitline.sources.base import Batch, Labels, clean_name
 from fitline.sources.cells.grammar import spell
+from fitline.sources.cells.variants import case_matters, plain_word, without_decimals
 
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # Each with its opposite. Beside a gap neither is true.
@@ -136,19 +138,36 @@ class Evaluator:
         return value if np.ndim(value) else float(value)
 
     def compared_labels(self, sign: str, operands: Sequence[Node]) -> Truth:
-        """Labels are compared by their places in sorted order."""
+        """Each distinct label is judged once, unless two columns meet."""
         columns = {node: self.labels(inside) for node in operands if (inside := as_labels(node))}
         texts = {node: clean_name(node.value) for node in operands if isinstance(node, Text)}
-        every = sorted({*texts.values(), *(name for column in columns.values() for name in column.names)})
+        described = (self.batch.column(shown(node)) for node in columns)
+        exact = sign in ORDERINGS or any(column.spelling == "exact" for column in described)
+        key: Callable[[str], str] = str if exact else label_key
+        if len(columns) == 1 and sign not in ORDERINGS and (operands[0] in columns or sign in ("==", "!=")):
+            ((codes, names),) = columns.values()
+            found = _among(names, set(map(key, texts.values())), key)
+            equal = Truth(np.append(found, False).take(codes), np.append(~found, False).take(codes))  # a gap is -1
+            return equal if sign in ("==", "in") else equal.denied()
+        keys = {node: list(map(key, column.names)) for node, column in columns.items()}
+        every = sorted({*map(key, texts.values()), *chain.from_iterable(keys.values())})
         place = {name: float(place) for place, name in enumerate(every)}
-        sides: dict[Node, Any] = {node: place[text] for node, text in texts.items()}
+        sides: dict[Node, Any] = {node: place[key(text)] for node, text in texts.items()}
         for node, column in columns.items():
-            places = np.array([*(place[name] for name in column.names), np.nan])  # the last is for a gap's code, -1
-            sides[node] = places if len(columns) == 1 else places[column.codes]
-        truth = _compared(sign, [sides[node] for node in operands])
-        if len(columns) > 1:
-            return truth
-        return Truth(truth.holds.take(column.codes), truth.fails.take(column.codes))  # each label was judged once
+            sides[node] = np.array([*(place[name] for name in keys[node]), np.nan])[column.codes]
+        return _compared(sign, [sides[node] for node in operands])
+
+
+def label_key(label: str) -> str:
+    """The same for the spellings that a fit takes as one label: `south` and `South`, `1` and `1.0`."""
+    return without_decimals(label if case_matters([[label, label.lower()]]) else plain_word(label))
+
+
+def _among(names: Sequence[str], wanted: Collection[str], key: Callable[[str], str]) -> Array:
+    """Of a million identifiers, only those that start like a wanted label are worth a closer look."""
+    starts = tuple(label.lower() for label in wanted) if len(wanted) <= 100 else ""
+    near = (name.lower().startswith(starts) or not name.isascii() for name in names)
+    return np.array([close and key(name) in wanted for name, close in zip(names, near, strict=True)], bool)
 
 
 def _compared(sign: str, sides: Sequence[Any]) -> Truth:
