@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from fitline.design.bind import bind_expression
 from fitline.design.derived import request_of
 from fitline.design.evaluator import Evaluator, Truth
 from fitline.formula.derive import supplied_in
-from fitline.formula.tree import Name, Node, Operation, Text, as_labels, nodes_in, shown
-from fitline.sources.base import Batch, Column, Request, clean_name
+from fitline.formula.tree import Name, Node, Operation, Text, as_labels, nodes_in
+from fitline.sources.base import Batch, Column, Request
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,14 @@ class Condition:
         with np.errstate(all="ignore"):
             return Truth(*(np.broadcast_to(mask, batch.rows) for mask in Evaluator(batch).truth(self.node)))
 
-    def named_labels(self) -> Iterator[tuple[str, str, int]]:
-        """Each label that it matches a column against: the column, the label, and its place in the text."""
+    def named_labels(self) -> Iterator[Condition]:
+        """Each match of a column against a label, as `column == label` or `column != label`."""
         for node in nodes_in(self.node):
             if isinstance(node, Operation) and node.operators[0] in ("==", "!=", "in", "not in"):
-                for column in map(as_labels, node.operands):
-                    if isinstance(column, Name):
-                        texts = (operand for operand in node.operands if isinstance(operand, Text))
-                        yield from ((shown(column), clean_name(text.value), text.at) for text in texts)
+                sign = "==" if node.operators[0] in ("==", "in") else "!="
+                columns = [operand for operand in node.operands if isinstance(as_labels(operand), Name)]
+                labels = [operand for operand in node.operands if isinstance(operand, Text)]
+                yield from (Condition(self.text, Operation((sign,), pair)) for pair in product(columns, labels))
 
 
 def bind_condition(text: str, columns: Sequence[Column]) -> Condition:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fitline.doubled import Array
+from fitline.sources.base import NOTHING_LEFT_OUT, LeftOut
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
@@ -24,11 +25,12 @@ class Profile:
     means: Array  # of each column but the intercept, then of the target
     squares: Array  # their sums of squares about those means
     ranges: dict[str, tuple[float, float]]
+    left_out: LeftOut = NOTHING_LEFT_OUT
 
 
 def profile_of(summary: Summary, gram: Gram) -> Profile:
     counts = (summary.rows, summary.dropped, dict(summary.gaps), gram.observations, gram.weight, summary.log_weight)
-    return Profile(*counts, gram.means, gram.squares, summary.ranges)
+    return Profile(*counts, gram.means, gram.squares, summary.ranges, summary.left_out)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ class Joined:
         own, extra = (Request(among(request.numbers, side), among(request.labels, side)) for side in (False, True))
         partition = next(self.extra.partitions(extra._replace(cells=1 << 62)), None)
         whole = partition.read() if partition else self.extra.preview(extra)
-        return request._replace(numbers=own.numbers, labels=own.labels), whole
+        return request._replace(numbers=own.numbers, labels=own.labels, hopeless=None), whole
 
     def _mismatch(self) -> FitlineError:
         names = " and ".join(column.name for column in self.extra.columns)

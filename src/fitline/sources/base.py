@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -110,11 +111,40 @@ class Request(NamedTuple):
     cells: int = 1 << 20  # about how many cells a partition of in-memory data should hold
     threads: int = 0  # how many of this process's will read the partitions: 0 when workers elsewhere do
     uncoded: tuple[str, ...] = ()  # labels that the caller codes itself, so their `names` may repeat, which is quicker
+    forgiving: bool = False  # a cell that is no number becomes a gap, and is listed in the batch's `faults`
+    # Whether no row is wanted from a stretch whose columns have these lowest and highest values, as two rows.
+    hopeless: Callable[[Batch], bool] | None = None
 
 
 class Labels(NamedTuple):
     codes: NDArray[Any]  # for each row an index into names, or -1 for a gap
     names: Sequence[str]  # distinct, trimmed and normalised; in any order, and some may be unused. Many are `Names`
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The rows that `--where` did not keep."""
+
+    conditions: tuple[str, ...] = ("",)  # one for each table that was added; "" where all its rows were wanted
+    excluded: int = 0
+    unknown: int = 0  # dropped, since a gap left the condition unknown
+    gaps: Mapping[str, int] = field(default_factory=dict)  # how many of those each column is to blame for
+
+    def __add__(self, other: LeftOut) -> LeftOut:
+        if self is other is NOTHING_LEFT_OUT:
+            return self
+        conditions = tuple(dict.fromkeys(self.conditions + other.conditions))
+        gaps = dict(Counter(self.gaps) + Counter(other.gaps))
+        return LeftOut(conditions, self.excluded + other.excluded, self.unknown + other.unknown, gaps)
+
+    @property
+    def where(self) -> str | None:
+        if self.conditions == ("",):
+            return None
+        return "; and also ".join(condition or "every row of other data" for condition in self.conditions)
+
+
+NOTHING_LEFT_OUT = LeftOut()
 
 
 class Batch(NamedTuple):
@@ -130,6 +160,8 @@ class Batch(NamedTuple):
     where: Callable[[int], str]  # a row's true place, for a message: "houses.csv, line 14"; may be slow
     carried: pa.Table | None = None
     described: Mapping[str, Column] = {}  # of the labels
+    left_out: LeftOut = NOTHING_LEFT_OUT
+    faults: Sequence[tuple[NDArray[Any], Callable[[int], Any]]] = ()  # rows, and what raises the error for one of them
 
     def column(self, name: str) -> Column:
         """How the labels of this name are spelled and ordered."""

@@ -55,6 +55,8 @@ class Plan(NamedTuple):
     threads: int = 0
     strip: Sequence[str] = ()
     ledger: Ledger | None = None  # for the lines that are passed over
+    forgiving: bool = False
+    hopeless: Callable[[Mapping[int, Values]], bool] | None = None  # of some columns' lowest and highest values
 
     @property
     def positions(self) -> list[int]:
@@ -102,6 +104,8 @@ class Raw(NamedTuple):
     place: Place
     encoding: str | None = None  # of cells that are bytes; None if the top of the file did not show it
     point: bool = True  # whether `1.234` is a fraction unless the data says otherwise
+    excluded: int = 0  # rows of its span that were not read, since none was wanted
+    faults: list[Any] | None = None  # for a forgiving plan, this gathers the cells that are no numbers
 
 
 class Piece(NamedTuple):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.errors import FitlineError
+from fitline.errors import CellError, FitlineError
 from fitline.sources.base import Batch, Choices, Kind, Partition, ReadOptions, Request, Resume
 from fitline.sources.cells.convert import to_batch
 from fitline.sources.cells.forms import with_forms
@@ -18,7 +18,7 @@ from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, declared, described,
 from fitline.sources.cells.values import Coded, distinct, unwrap
 from fitline.sources.choices import choices_of, declared_types, given_names, names_of
 from fitline.sources.passed import Ledger, Passed
-from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, in_sequence
+from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, Values, in_sequence, rows_at
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
 _PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file
@@ -40,6 +40,14 @@ class _Converted(NamedTuple):
 
 def _converted(pieces: Callable[[], Iterator[Any]]) -> Iterator[Partition]:
     return (_Converted(piece, piece.share) for piece in pieces())
+
+
+def _hopeless(test: Callable[[Batch], bool], plan: Plan, ends: Mapping[int, Values]) -> bool:
+    known = plan.mapped(lambda field: field if field.position in ends else None)
+    try:
+        return test(to_batch(Raw(ends, rows_at("", 0, 2)), known))
+    except CellError:
+        return False  # reading the rows says where the cell is
 
 
 class Table:
@@ -85,7 +93,7 @@ class Table:
         numbers, labels = (tuple(map(self._field, names)) for names in (request.numbers, request.labels))
         labels = tuple(field._replace(uncoded=field.name in request.uncoded) for field in labels)
         carry = tuple(self._fields.values()) if request.carry else ()
-        return Plan(
+        plan = Plan(
             numbers,
             labels,
             carry,
@@ -94,7 +102,12 @@ class Table:
             request.threads,
             self._options.strip,
             self._ledger,
+            request.forgiving,
         )
+        # What --missing makes a gap may lie anywhere in a range, and such a row is dropped instead of excluded.
+        if request.hopeless and not plan.missing:
+            return plan._replace(hopeless=partial(_hopeless, request.hopeless, Plan(numbers, labels, strip=plan.strip)))
+        return plan
 
     def _field(self, name: str) -> Field:
         positions = self._positions.get(name)

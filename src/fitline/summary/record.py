@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -15,7 +15,7 @@ from fitline.design.mismatch import merge_refusal
 from fitline.doubled import Array, Doubled, added, exact_sum
 from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
-from fitline.sources.base import Choices
+from fitline.sources.base import NOTHING_LEFT_OUT, Choices, LeftOut
 from fitline.sources.cells.identity import Tally
 from fitline.summary.gram import Gram, recentred
 from fitline.summary.sample import Sample
@@ -45,6 +45,7 @@ class Summary:
     gap_like: Mapping[str, Tally] = field(default_factory=dict)  # for clusters and the like, just labels such as NA
     exact: frozenset[int] = frozenset()  # which of the inputs are large whole numbers, and so carry no rounding
     choices: Choices = field(default=Choices())  # how the rows were read
+    left_out: LeftOut = NOTHING_LEFT_OUT  # its unknown rows are among the dropped too
 
     @property
     def rows(self) -> int:
@@ -62,6 +63,13 @@ class Summary:
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The lowest and highest value of each column of numbers."""
         return dict(zip(self.design.inputs, zip(self.low.tolist(), self.high.tolist(), strict=True), strict=False))
+
+    def without(self, left_out: LeftOut) -> Summary:
+        """With the rows counted that a condition took out before these were summed."""
+        if left_out is NOTHING_LEFT_OUT:
+            return self
+        gaps = dict(Counter(self.gaps) + Counter(left_out.gaps))
+        return replace(self, dropped=self.dropped + left_out.unknown, gaps=gaps, left_out=left_out)
 
     def __radd__(self, zero: int) -> Summary:
         return self if zero == 0 else NotImplemented  # so that sum() works
@@ -95,6 +103,7 @@ class Summary:
             _together(self.gap_like, other.gap_like),
             self.exact & other.exact if self.rows and other.rows else self.exact | other.exact,
             self.choices.followed_by(other.choices),
+            self.left_out + other.left_out,
         )
 
     def _about(self, shift: Array) -> Doubled:

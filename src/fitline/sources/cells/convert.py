@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fitline.sources.base import Batch
+from fitline.sources.base import NOTHING_LEFT_OUT, Batch, LeftOut
 from fitline.sources.cells.grammar import spell
 from fitline.sources.cells.labels import to_labels
 from fitline.sources.cells.numbers import to_numbers
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 def to_batch(raw: Raw, plan: Plan) -> Batch:
     place = raw.place
+    if plan.forgiving:
+        raw = raw._replace(faults=[])
     numbers = {field.name: to_numbers(raw, field, plan) for field in plan.numbers}
     labels = {field.name: to_labels(raw, field, plan) for field in plan.labels}
     described = {field.name: field.column for field in plan.labels}
@@ -34,6 +36,8 @@ def to_batch(raw: Raw, plan: Plan) -> Batch:
         place.where,
         carried,
         described,
+        LeftOut(excluded=raw.excluded) if raw.excluded else NOTHING_LEFT_OUT,
+        raw.faults or (),
     )
 
 

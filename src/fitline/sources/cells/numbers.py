@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -125,8 +126,19 @@ def _from_cells(coded: Coded, rows: NDArray[Any] | None, raw: Raw, field: Field,
             else:
                 bad.append(number)
     if bad and len(at := np.flatnonzero(np.isin(coded.codes, bad))):
-        refuse(coded.cells[coded.codes[at[0]]], at[0] if rows is None else rows[at[0]], raw, field)
+        faulty = at if rows is None else rows[at]
+        refuse_row = partial(
+            _refuse_among, Coded(coded.codes[at], coded.cells), faulty, raw._replace(columns={}), field
+        )
+        if raw.faults is None:
+            refuse_row(faulty[0])
+        else:
+            raw.faults.append((faulty, refuse_row))
     return values[coded.codes]
+
+
+def _refuse_among(coded: Coded, rows: NDArray[Any], raw: Raw, field: Field, row: int) -> None:
+    refuse(coded.cells[coded.codes[np.argmax(rows == row)]], row, raw, field)
 
 
 def refuse(cell: Any, row: int, raw: Raw, field: Field) -> NoReturn:

@@ -14,7 +14,8 @@ from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import File
 from fitline.sources.cells.arrow import column_of, data_columns
-from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, rows_at
+from fitline.sources.formats.row_groups import passed_over, unwanted_groups
+from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, held, rows_at
 
 PARTITION_ROWS = 100_000  # smaller row groups are read together
 # A row group cannot be entered midway, so one with more cells than this is read in sequence and handed out in parts.
@@ -98,14 +99,18 @@ def _groups(file: File, plan: Plan) -> Iterator[Piece]:
     total, width = sum(sizes), max(1, len(plan.positions))
     enough = max(1, min(PARTITION_ROWS, LARGEST_GROUP // (2 * width)))
     largest = LARGEST_GROUP if plan.threads else LARGEST_FOR_A_WORKER
+    unwanted = unwanted_groups(footer, plan)
     start, first, rows = 0, 0, 0
     for group, size in enumerate(sizes):
         rows += size
-        if rows and (rows >= enough or group == len(sizes) - 1):
+        ends_a_run = group == len(sizes) - 1 or unwanted[group + 1] != unwanted[group]
+        if ends_a_run or (rows >= enough and not unwanted[group]):
             groups = range(first, group + 1)
-            if rows * width > largest or file.spooled:
+            if unwanted[group]:
+                yield held(passed_over(footer, file.name, start, rows, plan), rows / max(total, 1), plan)
+            elif rows * width > largest or (rows and file.spooled):
                 yield from _stream(file, groups, start, total, enough, plan)
-            else:
+            elif rows:
                 yield Piece(partial(_load, file, groups, start, rows, plan.positions), rows / total, plan)
             start, first, rows = start + rows, group + 1, 0
 

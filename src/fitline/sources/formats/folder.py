@@ -15,7 +15,7 @@ from fitline.sources.bytestream import File, changed
 from fitline.sources.cells.values import Coded
 from fitline.sources.formats.known import open_file
 from fitline.sources.formats.listing import Keys, find
-from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader
+from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, rows_at
 
 _FILE_BITS = 44  # a position is the file's number, then the place in the file
 
@@ -46,6 +46,9 @@ class _Member(NamedTuple):
         columns |= {i: Coded(np.zeros(raw.place.rows, np.int32), [text]) for i, text in self.constants.items()}
         position = raw.place.position + (self.number << _FILE_BITS)
         return raw._replace(columns=columns, place=raw.place._replace(position=position))
+
+    def hopeless(self, test: Callable[[Mapping[int, Any]], bool], ends: Mapping[int, Any]) -> bool:
+        return test(self.adopt(Raw(ends, rows_at("", 0, 2))).columns)
 
     def wrap(self, pieces: Iterator[Piece], plan: Plan) -> Iterator[Piece]:
         return (Piece(partial(self.load, piece.load), piece.share * self.share, plan) for piece in pieces)
@@ -120,7 +123,14 @@ def _pieces(
             if reader.choices.get("separator") != first.choices.get("separator"):
                 adapted = plan.mapped(partial(_unsettled, folder.options))
         member = _member(folder, number, own, plan)
-        inner = rest() if rest and number == start else pieces(adapted.mapped(partial(_moved, own)))
+        in_file = adapted.mapped(partial(_moved, own))
+        if plan.hopeless:
+            in_file = in_file._replace(hopeless=partial(member.hopeless, plan.hopeless))
+            if member.hopeless(plan.hopeless, {}) and not plan.carry and first.head.place.unit == "line":
+                # Its keys rule it out, so its rows are only counted, and every cell of theirs is a gap.
+                member = member._replace(own={}, constants=dict.fromkeys(plan.positions, "") | dict(member.constants))
+                in_file = in_file.mapped(lambda _: None)
+        inner = rest() if rest and number == start else pieces(in_file)
         yield from member.wrap(inner, adapted)
 
 
