@@ -119,8 +119,9 @@ SECTIONS = {
         Option("target", "COL", "peek", "The column that --plot draws the others against.", needs="plot"),
         Option("theta", "A,B", "cost", "The parameters, the intercept first. Zeros by default."),
         Option("pair", "A,B", "cost", "The two parameters to draw, when there are more.", needs="plot"),
-        Option("learning_rate", "A", "descend", "The step is A times the gradient. By default a safe one is chosen.",
-               _number("a number above 0", lambda x: x > 0)),
+        Option("gradient", None, "cost", "Also give the gradient of J."),
+        Option("learning_rate", "A", "descend", "The step is A times the gradient; A,B,C compares rates. By default a "
+               "safe one is chosen.", _several(_number("a number above 0", lambda x: x > 0))),
         Option("steps", "N", "descend", "How many steps. By default, until it converges.", _whole(0, MAX_STEPS)),
         Option("start", "A,B", "descend", "The first parameters, in the data's units. Zeros by default."),
         Option("standardize", None, "descend", "Descend on columns with mean 0 and spread 1."),

@@ -56,7 +56,9 @@ def test_the_verdict_and_the_challenges_follow_the_sliders(open_lab):
     slide(page, fits, degree=10, rows=11)
     assert page.inner_text("#fit-verdict") == "Overfit."
     assert done(page, "#fit-guide") == [True, False, False, False]
-    for place, slider in [(2, "penalty"), (3, "rows"), (1, "degree")]:
+    for place, slider in enumerate(["degree", "penalty", "rows"], 1):
+        page.reload()  # since a way to one goal may pass through another
+        page.click("#open-overfitting")
         challenge = page.locator("#fit-guide li").nth(place)
         goal = number(re.search(r"below (.*)\.", challenge.inner_text())[1])
         challenge.get_by_role("button").click()

@@ -1,4 +1,5 @@
 import json
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ from pytest import approx
 from rational import B, exact_fit
 
 import fitline
+from fitline.solve.cost import cost_function_of
+from fitline.solve.descent import GradientDescent
+from fitline.solve.leaps import stretches_of
 
 WIDE = {"x": np.array(B["x"]) * 1000, "y": np.array(B["y"]) * 1e5}
 
@@ -130,3 +134,36 @@ def test_batches_are_seeded_and_come_near_the_minimum(batch):
 def test_a_wrong_call_is_explained(options, message):
     with pytest.raises(fitline.FitlineError, match=message):
         fitline.descend(B, **options)
+
+
+@pytest.mark.parametrize(("rate", "momentum"), [(0.16, 0), (1e-9, 0), (0.3, 0.9), (0.001, 0.999)])
+def test_leaps_land_where_the_steps_do(rate, momentum):
+    descent = GradientDescent(cost_function_of(fitline.summarize(B).gram), rate, momentum)
+    walked = np.array(list(islice(descent.walk(np.zeros(2)), 2500)))
+    assert np.vstack(list(stretches_of(descent, np.zeros(2), 2500))) == approx(walked, rel=1e-9, abs=1e-9 * rate)
+
+
+def test_theta_is_on_the_scale_that_was_descended(reference, command):
+    run = command("descend", reference / "course/house_dataset2.csv", "--standardize", "--save", "m.json", "--json")
+    theta = approx([340412.65957, 109447.79647, -6578.35485], abs=1e-3)
+    assert json.loads(run.stdout)["descent"]["theta"] == theta
+    assert fitline.load("m.json").descent.theta == theta
+
+
+def test_several_rates_give_one_table_and_one_figure(command, tmp_path):
+    (tmp_path / "b.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(*B.values(), strict=True)))
+    call = ("descend", "b.csv", "--learning-rate", "0.001,0.15,1", "--steps", "900")
+    runs = json.loads(command(*call, "--json").stdout)["runs"]
+    assert [run["outcome"] for run in runs] == ["stopped", "converged", "diverged"]
+    assert runs[0]["descent"]["history"] == fitline.descend(B, learning_rate=0.001, steps=900).descent.history.tolist()
+    assert "1 of the 3 rates converged" in command(*call, "--plot", "rates.svg").stdout
+    assert "rate 0.15: converged" in (tmp_path / "rates.svg").read_text()
+    assert "--save and several" in command(*call, "--save", "m.json").stderr
+
+
+@pytest.mark.parametrize("rate", [0.2, 1e300])
+def test_a_diverged_run_is_drawn_and_not_saved(rate, tmp_path):
+    with pytest.raises(fitline.Diverged, match=r"drawn in .*run\.svg"):
+        fitline.descend(B, learning_rate=rate, plot=tmp_path / "run.svg", save=tmp_path / "m.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["run.svg"]
+    assert "diverged" in (tmp_path / "run.svg").read_text()

@@ -9,40 +9,60 @@ from fitline.api.model import Model, model_of
 from fitline.api.opening import opened, warn_of_losses
 from fitline.api.outputs import outputs
 from fitline.arguments import split
-from fitline.display.plain import heading_of
-from fitline.errors import Diverged
-from fitline.inference.estimate import Estimate, Fitted
-from fitline.inference.records import profile_of
-from fitline.inference.textbook import cost_function, given_point
+from fitline.display.runs import Runs, run_dict
+from fitline.errors import Diverged, UsageError
+from fitline.inference.textbook import problem_of
 from fitline.methods import fit_by_method
+from fitline.methods.descent import fit_each_rate
 from fitline.methods.least_squares import LeastSquares
-from fitline.spec import WRITTEN, Spec, spec_of, with_options
+from fitline.spec import WRITTEN, spec_of, with_options
 
 
 @with_options
-def cost(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> float:
-    """J at `theta` (zeros by default): the sum of squared errors over twice the number of rows."""
+def cost(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any:
+    """J at `theta` (zeros by default): the sum of squared errors over twice the number of rows.
+
+    With `gradient=True` it gives the pair (J, gradient).
+    """
     spec = spec_of("cost", options)
     with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, plot=spec.plot) as files:
-        summary, bowl = cost_function(dataset)
-        point = given_point(bowl, spec.theta, "--theta")
+        problem = problem_of(dataset, spec)
+        function, theta = problem.cost, problem.point(spec.theta, "--theta")
         if spec.plot:
-            exact = Estimate(bowl.gram.encoding, bowl.exact, profile_of(summary, bowl.gram), LeastSquares())
-            files.plot("cost", model_of(dataset, Fitted(exact, summary)), point, split(spec.pair))
-    warn_of_losses(summary.dropped, summary.gaps, dataset.design)
-    return bowl.gram.cost(point)
+            lowest = model_of(dataset, problem.fitted(function.exact, LeastSquares()))
+            files.plot("cost", lowest, theta, split(spec.pair), regularize=function.regularize)
+    warn_of_losses(problem.summary.dropped, problem.summary.gaps, dataset.design)
+    # From the sums themselves, which hold more digits than the function that descent uses.
+    gram = function.gram
+    value = gram.cost(theta) + function.penalty_at(theta)
+    return (value, gram.gradient(theta) + function.penalties * theta / gram.observations) if spec.gradient else value
 
 
 @with_options
-def descend(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Model:
-    """Gradient descent, whose run is the model's `.descent`. It raises `Diverged` if the cost runs away.
+def descend(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any:
+    """Gradient descent, as a model whose `.descent` is the run. It raises `Diverged` if the cost runs away.
 
     With `learning_rate` and `steps` it is the textbook's iteration. With neither, it chooses its own and converges.
     With `batch`, each step sees that many rows, for `steps` steps or `epochs` passes over the data.
+    Several rates give a table of runs, in which one that diverges is no error.
     """
-    model = _searched(data, formula, spec_of("descend", options), y)
+    spec = spec_of("descend", options)
+    several = len(spec.learning_rate or ()) > 1
+    if several and (spec.save or spec.report):
+        flag = "--save" if spec.save else "--report"
+        raise UsageError(f"{flag} and several values of --learning-rate cannot go together: it is for one model.")
+    with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
+        models = [model_of(dataset, fitted) for fitted in fit_each_rate(dataset, spec)]
+        model = models[0]
+        diverged = not several and model.solution.outcome == "diverged"
+        if several or diverged:
+            files.plot("descents", models)
+        else:
+            files.model(model)
+    if diverged:
+        raise _diverged(model, spec.plot)
     warn_of_losses(model.profile.dropped, model.profile.gaps, model.design)
-    return model
+    return Runs(models) if several else model
 
 
 @with_options
@@ -55,28 +75,22 @@ def grid(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Mo
 
     spec = spec_of("grid", options)
     ranges = tuple(axis.spelled() for axis in axes_of(spec) if axis.step)  # as a finding's command can repeat them
-    model = _searched(data, formula, replace(spec, given={**spec.given, "ranges": ranges}), y)
+    spec = replace(spec, given={**spec.given, "ranges": ranges})
+    with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
+        model = model_of(dataset, fit_by_method(dataset, spec))
+        files.model(model)
     warn_of_losses(model.profile.dropped, model.profile.gaps, model.design)
     return model
 
 
-def _searched(data: Any, formula: Any, spec: Spec, y: Any) -> Model:
-    with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
-        model = model_of(dataset, fit_by_method(dataset, spec))
-        if model.solution.outcome == "diverged":
-            raise _diverged(model)
-        files.model(model)
-    return model
-
-
-def _diverged(model: Model) -> Diverged:
+def _diverged(model: Model, plot: Any) -> Diverged:
     run, call = model.descent, model.call
     assert run is not None and call is not None
+    drawn = f" The run is drawn in {plot}." if plot else ""
     error = Diverged(
         f"Descent diverged: at a learning rate of {run.learning_rate:g} each step overshoots the minimum by more than "
-        f"the last.\nIt is stable below {run.stable_below:.3g}. Lower the rate, or let fitline choose one.\n"
+        f"the last.\nIt is stable below {run.stable_below:.3g}. Lower the rate, or let fitline choose one.{drawn}\n"
         f"Try: {call.changed(learning_rate=None, steps=None, momentum=None)}"
     )
-    error.descent = run
-    error.result = heading_of(model) | {"terms": [], "cost": None, **model.method.facts(model), "findings": []}
+    error.descent, error.result = run, run_dict(model)
     return error

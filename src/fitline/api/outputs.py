@@ -23,12 +23,12 @@ class Outputs:
         """Call `writer` with a scratch path, if the option was given."""
         return writer(self._staged.enter_context(replacing(self._paths[option]))) if option in self._paths else None
 
-    def plot(self, figure: str, *arguments: Any) -> None:
+    def plot(self, figure: str, *arguments: Any, **options: Any) -> None:
         """`figure` names a function of `fitline.plots`."""
         if "plot" in self._paths:
             from fitline.display import figures
 
-            self.write("plot", lambda path: figures.save_figure(getattr(figures, figure)(*arguments), path))
+            self.write("plot", lambda path: figures.save_figure(getattr(figures, figure)(*arguments, **options), path))
 
     def model(self, model: Result) -> None:
         if "save" in self._paths:

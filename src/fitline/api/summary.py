@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fitline.display.shown import Shown, columns_of, rows_in_words
 from fitline.doubled import Array
 from fitline.files import PathLike, write_text
+from fitline.solve.cost import cost_function_of
+from fitline.solve.ridge import with_ridge
+from fitline.spec import spec_of
 from fitline.summary import record
+from fitline.summary.gram import Gram
 from fitline.words import Line, Paragraph, Table, defined, figure
 
 
@@ -24,18 +29,19 @@ class Summary(Shown, record.Summary):
     def __add__(self, other: record.Summary) -> Summary:
         return Summary.of(super().__add__(other)) if isinstance(other, record.Summary) else NotImplemented
 
-    def cost(self, theta: ArrayLike) -> Any:
+    def cost(self, theta: ArrayLike, regularize: float = 0.0) -> Any:
         """J(theta): half the mean squared error, without touching the rows. Many rows of parameters give an array."""
-        points = self.gram.parameters(theta, many=True)
-        if points.ndim == 1:
-            return self.gram.cost(points)
-        from fitline.solve.bowl import bowl_of
+        gram = self._regularized(regularize)
+        points = gram.parameters(theta, many=True)
+        return gram.cost(points) if points.ndim == 1 else cost_function_of(gram).at(points)
 
-        return bowl_of(self.gram).cost(points)
-
-    def gradient(self, theta: ArrayLike) -> Array:
+    def gradient(self, theta: ArrayLike, regularize: float = 0.0) -> Array:
         """The derivative of J by each parameter."""
-        return self.gram.gradient(self.gram.parameters(theta))
+        return self._regularized(regularize).gradient(self.gram.parameters(theta))
+
+    def _regularized(self, given: float) -> Gram:
+        strength = spec_of("cost", {"regularize": given}).regularize
+        return with_ridge(self.gram, np.full(len(self.gram.means) - 1, strength)) if strength else self.gram
 
     def save(self, path: PathLike) -> None:
         """Write the sums as JSON. The sample of rows is left out."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding
-from fitline.solve.descent import Descent
+from fitline.solve.history import Descent
 from fitline.words import counted, percentage, rough
 
 TUNING = ("learning_rate", "steps", "momentum", "standardize", "batch", "epochs", "seed")
@@ -30,8 +30,11 @@ def check(evidence: Evidence) -> Finding | None:
         )
     else:
         why = f"The cost is {rough(fit.cost)}, and can fall to {rough(run.exact_cost)}."
-    tuned = any(call.options.get(name) is not None for name in TUNING)
-    untuned = call.changed(None, None if tuned else "fit", start=None, **dict.fromkeys(TUNING))
+    # With a penalty, --standardize says which slopes are penalised, so it is part of the problem.
+    tuning = [name for name in TUNING if not (run.regularize and name == "standardize")]
+    untuned = call.changed(start=None, **dict.fromkeys(tuning))
+    if all(call.options.get(name) is None for name in tuning):
+        untuned = untuned.changed(command="fit", standardize=None, regularize=None, ridge=run.regularize or None)
     return Finding(
         "not-converged",
         f"Descent stopped after {counted(run.steps, 'step')}, short of the minimum: {fit.encoding.names[worst]} is "

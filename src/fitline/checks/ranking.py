@@ -16,8 +16,8 @@ from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.checks.rows_dropped import share_dropped
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.inference.estimate import Estimate
-from fitline.solve.descent import Descent
 from fitline.solve.grid import Grid
+from fitline.solve.history import Descent
 
 MANY_DROPPED = 0.1  # of the rows: from here on, that is told ahead of the faults in the rest
 

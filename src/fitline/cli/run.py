@@ -50,10 +50,10 @@ def run(command: str, given: dict[str, Any]) -> None:
             print(json.dumps(error.result, allow_nan=False))
         raise
 
-    if as_json:
-        print(json.dumps({"cost": result} if command == "cost" else result.to_dict(), allow_nan=False))
-    elif command == "cost":
-        _say([[Line(f"J = {result!r}", "strong")]], sys.stdout)
+    if command == "cost":
+        _print_cost(result, as_json)
+    elif as_json:
+        print(json.dumps(result.to_dict(), allow_nan=False))
     elif command == "export":
         _print_export(result, options)
     elif command == "predict":
@@ -63,6 +63,15 @@ def run(command: str, given: dict[str, Any]) -> None:
     if written:
         sys.stdout.flush()
         _say([[Line(f"Wrote {', '.join(written)}.", "quiet", wrap=False)]], sys.stderr)
+
+
+def _print_cost(result: Any, as_json: bool) -> None:
+    facts = {"cost": result[0], "gradient": result[1].tolist()} if isinstance(result, tuple) else {"cost": result}
+    if as_json:
+        print(json.dumps(facts, allow_nan=False))
+    else:
+        gradient = [Line(f"gradient = {facts['gradient']}")] if "gradient" in facts else []
+        _say([[Line(f"J = {facts['cost']!r}", "strong"), *gradient]], sys.stdout)
 
 
 def _print_notes(predictions: Any) -> None:

@@ -59,6 +59,11 @@ class Method:
         """The degrees of freedom that it uses beyond its coefficients."""
         return 0
 
+    @property
+    def penalty_cost(self) -> float:
+        """What its cost J has beyond half the mean squared error."""
+        return 0.0
+
     def sigma(self, estimate: Estimate) -> float:
         """The classical covariance is the square of this, times the bread."""
         spare = estimate.df_resid
@@ -148,7 +153,7 @@ class Estimate:
 
     @property
     def cost(self) -> float:
-        return self.solution.squared_error / (2 * self.profile.observations)
+        return self.solution.squared_error / (2 * self.profile.observations) + self.method.penalty_cost
 
     @property
     def df_resid(self) -> float:

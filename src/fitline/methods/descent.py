@@ -12,12 +12,14 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.inference.estimate import Estimate, Fitted, Method
-from fitline.inference.records import profile_of
-from fitline.inference.textbook import cost_function, given_point
+from fitline.inference.textbook import Problem, penalty_note, problem_of
 from fitline.options import MAX_STEPS
 from fitline.scan.dataset import Dataset
-from fitline.shapes import ARRAY, NUMBER, WHOLE, maybe, one_of, record, through
-from fitline.solve.descent import PATIENCE, Descent, descend, settle
+from fitline.scan.numbered import numbered
+from fitline.shapes import ARRAY, NUMBER, WHOLE, maybe, one_of, optional, record, through
+from fitline.solve.history import PATIENCE, Descent, run_of
+from fitline.solve.settings import settled
+from fitline.solve.solution import solution_at
 from fitline.spec import Spec
 from fitline.words import Line, Paragraph, counted, defined, figure, how_far
 
@@ -29,6 +31,7 @@ SCALINGS = {"none": "", "standardized": " on standardised columns", "whitened": 
 @dataclass(frozen=True, eq=False)
 class Descended(Method):
     descent: Descent
+    penalty_cost: float = 0.0
 
     @property
     def title(self) -> str:
@@ -49,11 +52,13 @@ class Descended(Method):
             Line(f"Learning rate {rate}; stable below {run.stable_below:.3g}."),
             Line(f"Cost J went from {start} to {end}; the least is {least}."),
         ]
-        return [lines]
+        slopes = "standardised slopes" if run.scaling == "standardized" else "slopes"
+        return [lines + penalty_note(run.regularize, self.penalty_cost, slopes)]
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:
         run = self.descent
         told = {name: value for name, value in vars(run).items() if name not in ("exact_coef", "path")}
+        told["theta"] = None if run.theta is None else run.theta.tolist()
         return {"descent": told | {"distance": defined(run.distance), "history": run.history.tolist()}}
 
     def panels(self, has_sums: bool) -> list[str]:
@@ -80,27 +85,44 @@ RUN = record(
     distance=NUMBER,
     history=ARRAY,
     path=ARRAY,
+    theta=optional(maybe(ARRAY)),
+    regularize=optional(NUMBER),
 )
-SAVED = record(Descended, descent=through(RUN, _shortened, lambda run: run))
+SAVED = record(Descended, descent=through(RUN, _shortened, lambda run: run), penalty_cost=optional(NUMBER))
 
 
 def fit(dataset: Dataset, spec: Spec) -> Fitted:
-    summary, bowl = cost_function(dataset)
-    first, rate, standardize = given_point(bowl, spec.start, "--start"), spec.learning_rate, bool(spec.standardize)
-    if spec.batch is None:
-        solution, run = descend(settle(bowl, rate, spec.momentum, standardize), first, spec.steps)
-    else:
-        from fitline.solve.minibatch import descend_in_batches, longest_row
+    return fit_each_rate(dataset, spec)[0]
 
-        dataset.rows_for("--batch")
-        read = partial(dataset.map, "--batch", request=dataset.design.request._replace(cells=1 << 19))
-        size = min(spec.batch, summary.rows)
-        settings = settle(bowl, rate, spec.momentum or 0.0, standardize)
-        assert summary.sample is not None
-        longest = longest_row(settings.bowl, summary.sample.batch)
-        count = _updates(math.ceil(summary.rows / size), spec.epochs) if spec.steps is None else spec.steps
-        solution, run = descend_in_batches(settings, first, count, size, spec.seed or 0, rate is None, longest, read)
-    return Fitted(Estimate(bowl.gram.encoding, solution, profile_of(summary, bowl.gram), Descended(run)), summary)
+
+def fit_each_rate(dataset: Dataset, spec: Spec) -> list[Fitted]:
+    """One run for each learning rate, all from one summary."""
+    problem = problem_of(dataset, spec)
+    return [_fitted(problem, _run(dataset, spec, problem, rate)) for rate in spec.learning_rate or [None]]
+
+
+def _run(dataset: Dataset, spec: Spec, problem: Problem, rate: float | None) -> Descent:
+    start, standardize = problem.point(spec.start, "--start"), bool(spec.standardize)
+    if spec.batch is None:
+        descent = settled(problem.cost, rate, spec.momentum, standardize)
+        return run_of(descent, start, spec.steps)
+    from fitline.solve.minibatch import Batches, run_in_batches
+
+    # Each partition's shuffle is seeded by the number of its first row.
+    dataset = replace(dataset, data=numbered(dataset.rows_for("--batch"), dataset.pool))
+    summary = problem.summary
+    assert summary.sample is not None
+    read = partial(dataset.map, "--batch", request=dataset.design.request._replace(cells=1 << 19))
+    batches = Batches(min(spec.batch, summary.rows), spec.seed or 0, read, summary.sample.batch)
+    steps = _updates(math.ceil(summary.rows / batches.size), spec.epochs) if spec.steps is None else spec.steps
+    descent = settled(problem.cost, rate, spec.momentum or 0.0, standardize)
+    return run_in_batches(descent, batches, start, steps, tune=rate is None)
+
+
+@np.errstate(all="ignore")  # a run that diverged may have overflowed
+def _fitted(problem: Problem, run: Descent) -> Fitted:
+    cost, coef = problem.cost, run.path[-1].copy()
+    return problem.fitted(solution_at(cost.gram, coef, run.outcome), Descended(run, cost.penalty_at(coef)))
 
 
 def _updates(each_epoch: int, epochs: int | None) -> int:

@@ -12,11 +12,10 @@ from fitline.design.bind import name_matcher
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.inference.estimate import Estimate, Fitted, Method
-from fitline.inference.records import profile_of
-from fitline.inference.textbook import cost_function
+from fitline.inference.textbook import penalty_note, problem_of
 from fitline.scan.dataset import Dataset
-from fitline.shapes import ARRAY, NUMBER, TEXT, WHOLE, list_of, record
-from fitline.solve.bowl import Bowl
+from fitline.shapes import ARRAY, NUMBER, TEXT, WHOLE, list_of, optional, record
+from fitline.solve.cost import CostFunction
 from fitline.solve.grid import Axis, Grid, axis_over, search
 from fitline.spec import Spec
 from fitline.words import Line, Paragraph, counted, figure, how_far
@@ -25,6 +24,7 @@ from fitline.words import Line, Paragraph, counted, figure, how_far
 @dataclass(frozen=True, eq=False)
 class Searched(Method):
     grid: Grid
+    penalty_cost: float = 0.0
     title = "grid search"
 
     def beside(self) -> dict[str, Array]:
@@ -37,7 +37,7 @@ class Searched(Method):
             Line(f"The lowest cost among {counted(grid.points, 'point')} is J = {figure(estimate.cost, 9)},"),
             Line(f"{above} the exact minimum, {figure(grid.exact_cost, 9)}."),
         ]
-        return [lines]
+        return [lines + penalty_note(grid.regularize, self.penalty_cost)]
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:
         exact = dict(zip(estimate.names, self.grid.exact_coef.tolist(), strict=True))
@@ -48,16 +48,23 @@ class Searched(Method):
 
 
 AXIS = record(Axis, name=TEXT, start=NUMBER, step=NUMBER, count=WHOLE)
-SAVED = record(
-    Searched,
-    grid=record(Grid, axes=list_of(AXIS), points=WHOLE, on_edge=list_of(TEXT), exact_coef=ARRAY, exact_cost=NUMBER),
+GRID = record(
+    Grid,
+    axes=list_of(AXIS),
+    points=WHOLE,
+    on_edge=list_of(TEXT),
+    exact_coef=ARRAY,
+    exact_cost=NUMBER,
+    regularize=optional(NUMBER),
 )
+SAVED = record(Searched, grid=GRID, penalty_cost=optional(NUMBER))
 
 
 def fit(dataset: Dataset, spec: Spec) -> Fitted:
-    summary, bowl = cost_function(dataset)
-    solution, grid = search(bowl, _in_term_order(axes_of(spec), bowl))
-    return Fitted(Estimate(bowl.gram.encoding, solution, profile_of(summary, bowl.gram), Searched(grid)), summary)
+    problem = problem_of(dataset, spec)
+    axes = [axis._replace(name="Intercept") if axis.name == problem.ones else axis for axis in axes_of(spec)]
+    solution, grid = search(problem.cost, _in_term_order(axes, problem.cost))
+    return problem.fitted(solution, Searched(grid, problem.cost.penalty_at(solution.coef)))
 
 
 def axes_of(spec: Spec) -> list[Axis]:
@@ -77,15 +84,15 @@ def _axis(name: str, span: Any) -> Axis:
     return axis_over(name, *(number("--range", part, "numbers") for part in parts))
 
 
-def _in_term_order(axes: Sequence[Axis], bowl: Bowl) -> list[Axis]:
-    names = bowl.gram.encoding.names
+def _in_term_order(axes: Sequence[Axis], cost: CostFunction) -> list[Axis]:
+    names = cost.gram.encoding.names
     match = name_matcher(names, "parameter")
     by_name: dict[str, Axis] = {}
     for axis in axes:
         if (name := match(axis.name)) in by_name:
             raise UsageError(f"{name} is given twice. Give each parameter one --range or one --fix.")
         by_name[name] = axis._replace(name=name)
-    for name, best in zip(names, bowl.exact.coef.tolist(), strict=True):
+    for name, best in zip(names, cost.exact.coef.tolist(), strict=True):
         if name not in by_name:
             reach = 10.0 ** math.ceil(math.log10(1.2 * abs(best) or 1))
             raise UsageError(

@@ -1,10 +1,16 @@
-"""Mini-batch and stochastic descent, where each step sees only a few rows. So this alone needs the rows again."""
+"""Mini-batch and stochastic descent: each step follows the gradient of only a few rows.
+
+Such a step is a noisy guess at the true one. An epoch is one pass over the rows, in a fresh random order. This alone
+of the descents needs the rows again.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -12,22 +18,88 @@ from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate
 from fitline.doubled import Array
+from fitline.errors import FitlineError
 from fitline.native.loop import Loop
-from fitline.solve.bowl import Bowl
-from fitline.solve.descent import Descent, Settings, follow, stable_below
-from fitline.solve.solution import Solution
+from fitline.solve.cost import CostFunction
+from fitline.solve.descent import GradientDescent
+from fitline.solve.history import Descent, watched
 from fitline.sources.base import Batch
 
-Pass = Callable[[Callable[[Batch], Array]], Iterable[Array]]
 STRETCH_CELLS = 1 << 16
 
 
-def scaled_rows(encoding: Encoding, origin: Array, to_local: Array, batch: Batch) -> Array:
+@dataclass(frozen=True)
+class Batches:
+    size: int
+    seed: int
+    read: Callable[[Callable[[Batch], Array]], Iterable[Array]]  # one pass: a function's result for each partition
+    sample: Batch  # some rows, with each column's extremes among them
+
+
+def run_in_batches(descent: GradientDescent, batches: Batches, start: Array, steps: int, tune: bool) -> Descent:
+    """With `tune`, the rate is lowered to a safe one, and decays as the run goes on so that the noise dies away."""
+    cost, limit, decay = descent.cost, _stable_below(descent, batches), 0.0
+    if tune:
+        descent = replace(descent, learning_rate=min(descent.learning_rate, limit / 4))
+        if batches.size < cost.gram.rows:
+            flattest = float(cost.curvatures[-1])
+            decay = descent.learning_rate * flattest / (2 * (1 - descent.momentum))
+    theta = cost.from_data(start)
+    run = watched(descent, theta, _stretches(descent, batches, theta, steps, decay), until_close=False)
+    return replace(run, batch=batches.size, stable_below=limit)
+
+
+def _stable_below(descent: GradientDescent, batches: Batches) -> float:
+    """A few rows' cost can curve more steeply than that of them all, by up to the longest row's squared length."""
+    rows = descent.cost.gram.rows
+    features = _scaler(descent.cost)(batches.sample)[:, :-1]
+    longest = float(np.einsum("ij,ij->i", features, features).max())
+    share_unseen = (rows - batches.size) / max(rows - 1, 1)
+    extra_curvature = longest / batches.size * share_unseen
+    return 1 / (1 / descent.stable_below + extra_curvature / (2 * (1 - descent.momentum)))
+
+
+def _stretches(descent: GradientDescent, batches: Batches, theta: Array, steps: int, decay: float) -> Iterator[Array]:
+    """The parameters after each step, a table at a time."""
+    cost, size = descent.cost, batches.size
+    rows = cost.gram.rows
+    penalty = np.zeros((0, 0))  # times theta, the penalty's own gradient
+    if cost.regularize:
+        penalty = np.ascontiguousarray((cost.to_data.T * cost.penalties / rows) @ cost.to_data)
+    state = np.array([theta, 0 * theta, 0 * theta])
+    rule = (descent.learning_rate, decay, descent.momentum, penalty)
+    tables, done = _epochs(cost, batches, rows_at_once=math.ceil(STRETCH_CELLS / len(theta)) * size), 0
+    while done < steps:
+        table, seen = next(tables)
+        path = np.empty((min(len(table) // size + 2, steps - done), len(theta)))
+        taken = take_steps(table, seen, rows, size, done, *rule, state, path)
+        done += taken
+        if taken:
+            yield path[:taken]
+
+
+def _epochs(cost: CostFunction, batches: Batches, rows_at_once: int) -> Iterator[tuple[Array, int]]:
+    """Tables of shuffled rows without end, each with the number of its epoch's rows that came before it."""
+    for epoch in count():
+        seen = 0
+        for partition in batches.read(partial(_shuffled, _scaler(cost), (batches.seed, epoch))):
+            for first in range(0, len(partition), rows_at_once):
+                yield partition[first : first + rows_at_once], seen + first
+            seen += len(partition)
+        if not seen:
+            raise FitlineError("The data lost its rows during the descent.\nRun it again on data that stays as it is.")
+
+
+def _scaler(cost: CostFunction) -> Callable[[Batch], Array]:
+    return partial(_scaled_rows, cost.gram.encoding, cost.exact.origin, cost.to_shifted)
+
+
+def _scaled_rows(encoding: Encoding, origin: Array, to_shifted: Array, batch: Batch) -> Array:
     """Each row's scaled columns, then its target. A gap gives NaN."""
     matrix = design_matrix(encoding, batch, origin)
-    rows = np.empty((batch.rows, to_local.shape[1] + 1))
+    rows = np.empty((batch.rows, to_shifted.shape[1] + 1))
     for chunk in matrix.chunks():
-        np.matmul(matrix.dense(chunk).T, to_local, out=rows[chunk, :-1])
+        np.matmul(matrix.dense(chunk).T, to_shifted, out=rows[chunk, :-1])
     rows[:, -1] = evaluate([(encoding.design.target,)], batch)[0]
     return rows
 
@@ -35,88 +107,54 @@ def scaled_rows(encoding: Encoding, origin: Array, to_local: Array, batch: Batch
 def _shuffled(scale: Callable[[Batch], Array], seed: tuple[int, int], batch: Batch) -> Array:
     """The complete rows, laid out in their new order, so that the steps read memory in sequence."""
     rows = scale(batch)
-    order = np.flatnonzero(np.isfinite(rows @ np.ones(rows.shape[1])))
+    row_totals = rows @ np.ones(rows.shape[1])
+    order = np.flatnonzero(np.isfinite(row_totals))
     np.random.default_rng([*seed, batch.position]).shuffle(order)
     return rows.take(order, axis=0)
 
 
-def longest_row(bowl: Bowl, sample: Batch) -> float:
-    """The largest squared length of a scaled row, in a sample that holds each column's extremes."""
-    features = scaled_rows(bowl.gram.encoding, bowl.exact.origin, bowl.to_local, sample)[:, :-1]
-    return float(np.einsum("ij,ij->i", features, features).max())
-
-
-def descend_in_batches(
-    settings: Settings, start: Array, steps: int, size: int, seed: int, chosen_rate: bool, longest: float, read: Pass
-) -> tuple[Solution, Descent]:
-    """`longest` is the largest squared length that a scaled row can have. A rate that we choose also decays."""
-    bowl, momentum = settings.bowl, settings.momentum
-    rows = bowl.gram.rows
-    # A few rows can curve more steeply than all of them do together.
-    extra = longest / size * max(rows - size, 0) / max(rows - 1, 1)
-    limit = 1 / (1 / stable_below(bowl, momentum) + extra / (2 * (1 - momentum)))
-    decay = 0.0
-    if chosen_rate:
-        settings = settings._replace(learning_rate=min(settings.learning_rate, limit / 4))
-        decay = settings.learning_rate * float(bowl.curvatures[-1]) / (2 * (1 - momentum)) if size < rows else 0.0
-    theta = bowl.from_data(start)
-    scale = partial(scaled_rows, bowl.gram.encoding, bowl.exact.origin, bowl.to_local)
-
-    def stretches() -> Iterator[Array]:
-        state = np.array([theta, 0 * theta, 0 * theta])  # parameters, velocity, and the batch's gradient so far
-        done, stride = 0, max(STRETCH_CELLS // len(theta), 1) * size
-        for epoch in range(math.ceil(steps / math.ceil(rows / size))):
-            seen = 0
-            for part in read(partial(_shuffled, scale, (seed, epoch))):
-                for first in range(0, len(part), stride):
-                    some = part[first : first + stride]
-                    path = np.empty((min(len(some) // size + 2, steps - done), len(theta)))
-                    given = (some, seen, rows, size, settings.learning_rate, decay, done, momentum, state, path)
-                    taken = take_steps(*given)
-                    done, seen = done + taken, seen + len(some)
-                    if taken:
-                        yield path[:taken]
-                    if done == steps:
-                        return
-
-    return follow(settings, theta, stretches(), limit, False, size)
-
-
 def _steps(
     table: Array,  # the features, then the target
-    seen: int,  # rows of this epoch before these, so that a batch can span partitions
+    seen: int,  # rows of this epoch before these, so that a batch can span tables
     rows: int,
     size: int,
+    done: int,  # steps before these
     learning_rate: float,
     decay: float,
-    done: int,
     momentum: float,
-    state: Array,
-    path: Array,
+    penalty: Array,
+    state: Array,  # the parameters, the last move, and the sum of error × row over the batch so far
+    path: Array,  # to be filled with the parameters after each step
 ) -> int:
-    theta, velocity, gradient = state[0], state[1], state[2]
-    taken, held = 0, seen % size
+    """The number of steps that these rows completed."""
+    theta, move, total = state[0], state[1], state[2]
+    taken, in_batch = 0, seen % size
     for row in range(len(table)):
-        residual = -table[row, -1]
+        error = -table[row, -1]
         for j in range(len(theta)):
-            residual += table[row, j] * theta[j]
+            error += table[row, j] * theta[j]
         for j in range(len(theta)):
-            gradient[j] += residual * table[row, j]
-        seen, held = seen + 1, held + 1
-        if held == size or seen == rows:
-            rate = learning_rate / ((1 + decay * (done + taken)) * held)
-            for j in range(len(theta)):
-                velocity[j] = momentum * velocity[j] - rate * gradient[j]
-                theta[j] += velocity[j]
-                path[taken, j], gradient[j] = theta[j], 0.0
-            taken, held = taken + 1, 0
-            if taken == len(path):
-                break
+            total[j] += error * table[row, j]
+        seen, in_batch = seen + 1, in_batch + 1
+        if in_batch < size and seen < rows:
+            continue
+        for j in range(len(penalty)):
+            for k in range(len(penalty)):
+                total[j] += in_batch * penalty[j, k] * theta[k]
+        rate_per_row = learning_rate / ((1 + decay * (done + taken)) * in_batch)
+        for j in range(len(theta)):
+            move[j] = momentum * move[j] - rate_per_row * total[j]
+            theta[j] += move[j]
+            path[taken, j], total[j] = theta[j], 0.0
+        taken, in_batch = taken + 1, 0
+        if taken == len(path):
+            break
     return taken
 
 
 def _example() -> tuple[object, ...]:
-    return np.sin(np.arange(21.0)).reshape(7, 3), 0, 7, 2, 0.1, 0.01, 0, 0.5, np.zeros((3, 2)), np.zeros((4, 2))
+    table = np.sin(np.arange(21.0)).reshape(7, 3)
+    return table, 0, 7, 2, 0, 0.1, 0.01, 0.5, np.eye(2), np.zeros((3, 2)), np.zeros((4, 2))
 
 
 # Each step needs the one before, so the plain path is the same loop, run as Python.

@@ -5,6 +5,7 @@ Nothing here uses pyplot or leaves a setting changed.
 
 from fitline.display.figures.columns import peek, scatter
 from fitline.display.figures.costs import contours, learning_curve, surface
+from fitline.display.figures.descents import descents
 from fitline.display.figures.diagnostics import influence, qq, residuals
 from fitline.display.figures.fits import effect, effects, line, predicted_against_actual
 from fitline.display.figures.terms import coefficients, compare, cross_validation, path
@@ -17,6 +18,7 @@ __all__ = [
     "contours",
     "cost",
     "cross_validation",
+    "descents",
     "effect",
     "effects",
     "influence",

@@ -30,7 +30,7 @@ from fitline.display.figures.theme import (
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.result import Result
-from fitline.solve.descent import Descent
+from fitline.solve.history import Descent
 from fitline.words import counted, figure
 
 SHADES = LinearSegmentedColormap.from_list("cost", ["#f7fbfe", "#bcd9ee", "#5b9fce"])  # the lower, the lighter
@@ -95,7 +95,7 @@ def _values(plane: Plane) -> list[Array]:
 def _rings(axes: Axes, plane: Plane) -> dict[str, Any]:
     # A square mesh would break a narrow valley into islands. This one lies along the valley and is finest at its floor.
     size = plane.window[1] - plane.window[0]
-    directions = np.linalg.svd(np.vstack([plane.slopes * size, np.zeros(2)]), full_matrices=False)[2]
+    directions = np.linalg.svd(np.vstack([plane.root * size, np.zeros(2)]), full_matrices=False)[2]
     steps = 1.5 * np.sinh(np.linspace(-6, 6, 181)) / np.sinh(6)
     mesh = plane.minimum + np.stack(np.meshgrid(steps, steps), axis=-1) @ directions * size
     top = float(plane.excess(np.stack(np.meshgrid(*plane.window.T), axis=-1)).max())
@@ -131,7 +131,7 @@ def draw_surface(plane: Plane, axes: Axes3D | None) -> Figure:
     axes.plot_surface(mesh[..., 0], mesh[..., 1], plane.cost(mesh), cmap=SHADES, edgecolor=DATA, lw=0.2, alpha=0.9)
     _marked(axes, plane, with_cost=True)
     # Look along the valley, so that neither wall stands in front of the floor.
-    axes.view_init(27, -50 if plane.slopes[:, 0] @ plane.slopes[:, 1] >= 0 else -130)
+    axes.view_init(27, -50 if plane.root[:, 0] @ plane.root[:, 1] >= 0 else -130)
     axes.set_box_aspect((1, 1, 0.75), zoom=0.92)
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), (*plane.names, "cost J"), strict=True):
         axis.set_label_text(literal(name, 28))
@@ -147,17 +147,23 @@ def learning_curve(model: Result | Descent, axes: Axes | None = None) -> Figure:
     run = model if isinstance(model, Descent) else model.details(Descent)
     if run is None or len(run.history) < run.steps:
         raise NothingToDraw("This model holds no history of a descent.\nRun fitline descend on the data.")
-    costs = np.append(run.start_cost, run.history)
-    spaced = (space(1, len(costs), CURVE_POINTS) for space in (np.linspace, np.geomspace))
-    steps = np.union1d(*(np.rint(places).astype(int) - 1 for places in spaced))
+    steps, costs = costs_by_step(run)
     axes = panel(axes)
     keys = {
         f"descent, to {short_number(costs[-1], 5)}": axes.plot(
-            steps, costs[steps], color=MODEL, marker="." * (len(steps) < 60)
+            steps, costs, color=MODEL, marker="." * (len(steps) < 60)
         )[0],
         f"minimum, {short_number(run.exact_cost, 5)}": axes.axhline(run.exact_cost, color=INK, ls="--", lw=1),
     }
     axes.locator_params("x", integer=True, nbins=6)
-    logarithmic_if_wide(axes, "y", np.append(costs[steps], run.exact_cost or costs.min()), 5)
+    logarithmic_if_wide(axes, "y", np.append(costs, run.exact_cost or costs.min()), 5)
     title = f"{run.outcome.capitalize()} after {counted(run.steps, 'step')} at rate {figure(run.learning_rate, 3)}"
     return finished(axes, title, "step", "cost J", keys)
+
+
+def costs_by_step(run: Descent) -> tuple[Array, Array]:
+    """Enough of a run to draw: many of its early steps, and some of them all."""
+    costs = np.append(run.start_cost, run.history)
+    spaced = (space(1, len(costs), CURVE_POINTS) for space in (np.linspace, np.geomspace))
+    steps = np.union1d(*(np.rint(places).astype(int) - 1 for places in spaced))
+    return steps, costs[steps]

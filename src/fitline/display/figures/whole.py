@@ -52,9 +52,10 @@ def cost(
     theta: ArrayLike | None = None,
     pair: Sequence[str] | None = None,
     axes: Axes | Sequence[Axes] | None = None,
+    regularize: float = 0.0,
 ) -> Figure:
     """The surface beside its contours, or the parabola of a lone parameter. `pair` names two of many parameters."""
-    plane = plane_of(fit, theta, pair)
+    plane = plane_of(fit, theta, pair, regularize)
     if len(plane.names) == 1:
         return _in_a_row([partial(draw_map, plane)], axes)
     if axes is None:
