@@ -8,7 +8,7 @@ from functools import cached_property
 
 from fitline.call import Call
 from fitline.checks import check_fit
-from fitline.checks.finding import Evidence, Finding
+from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.inference.estimate import Estimate
 from fitline.sources.base import Choices
 from fitline.summary.gram import Gram
@@ -22,14 +22,23 @@ class Result(Estimate):
     choices: Choices = field(default_factory=Choices)  # the same, to settle what new rows leave open
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
-    saved_findings: tuple[Finding, ...] = ()
+    saved_verdict: Verdict = field(default_factory=Verdict)
 
     @cached_property
+    def verdict(self) -> Verdict:
+        if self.first_pass is None or self.call is None:
+            return self.saved_verdict
+        return check_fit(Evidence(self, self.first_pass, self.call))
+
+    @property
     def findings(self) -> list[Finding]:
         """What to know before trusting this fit, the most important first."""
-        if self.first_pass is None or self.call is None:
-            return list(self.saved_findings)
-        return check_fit(Evidence(self, self.first_pass, self.call))
+        return list(self.verdict.findings)
+
+    @property
+    def checked(self) -> list[str]:
+        """The codes of the checks that ran."""
+        return list(self.verdict.checked)
 
     @property
     def gram(self) -> Gram | None:

@@ -43,10 +43,12 @@ class Spec:
         return Spec(self.command, _without_nones(given), _without_nones(checked))
 
     def spelled(self) -> dict[str, Any]:
-        """The options that shape the result, as the command line takes them. A tuple is one given many times."""
+        """The options that shape or show the result, as a command takes them. A tuple is one given many times."""
         spelled = {}
         for name, value in self.given.items():
-            if name in (*WRITTEN, "threads") or (name == "scheduler" and not isinstance(value, str)):
+            if name in ("plot", "report"):
+                value = str(value)
+            elif name in (*WRITTEN, "threads") or (name == "scheduler" and not isinstance(value, str)):
                 continue
             if name in ("weights", "counts", "cluster") and not names_columns(value):
                 continue  # an array, which no command can spell

@@ -51,11 +51,13 @@ def test_the_page_is_offline_in_order_and_keeps_names_as_text(browser, awkward):
         assert page.locator("#residuals svg").count() == 4
 
 
-def test_the_command_on_the_page_gives_the_same_report(browser, awkward, command, tmp_path):
+def test_the_command_on_the_page_gives_the_same_report(browser, awkward, command):
     with visit(browser, awkward) as seen:
         _, *call = shlex.split(seen.page.inner_text("#command pre"))
-    assert command(*call, "--report", "again.html").exit_code == 0
-    assert (tmp_path / "again.html").read_text() == awkward.read_text()
+    before = awkward.read_text()
+    awkward.unlink()
+    assert command(*call).exit_code == 0
+    assert awkward.read_text() == before
 
 
 @pytest.mark.parametrize(("width", "media"), [(360, "screen"), (680, "print")])

@@ -28,7 +28,20 @@ from fitline.words import Paragraph
 BY_TERM = ("t", "p", "low", "high", "standardized", "vif")
 DETAILS = ("descent", "grid", "penalty")  # each is None unless that was the method
 # What `dir` lists, beside the figures and the methods below. The rest is the machinery that a model inherits.
-LISTED = ("formula", "names", "coef", "stderr", "cov", "cv", "findings", "gaps", "terms", "to_pandas", "to_polars")
+LISTED = (
+    "formula",
+    "names",
+    "coef",
+    "stderr",
+    "cov",
+    "cv",
+    "findings",
+    "checked",
+    "gaps",
+    "terms",
+    "to_pandas",
+    "to_polars",
+)
 
 # What other libraries call things.
 FOREIGN = {
@@ -123,7 +136,7 @@ class Model(Shown, Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the findings in place of the rows that they were worked out from."""
-        return self.parts() | {"first_pass": None, "saved_findings": tuple(self.findings)}
+        return self.parts() | {"first_pass": None, "saved_verdict": self.verdict}
 
 
 def model_of(dataset: Dataset, fitted: Fitted, **changes: Any) -> Model:

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from fitline.call import Call
-from fitline.checks.finding import Evidence, Finding
+from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.inference.estimate import Estimate
 from fitline.questions.predict import Doubt, DoubtKey
 
 
-def check_fit(evidence: Evidence) -> list[Finding]:
+def check_fit(evidence: Evidence) -> Verdict:
     from fitline.checks.ranking import verdict_on  # late: a fit whose findings are never read loads no check
 
-    return list(verdict_on(evidence).findings)
+    return verdict_on(evidence)
 
 
 def check_predictions(fit: Estimate, doubts: Mapping[DoubtKey, Doubt], call: Call | None) -> list[Finding]:

@@ -12,8 +12,8 @@ from fitline.words import defined
 
 
 def model_dict(model: Result) -> dict[str, Any]:
-    findings = [finding._asdict() for finding in model.findings]
-    return heading_of(model) | {"terms": term_dicts(model)} | figures_of(model) | {"findings": findings}
+    verdict = {"findings": [finding._asdict() for finding in model.findings], "checked": model.checked}
+    return heading_of(model) | {"terms": term_dicts(model)} | figures_of(model) | verdict
 
 
 def heading_of(model: Estimate) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fitline.checks.finding import Verdict
 from fitline.errors import FitlineError
 from fitline.files import PathLike
 from fitline.result import Result
@@ -66,8 +67,8 @@ def _text_of(path: PathLike) -> bytes:
 
 def _model(saved: dict[str, Any]) -> Result:
     parts = MODEL.read(saved)
-    names, findings = parts.pop("names"), parts.pop("findings")
-    model = Result(**parts, saved_findings=findings)
+    names, verdict = parts.pop("names"), Verdict(parts.pop("findings"), parts.pop("checked", ()))
+    model = Result(**parts, saved_verdict=verdict)
     solution, profile, size, rank = model.solution, model.profile, len(names), model.rank
     vectors = [solution.coef, solution.origin, solution.local, *(alias.relation for alias in solution.aliased)]
     require(

@@ -143,6 +143,7 @@ MODEL = record(
     choices=CHOICES,
     positions=tuple_of(TEXT),
     findings=tuple_of(FINDING),
+    checked=optional(tuple_of(TEXT)),
 )
 
 SUMMARY = record(
