@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from databases import mariadb, postgresql  # noqa: F401 (fixtures)
 from hypothesis import HealthCheck, settings
 
 from fitline.cli import application

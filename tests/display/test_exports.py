@@ -7,13 +7,15 @@ import shutil
 import sqlite3
 import subprocess
 import warnings
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import duckdb
 import numpy as np
 import openpyxl
+import psycopg
 import pyarrow as pa
+import pymysql
 import pytest
 
 import fitline
@@ -43,6 +45,16 @@ CASES = {
     "log1p": "log1p(y) ~ x",
     "sqrt": "sqrt(y) ~ x",
     "exp": "exp(y) ~ x",
+    "waves and scales": "y ~ sin(x) + cos(2 * n) + scale(k) + I(n^-1) + I(k^x)",
+    "splines": "y ~ spline(x, 5) + spline(log(n), knots=(1, 2), bounds=(0.5, 3)) + spline(k, 2):h",
+    "offsets": "log(y) ~ x + offset(log(n)) + offset(share)",
+    "conditions": "y ~ I(x >= 4) + I(n in (3, 5, 7)) + I(x > 2 and x != 5) + I(day < '2002-03-04') + I(not flag)",
+    "three values": "y ~ I(x > 4 or n < 20) + I(not (k > 4 and flag)) + I(missing(twice) or missing(g) or big > 1e9)",
+    "named labels": "y ~ I(g == 'north') + I(h != 'no') + I(odd not in ('it''s', '東京')) + I(C(year) == '2010')",
+    "two labels": "y ~ I(g == h or x > 5)",
+    "months": "y ~ month(day) + year(day) + weekday(moment) + I(month(day) in ('Jun', 'Jul')):x",
+    "hours": "y ~ hour(moment) + quarter(day) + C(year(day)) + I(hour(moment) >= 9):x",
+    "times as labels": "y ~ C(shift)",
 }
 
 
@@ -74,6 +86,7 @@ def columns():
         "day": any_of([date(1999, 12, 25) + timedelta(days=33 * step) for step in range(60)] + [date(2000, 2, 29)]),
         "moment": any_of([datetime(2024, 2, 27) + timedelta(seconds=7654 * step) for step in range(70)]),
         "quarter": any_of([date(2020, 1, 1), date(2020, 4, 1)]),
+        "shift": any_of([datetime(2020, 1, 1), datetime(2020, 1, 1, 7), datetime(2020, 7, 1, 23, 30)]),
     }
 
 
@@ -140,6 +153,122 @@ def test_sql_is_right_on_a_csv_file_that_sqlite_imported_as_text(cases, case):
     model, predicted = cases[case]
     as_text = {name: ["" if cell is None else str(cell) for cell in cells] for name, cells in new_rows().items()}
     assert_same(in_sqlite(fitline.export(model, "sql", original_scale=True), as_text, "TEXT"), predicted)
+
+
+def in_server(connection, quote, types, expression, table):
+    """On PostgreSQL or MariaDB, with each column of the type that suits its cells."""
+    kinds = {name: types[type(next(cell for cell in cells if cell is not None))] for name, cells in table.items()}
+    declared = ", ".join(f"{quote}{name.replace(quote, quote * 2)}{quote} {kind}" for name, kind in kinds.items())
+    with connection, connection.cursor() as cursor:
+        cursor.execute(f"CREATE TEMPORARY TABLE t (place INTEGER, {declared})")
+        rows = [(place, *row) for place, row in enumerate(zip(*table.values(), strict=True))]
+        cursor.executemany(f"INSERT INTO t VALUES (%s{', %s' * len(table)})", rows)
+        cursor.execute(f"SELECT {expression} FROM t ORDER BY place")
+        return [value for (value,) in cursor.fetchall()]
+
+
+TYPES = {float: "DOUBLE PRECISION", int: "INTEGER", str: "VARCHAR(50)", bool: "BOOLEAN", date: "DATE"}
+
+
+@pytest.fixture
+def in_postgresql(postgresql):
+    def run(expression, table, zone="UTC", moments="TIMESTAMP"):
+        connection = psycopg.connect(postgresql, options=f"-c timezone={zone}")
+        return in_server(connection, '"', TYPES | {datetime: moments}, expression, table)
+
+    return run
+
+
+@pytest.fixture
+def in_mariadb(mariadb):
+    types = TYPES | {datetime: "DATETIME", str: "VARCHAR(50) CHARACTER SET utf8mb4"}
+    return lambda expression, table: in_server(mariadb(), "`", types, expression, table)
+
+
+@EVERY_CASE
+@pytest.mark.parametrize("dialect", [None, "postgresql"])
+def test_sql_gives_the_predictions_in_postgresql(cases, case, dialect, in_postgresql):
+    model, predicted = cases[case]
+    assert_same(
+        in_postgresql(fitline.export(model, "sql", original_scale=True, dialect=dialect), new_rows()), predicted
+    )
+
+
+@EVERY_CASE
+def test_each_dialect_gives_the_predictions(cases, case, in_mariadb):
+    model, predicted = cases[case]
+    for dialect, run in {"mysql": in_mariadb, "sqlite": in_sqlite, "duckdb": in_duckdb}.items():
+        assert_same(run(fitline.export(model, "sql", original_scale=True, dialect=dialect), new_rows()), predicted)
+
+
+@pytest.mark.parametrize("case", ["plain", "labels only", "integers"])
+def test_sql_for_other_databases_is_an_error_in_mysql_that_names_the_dialect(cases, case, in_mariadb):
+    with pytest.raises(pymysql.ProgrammingError, match="--dialect mysql"):
+        in_mariadb(fitline.export(cases[case][0], "sql"), new_rows())
+
+
+def test_a_missing_column_is_an_error_in_the_dialect_of_sqlite(cases):
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        in_sqlite(fitline.export(cases["plain"][0], "sql", dialect="sqlite"), {"x": [1.0], "n": [1]})
+
+
+@pytest.mark.parametrize("zone", ["America/St_Johns", "Asia/Tokyo", "UTC"])
+@pytest.mark.parametrize("dialect", [None, "postgresql"])
+@pytest.mark.parametrize("case", ["dates", "hours", "times as labels"])
+def test_a_time_with_a_zone_is_the_same_moment_in_any_session(cases, case, dialect, zone, in_postgresql):
+    model, predicted = cases[case]
+    table = new_rows()
+    for name in ("moment", "shift"):
+        table[name] = [cell and cell.replace(tzinfo=UTC) for cell in table[name]]
+    assert_same(in_postgresql(fitline.export(model, "sql", dialect=dialect), table, zone, "TIMESTAMPTZ"), predicted)
+
+
+@pytest.mark.parametrize(
+    ("term", "x", "value"),
+    [
+        ("I(x^-1)", 0.0, None),
+        ("I(x^-0.5)", 0.0, None),
+        ("I(x^(1 / 3))", -8.0, None),
+        ("I(x^0.5)", -1.0, None),
+        ("sqrt(log(x))", 0.0, None),
+        ("sqrt(log(x))", 0.5, None),
+        ("log1p(x)", -1.0, None),
+        ("I(x^x)", -2.0, 0.25),
+        ("I(x^x)", 0.0, 1.0),
+        ("exp(x)", -800.0, 0.0),
+        ("exp(x)", 800.0, None),
+        ("I(2^x)", -2000.0, 0.0),
+        ("x^3", 1e-150, 0.0),
+        ("x^3", 1e150, None),
+        ("I(x^-2)", 1e200, 0.0),
+    ],
+)
+def test_no_function_ends_the_query(term, x, value, in_postgresql, in_mariadb):
+    model = fitline.fit(pa.table(columns()), f"y ~ {term}")
+    expected = None if value is None else pytest.approx(model.coef[0] + model.coef[1] * value, rel=1e-12)
+    for dialect, run in [(None, in_postgresql), (None, in_sqlite), (None, in_duckdb), ("mysql", in_mariadb)]:
+        assert run(fitline.export(model, "sql", dialect=dialect), {"x": [x]}) == [expected]
+
+
+def test_the_parts_of_a_date_hold_over_four_centuries():
+    days = [date(1800, 1, 1) + timedelta(days=step) for step in range(0, 150_000, 29)] + [date(2000, 2, 29)]
+    parts = [day.year + day.month / 13 + day.isoweekday() / 200 for day in days]
+    model = fitline.fit({"d": days, "y": parts}, "y ~ year(d) + month(d) + weekday(d)")
+    assert_same(in_duckdb(fitline.export(model, "sql"), {"d": days}), np.array(parts))
+
+
+def test_a_spelling_that_fitline_might_merge_is_unknown_in_a_condition(cases):
+    model, _ = cases["named labels"]
+    rows = {"g": ["North", "north."], "h": ["no"] * 2, "odd": ["a"] * 2, "year": [2010] * 2}
+    assert in_sqlite(fitline.export(model, "sql"), rows) == [None, None]
+
+
+@pytest.mark.parametrize("to", ["sql", "excel"])
+def test_what_cannot_be_exported_is_refused_by_name(to):
+    with pytest.raises(fitline.FitlineError, match="g < 'p' cannot be exported"):
+        fitline.export(fitline.fit(columns(), "y ~ I(g < 'p')"), to)
+    with pytest.raises(UsageError, match="--dialect"):
+        fitline.export(fitline.fit(B), to, dialect="oracle")
 
 
 @EITHER_DATABASE

@@ -51,7 +51,7 @@ def export(model: Model | PathLike, to: str, **options: Any) -> str:
     from fitline.display.exports import exported
 
     spec, to = spec_of("export", options), one_of("--to", to, ("sql", "excel", "markdown", "latex", "csv"))
-    text = exported(_model(model), to, bool(spec.original_scale))
+    text = exported(_model(model), to, bool(spec.original_scale), spec.dialect)
     with outputs(paths_in(model), out=spec.out) as files:
         files.write("out", lambda path: path.write_text(text + "\n", encoding="utf-8"))
     return text

@@ -14,15 +14,15 @@ from fitline.formula import calendar, spline
 from fitline.formula.spread import Spread
 from fitline.formula.tree import Call, Settings
 
-WHOLE = r"0*[1-9][0-9]{0,8}"
+WHOLE = r"0*[1-9][0-9]{0,99}"
 
 
 @dataclass(frozen=True)
 class Function:
     """`value` and `slope` take the argument's values, and the call's settings as keywords.
 
-    `sql` and `cell` are templates of the argument `{x}`. Where other functions can say the same, `same_as` does so for
-    both, as a formula in `x` and the settings. `domain` and `undo` are formulas in `x` too.
+    `sql` and `cell` are templates of the argument `{x}`; the SQL is NULL where there is no value. Where other functions
+    can say the same, `same_as` does so for both, as a formula in `x` and the settings.
     """
 
     value: Callable[..., Array] | None = None  # None for those that the formula's own rules deal with
@@ -30,9 +30,8 @@ class Function:
     sql: str | None = None
     cell: str | None = None
     same_as: str | None = None
-    domain: str | None = None  # where it has a value
     inverse: Callable[[Array], Array] | None = None
-    undo: str | None = None  # the inverse, for exports
+    undo: str | None = None  # the inverse as a formula in `x`, for exports
     usage: str = ""  # what to say when its options are wrong
     option: str | None = None  # the keyword of its second argument
     settings: Mapping[str, int | None] = field(default_factory=dict)  # each keyword, and how many numbers it takes
@@ -42,10 +41,6 @@ class Function:
     takes: Literal["number", "date"] = "number"
     labels: Mapping[int, str] | None = None  # as a term it is a label: each value's, in order
     earlier_rows: bool = False  # it needs other rows than its own, so a source in time order supplies it
-
-
-def _alike(name: str) -> dict[str, str]:
-    return {"sql": name + "({x})", "cell": name + "({x})"}
 
 
 def _logarithm(value: Callable[[Array], Array], base: float) -> Function:
@@ -58,6 +53,10 @@ def _logarithm(value: Callable[[Array], Array], base: float) -> Function:
     )
 
 
+def _date_part(part: calendar.Part) -> Function:
+    return Function(part.value, sql=part.sql, cell=part.cell, takes="date", labels=part.labels)
+
+
 def _mean_and_sd(call: Call, spread: Spread) -> Settings:
     return (("mean", (spread.mean,)), ("sd", (spread.sd,)))
 
@@ -67,22 +66,31 @@ def _scale_fault(call: Call) -> str | None:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "log": Function(np.log, np.reciprocal, **_alike("LN"), domain="x > 0", inverse=np.exp, undo="exp(x)"),
+    "log": Function(
+        np.log, np.reciprocal, "CASE WHEN {x} > 0 THEN LN({x}) END", "LN({x})", inverse=np.exp, undo="exp(x)"
+    ),
     "log2": _logarithm(np.log2, 2.0),
     "log10": _logarithm(np.log10, 10.0),
     "log1p": Function(np.log1p, lambda x: 1 / (1 + x), same_as="log(1 + x)", inverse=np.expm1, undo="exp(x) - 1"),
     "sqrt": Function(
         np.sqrt,
         lambda x: 0.5 / np.sqrt(x),
-        **_alike("SQRT"),
-        domain="x >= 0",
+        "CASE WHEN {x} >= 0 THEN SQRT({x}) END",
+        "SQRT({x})",
         inverse=lambda x: np.square(np.maximum(x, 0)),  # a root below 0 counts as 0
         undo="((x + abs(x)) / 2)^2",
     ),
-    "exp": Function(np.exp, np.exp, **_alike("EXP"), domain="x < 709.78", inverse=np.log, undo="log(x)"),
-    "abs": Function(np.abs, np.sign, **_alike("ABS")),
-    "sin": Function(np.sin, np.cos, **_alike("SIN")),
-    "cos": Function(np.cos, lambda x: -np.sin(x), **_alike("COS")),
+    "exp": Function(
+        np.exp,
+        np.exp,
+        "CASE WHEN {x} < -460 THEN 0 WHEN {x} < 709.78 THEN EXP({x}) END",  # PostgreSQL refuses to round to 0
+        "EXP({x})",
+        inverse=np.log,
+        undo="log(x)",
+    ),
+    "abs": Function(np.abs, np.sign, "ABS({x})", "ABS({x})"),
+    "sin": Function(np.sin, np.cos, "SIN({x})", "SIN({x})"),
+    "cos": Function(np.cos, lambda x: -np.sin(x), "COS({x})", "COS({x})"),
     "scale": Function(
         lambda x, mean, sd: (x - mean[0]) / sd[0],
         lambda x, mean, sd: np.full_like(x, 1 / sd[0]),
@@ -102,11 +110,11 @@ FUNCTIONS: dict[str, Function] = {
         fault=spline.fault,
         parts=spline.width,
     ),
-    "year": Function(calendar.year, cell="YEAR({x})", takes="date"),
-    "quarter": Function(calendar.quarter, cell="INT((MONTH({x})+2)/3)", takes="date", labels=calendar.QUARTERS),
-    "month": Function(calendar.month, cell="MONTH({x})", takes="date", labels=calendar.MONTHS),
-    "weekday": Function(calendar.weekday, cell="WEEKDAY({x},2)", takes="date", labels=calendar.WEEKDAYS),
-    "hour": Function(calendar.hour, cell="HOUR({x})", takes="date", labels=calendar.HOURS),
+    "year": _date_part(calendar.YEAR),
+    "quarter": _date_part(calendar.QUARTER),
+    "month": _date_part(calendar.MONTH),
+    "weekday": _date_part(calendar.WEEKDAY),
+    "hour": _date_part(calendar.HOUR),
     "lag": Function(usage="lag takes a whole number of steps, as in lag(x, 3).", option="steps", earlier_rows=True),
     "diff": Function(usage="diff takes a whole number of steps, as in diff(x, 12).", option="steps", earlier_rows=True),
     "I": Function(same_as="x"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fitline.arguments import one_of
+from fitline.display.exports.dialects import DIALECTS
 from fitline.display.exports.excel import cells_of, excel
 from fitline.display.exports.sql import sql
 from fitline.display.exports.tables import TABLES
@@ -11,22 +13,30 @@ from fitline.questions.predict import back_to_original
 from fitline.result import Result
 
 __all__ = ["cells_of", "export_note", "exported"]
-EXPRESSIONS = {"sql": sql, "excel": excel}
+EXPRESSIONS = ("sql", "excel")
 
 
-def exported(model: Result, to: str, original_scale: bool) -> str:
+def exported(model: Result, to: str, original_scale: bool, dialect: str | None = None) -> str:
+    if dialect is not None and to != "sql":
+        raise UsageError(f"--dialect names a database, so it goes with --to sql. Leave it out for {to}.")
     if to in TABLES:
         if original_scale:
             raise UsageError(f"--original-scale is for sql and excel, which predict. Leave it out for {to}.")
         return TABLES[to](model)
     if original_scale:
         back_to_original(model)  # refuses what cannot be undone
-    return EXPRESSIONS[to](model, original_scale)
+    if model.design.absorbed:
+        raise UsageError(
+            "Absorbed effects cannot be exported as an expression.\nUse fitline predict, or fit them as labels."
+        )
+    if to == "excel":
+        return excel(model, original_scale)
+    return sql(model, original_scale, None if dialect is None else one_of("--dialect", dialect, tuple(DIALECTS)))
 
 
 def export_note(model: Result, to: str, original_scale: bool) -> str | None:
     """What a person needs to know that the bare expression cannot say."""
-    notes, target = [], model.design.target
+    notes, target = [], model.design.outcome
     if to == "excel" and (cells := cells_of(model)):
         notes.append("; ".join(f"{cell} holds {name}" for name, cell in cells.items()) + ".")
     if to in EXPRESSIONS and not isinstance(target.node, Name):

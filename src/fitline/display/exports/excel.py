@@ -1,20 +1,31 @@
 """One cell formula for Excel and LibreOffice, which is #N/A where `predict` gives nothing.
 
 A spreadsheet counts a blank as 0 and finds "north" equal to "North", so cells are counted and labels matched by EXACT.
+A truth is 1, 0, or 0.5 if it is unknown, which makes `and` the least of its parts and `or` the greatest.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import groupby
 
-from fitline.display.exports.expression import Lookup, Writer, label_kind, number_kind
+from fitline.design.derived import needed_columns
+from fitline.display.exports.expression import (
+    key_of,
+    label_kind,
+    number_kind,
+    own_numbers,
+    prediction,
+    seconds_of,
+    spellings_of,
+    variants_of,
+)
+from fitline.display.exports.translate import Key, Lookup
 from fitline.errors import FitlineError
+from fitline.formula.functions import Function
 from fitline.inference.estimate import Estimate
-from fitline.questions.typical import feature_columns
 
 LONGEST_FORMULA, LONGEST_STRING = 8192, 255  # Excel's limits
 ROW = 2  # under a header
@@ -23,7 +34,7 @@ EPOCH = "DATE(1970,1,1)"  # a workbook may count its days from 1900 or from 1904
 
 def cells_of(fit: Estimate) -> dict[str, str]:
     """For each column that the formula reads, the cell that must hold it: A2, B2, ... in the formula's order."""
-    return {name: f"{_letters(place)}{ROW}" for place, name in enumerate(feature_columns(fit))}
+    return {name: f"{_letters(place)}{ROW}" for place, name in enumerate(needed_columns(fit.design))}
 
 
 def _letters(place: int) -> str:
@@ -32,6 +43,10 @@ def _letters(place: int) -> str:
 
 def _array(items: Iterable[str]) -> str:
     return "{" + ",".join(items) + "}"
+
+
+def _string(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _trimmed(label: str) -> str:
@@ -49,17 +64,66 @@ class Excel:
     def divisor(self, expression: str) -> str:
         return expression
 
-    def column(self, name: str) -> str:
-        return f"({self.cells[name]}-{EPOCH})" if number_kind(self.fit, name) == "date" else self.cells[name]
+    def column(self, name: str, guarded: bool) -> str:
+        cell, kind = self.cells[name], number_kind(self.fit, name)
+        value = f"({cell}-{EPOCH})" if kind == "date" else cell
+        return f"IF({self._is_number(name)},1*{value},NA())" if guarded else value
 
-    def lookup(self, names: Sequence[str], coefficients: Lookup) -> str:
+    def _is_number(self, name: str) -> str:
+        cell = self.cells[name]
+        return (
+            f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))" if number_kind(self.fit, name) == "flag" else f"ISNUMBER({cell})"
+        )
+
+    def called(self, function: Function, argument: str) -> str | None:
+        return function.cell and function.cell.format(x=argument)
+
+    def power(self, base: str, exponent: str | float) -> str:
+        return f"POWER({base},{exponent if isinstance(exponent, str) else self.literal(exponent)})"
+
+    def piecewise(self, value: str, edges: Sequence[str], bodies: Sequence[str]) -> str:
+        return f"CHOOSE(1+SUMPRODUCT(1*(1*{value}>={_array(edges)})),{','.join(bodies)})"
+
+    def compared(self, left: str, sign: str, right: str) -> str:
+        return f"IFERROR(1*(1*{left}{sign}1*{right}),0.5)"  # until it is multiplied, TRUE is above every number
+
+    def among(self, name: str, labels: Sequence[str]) -> str:
+        unknown = _array(map(_string, ["", *variants_of(labels)]))
+        otherwise = f"SUMPRODUCT(1*EXACT(LOWER(TRIM({self.cells[name]})),{unknown}))"
+        return f"IF(SUMPRODUCT(1*{self._matches(name, labels, labels)}),1,IF({otherwise},0.5,0))"
+
+    def same_label(self, name: str, other: str) -> str:
+        gaps = f"{self.lacks_label(name)}+{self.lacks_label(other)}"
+        return f"IF({gaps},0.5,1*EXACT(TRIM({self.cells[name]}),TRIM({self.cells[other]})))"
+
+    def lacks_label(self, name: str) -> str:
+        return f'(1*(TRIM({self.cells[name]})=""))'
+
+    def lacks(self, value: str) -> str:
+        return f"(1*ISERROR({value}))"
+
+    def joined(self, operator: str, truths: Sequence[str]) -> str:
+        if operator == "not":
+            return f"(1-{truths[0]})"
+        return f"{'MIN' if operator == 'and' else 'MAX'}({','.join(truths)})"
+
+    def as_number(self, truth: str) -> str:
+        return f"CHOOSE(1+2*{truth},0,NA(),1)"
+
+    def lookup(self, keys: Sequence[Key], coefficients: Lookup) -> str:
         used = {labels: value for labels, value in coefficients.items() if value}
-        matches = [self._matches(name, [labels[place] for labels in used]) for place, name in enumerate(names)]
+        matches = [self._holds(key, [labels[place] for labels in used]) for place, key in enumerate(keys)]
         return f"SUMPRODUCT({'*'.join(matches)}*{_array(map(self.literal, used.values()))})" if used else "0"
 
-    def _matches(self, name: str, labels: Sequence[str]) -> str:
-        """For each of these labels, whether the column's cell holds it."""
-        cell, every = self.cells[name], self.fit.encoding.levels[name]
+    def _holds(self, key: Key, labels: Sequence[str]) -> str:
+        if isinstance(key, str):
+            return self._matches(key, labels, *spellings_of(self.fit, key))
+        value, meanings = key
+        return f"({value}={_array(self.literal(meanings[label]) for label in labels)})"
+
+    def _matches(self, name: str, labels: Sequence[str], every: Collection[str], words: Sequence[str] = ()) -> str:
+        """For each of these labels, whether the column's cell holds it. `every` label tells what kind they are."""
+        cell = self.cells[name]
         match label_kind(every):
             case "flag":
                 spellings = (
@@ -68,8 +132,8 @@ class Excel:
                 )
                 return "(" + "+".join(f"EXACT(UPPER(TRIM({cell})),{spelled})" for spelled in spellings) + ")"
             case "date":
-                days = (str((date.fromisoformat(label) - date(1970, 1, 1)).days) for label in labels)
-                return f"(N({cell})-{EPOCH}={_array(days)})"
+                seconds = _array(self.literal(seconds_of(label)) for label in labels)
+                return f"(ROUND((N({cell})-{EPOCH})*86400,0)={seconds})"
             case "number" if not all(label.isdigit() for label in every):  # as text, these depend on the locale
                 return f"ISNUMBER({cell})*({cell}={_array(label.upper() for label in labels)})"
         if max(map(len, every)) > LONGEST_STRING:
@@ -78,27 +142,32 @@ class Excel:
                 "Shorten the labels, or export --to sql."
             )
         if len(set(map(_trimmed, every))) == len(every):
-            cell, labels = f"TRIM({cell})", list(map(_trimmed, labels))
-        strings = ('"' + label.replace('"', '""') + '"' for label in labels)
-        return f"EXACT({cell},{_array(strings)})"
+            cell, labels, words = f"TRIM({cell})", list(map(_trimmed, labels)), list(map(_trimmed, words))
+        if len(words) == len(every):
+            cell = f"LOWER({cell})"
+        elif words:
+            is_word = f"SUMPRODUCT(1*EXACT(LOWER({cell}),{_array(map(_string, words))}))"
+            cell = f"IF({is_word},LOWER({cell}),{cell})"
+        return f"EXACT({cell},{_array(map(_string, labels))})"
 
     def present(self) -> Iterator[str]:
         """Factors that are all 1 when the row has every number, and only labels that the fit saw."""
-        numbers = set(self.fit.design.features.numbers)
+        numbers = set(own_numbers(self.fit))
         plain = {name for name in numbers if number_kind(self.fit, name) != "flag"}
         for counted, run in groupby(self.cells, key=plain.__contains__):
-            cells = [self.cells[name] for name in run if name in numbers]
-            if counted and len(cells) > 1:
-                yield f"(COUNT({cells[0]}:{cells[-1]})={len(cells)})"
+            names = [name for name in run if name in numbers]
+            if counted and len(names) > 1:
+                yield f"(COUNT({self.cells[names[0]]}:{self.cells[names[-1]]})={len(names)})"
             else:
-                yield from (f"ISNUMBER({c})" if counted else f"OR(ISNUMBER({c}),ISLOGICAL({c}))" for c in cells)
-        for name, labels in self.fit.encoding.levels.items():
-            yield f"SUMPRODUCT(1*{self._matches(name, labels)})"
+                yield from map(self._is_number, names)
+        for name in self.fit.encoding.levels:
+            labels = list(spellings_of(self.fit, name).labels)
+            yield f"SUMPRODUCT(1*{self._holds(key_of(self.fit, self, name), labels)})"
 
 
 def excel(fit: Estimate, original_scale: bool) -> str:
     language = Excel(fit, cells_of(fit))
-    value, present = Writer(fit, language).prediction(original_scale), "*".join(language.present())
+    value, present = prediction(fit, language, original_scale), "*".join(language.present())
     # Spaces count towards the limit, and between two cells a space is an operator. Every other piece is a string.
     pieces = (f"=IF({present},{value},NA())" if present else f"={value}").split('"')
     formula = '"'.join(

@@ -1,73 +1,81 @@
-"""A model's prediction as one expression. A `Language` supplies the words that SQL and spreadsheets do not share."""
+"""A model's prediction as one expression."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import groupby, product
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple
 
 from fitline.design.bind import labels_of, product_of
+from fitline.design.derived import needed_columns
 from fitline.display.equation import equation_digits
+from fitline.display.exports.translate import Key, Language, Translator, refusal
+from fitline.formula.functions import FUNCTIONS
 from fitline.formula.terms import Term
-from fitline.formula.tree import Call, Name, Node, Number, Operation
+from fitline.formula.tree import Call
 from fitline.inference.estimate import Estimate
 from fitline.sources.cells.grammar import spell
+from fitline.sources.cells.variants import plain_word
 
 LONGEST_CHAIN = 40  # databases parse a chain as a tree of that depth, and refuse one of 1,000
 PLAIN_DIGITS = 10  # an equation that needs more is written about the data's centre, where nothing cancels
-FUNCTIONS = {
-    "I": "{0}",
-    "log": "LN({0})",
-    "log2": "(LN({0}) / LN({2}))",  # LOG has a different base in every language
-    "log10": "(LN({0}) / LN({3}))",
-    "log1p": "LN({1} + {0})",
-    "sqrt": "SQRT({0})",
-    "exp": "EXP({0})",
-    "abs": "ABS({0})",
-}
-DOMAINS = {"log": "> 0", "log2": "> 0", "log10": "> 0", "log1p": "> -1", "sqrt": ">= 0"}
-INVERSES = {
-    "log": "EXP({0})",
-    "log2": "POWER({2}, {0})",
-    "log10": "POWER({3}, {0})",
-    "log1p": "EXP({0}) - {1}",
-    "sqrt": "POWER((({0}) + ABS({0})) / {2}, {2})",  # a root below 0 counts as 0
-    "exp": "LN({0})",
-}
 
 NumberKind = Literal["number", "flag", "date"]
 LabelKind = Literal["text", "number", "flag", "date"]
-Lookup = Mapping[tuple[str, ...], float]  # a coefficient for each combination of labels
-
-
-class Language(Protocol):
-    def literal(self, value: float) -> str: ...
-
-    def column(self, name: str) -> str:
-        """Its value as a floating-point number."""
-
-    def lookup(self, names: Sequence[str], coefficients: Lookup) -> str:
-        """The coefficient that goes with the labels in these columns."""
-
-    def divisor(self, expression: str) -> str: ...
 
 
 def number_kind(fit: Estimate, name: str) -> NumberKind:
-    """A column that only reached 0 and 1 may be stored as true and false."""
-    return "date" if name in fit.design.dates else "flag" if set(fit.profile.ranges[name]) <= {0, 1} else "number"
+    """A column that only reached 0 and 1 may be stored as true and false, and so may one whose range is not known."""
+    if name in fit.design.dates:
+        return "date"
+    return "flag" if set(fit.profile.ranges.get(name, ())) <= {0, 1} else "number"
 
 
-def label_kind(labels: Sequence[str]) -> LabelKind:
+def label_kind(labels: Collection[str]) -> LabelKind:
     """What a column may be stored as, judged by how its labels are spelled."""
     if set(labels) <= {"True", "False"}:
         return "flag"
-    if all(re.fullmatch(r"\d{4}-\d\d-\d\d", label) for label in labels):
+    if all(re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?", label) for label in labels):
         return "date"
     numerals = all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", label) for label in labels)
     return "number" if numerals and all(spell(float(label)) == label for label in labels) else "text"
+
+
+def seconds_of(label: str) -> float:
+    """Since 1970, of a label that is a date."""
+    return datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp()
+
+
+def _is_word(label: str) -> bool:
+    """Whether its case is passed over, as that of a short code is not."""
+    return label.upper() != label.lower() and plain_word(label.upper()) == plain_word(label.lower())
+
+
+def variants_of(labels: Sequence[str]) -> list[str]:
+    """In lower case, the spellings that fitline takes for these words unless their column is read as exact text."""
+    return [plain_word(label) + mark for label in labels if _is_word(label) for mark in ("", ".")]
+
+
+class Spellings(NamedTuple):
+    """How the cells of a label column are matched."""
+
+    labels: Mapping[str, str]  # for each spelling that the fit saw, its label
+    words: Sequence[str]  # those among them that match in any case. They are ASCII, which all programs lower alike
+
+
+def spellings_of(fit: Estimate, name: str) -> Spellings:
+    levels = fit.encoding.levels[name]
+    if name in fit.design.derived or label_kind(levels) != "text":
+        return Spellings({label: label for label in levels}, ())
+    identities = fit.encoding.labels[name].identities
+    seen = {label: label for label in levels} | dict(identities.name_of)
+    words = {text: text.lower() for text in seen if identities.by_word and text.isascii() and _is_word(text)}
+    return Spellings({words.get(text, text): label for text, label in seen.items()}, sorted(set(words.values())))
 
 
 def chained(parts: Sequence[str], joint: str) -> str:
@@ -76,69 +84,62 @@ def chained(parts: Sequence[str], joint: str) -> str:
     return joint.join(parts)
 
 
-@dataclass
-class Writer:
-    fit: Estimate
-    language: Language
-    conditions: list[str] = field(default_factory=list)  # that a row must meet for the functions to have a value
+def own_numbers(fit: Estimate) -> list[str]:
+    """The data's columns of numbers in which a gap leaves the prediction empty."""
+    return [name for name in fit.design.features.numbers if name not in fit.design.derived]
 
-    def prediction(self, original_scale: bool) -> str:
-        fit, literal = self.fit, self.language.literal
-        centred = equation_digits(fit) > PLAIN_DIGITS
-        coef = (fit.solution.local if centred else fit.coef).tolist()
-        origin = (fit.solution.origin * centred).tolist()
-        constants, parts = [], []
-        for term, members in groupby(range(len(coef)), key=lambda j: fit.encoding.columns[j].term):
-            places = list(members)
-            if term is None:
-                constants.append(coef[0])
-                continue
-            factors = [self.value(factor.node) for factor in product_of(term)]
-            if labels_of(term):
-                parts.append(" * ".join([self._lookup(term, {j: coef[j] for j in places}), *factors]))
-            elif coef[j := places[0]]:
-                centre = float(f"{origin[j]:.15g}")  # all the digits that a spreadsheet reads
-                constants.append(coef[j] * (centre - origin[j]))
-                factors = [f"({' * '.join(factors)} - {literal(centre)})"] if centre else factors
-                parts.append(" * ".join([literal(coef[j]), *factors]))
-        constant = math.fsum(constants)
-        total = chained([literal(constant)] * bool(constant or not parts) + parts, " + ")
-        if not (original_scale and isinstance(target := fit.design.target.node, Call)):
-            return total
-        self.conditions += [f"{total} > 0"] * (target.function == "exp")
-        return self._filled(INVERSES[target.function], total)
 
-    def _lookup(self, term: Term, coef: Mapping[int, float]) -> str:
-        names, encoding = labels_of(term), self.fit.encoding
-        known = {encoding.columns[j].cell: value for j, value in coef.items()}
-        every = product(*(encoding.levels[name] for name in names))
-        table = {labels: known.get(tuple(zip(names, labels, strict=True)), 0.0) for labels in every}
-        return self.language.lookup(names, table)
+def prediction(fit: Estimate, language: Language, original_scale: bool) -> str:
+    for name in fit.design.supplied.keys() & set(needed_columns(fit.design)):
+        raise refusal(fit.design.supplied[name], "it needs more than the row itself")
+    translator, literal = Translator(language), language.literal
+    centred = equation_digits(fit) > PLAIN_DIGITS
+    coef = (fit.solution.local if centred else fit.coef).tolist()
+    origin = (fit.solution.origin * centred).tolist()
+    constants, parts = [], []
+    splines: dict[Call, dict[int, float]] = defaultdict(dict)
+    for term, members in groupby(range(len(coef)), key=lambda j: fit.encoding.columns[j].term):
+        places = list(members)
+        j = places[0]
+        if term is None:
+            constants.append(coef[j])
+        elif len(term.factors) == 1 and isinstance(call := term.factors[0].node, Call) and call.part:
+            splines[replace(call, part=None)][call.part] = coef[j]
+            constants.append(-coef[j] * origin[j])
+        elif labels_of(term):
+            lookup = _lookup(fit, translator, term, {j: coef[j] for j in places})
+            parts.append(" * ".join([lookup, *(translator.value(factor.node) for factor in product_of(term))]))
+        else:
+            value = " * ".join(translator.value(factor.node) for factor in product_of(term))
+            centre = float(f"{origin[j]:.15g}")  # all the digits that a spreadsheet reads
+            constants.append(coef[j] * (centre - origin[j]))
+            parts.append(f"{literal(coef[j])} * " + (f"({value} - {literal(centre)})" if centre else value))
+    parts += [translator.spline(call, coefficients) for call, coefficients in splines.items()]
+    parts += [translator.value(offset.node) for offset in fit.design.offsets]
+    constant = math.fsum(constants)
+    total = chained([literal(constant), *parts] if constant or not parts else parts, " + ")
+    if original_scale and isinstance(outcome := fit.design.outcome.node, Call):
+        return translator.formula(FUNCTIONS[outcome.function].undo or "x", x=f"({total})")
+    return total
 
-    def _filled(self, template: str, argument: str) -> str:
-        return template.format(argument, *map(self.language.literal, (1.0, 2.0, 10.0)))
 
-    def value(self, node: Node) -> str:
-        """In brackets wherever an operator shows, since the languages rank them differently."""
-        match node:
-            case Name(text):
-                return self.language.column(text)
-            case Number(number):
-                return self.language.literal(number)
-            case Call(function, argument):
-                inner = self.value(argument)
-                self.conditions += [f"{inner} {DOMAINS[function]}"] if function in DOMAINS else []
-                return self._filled(FUNCTIONS[function], inner)
-            case Operation(("negate",), (operand,)):
-                return f"(- {self.value(operand)})"
-            case Operation(("^",), (base, exponent)):
-                inner, power = self.value(base), self.value(exponent)
-                if isinstance(exponent, Number) and not float(exponent.value).is_integer():
-                    self.conditions.append(f"{inner} >= 0")
-                return f"POWER({inner}, {power})"
-            case Operation(operators, (first, *rest)):
-                text = self.value(first)
-                for operator, part in zip(operators, map(self.value, rest), strict=True):
-                    text += f" {operator} {self.language.divisor(part) if operator == '/' else part}"
-                return f"({text})"
-        raise AssertionError(node)
+def _lookup(fit: Estimate, translator: Translator, term: Term, coef: Mapping[int, float]) -> str:
+    names, encoding = labels_of(term), fit.encoding
+    known = {encoding.columns[j].cell: value for j, value in coef.items()}
+    spellings = [spellings_of(fit, name).labels for name in names]
+
+    def coefficient(texts: Sequence[str]) -> float:
+        labels = (spelled[text] for spelled, text in zip(spellings, texts, strict=True))
+        return known.get(tuple(zip(names, labels, strict=True)), 0.0)
+
+    table = {texts: coefficient(texts) for texts in product(*spellings)}
+    return translator.language.lookup([key_of(fit, translator.language, name) for name in names], table)
+
+
+def key_of(fit: Estimate, language: Language, name: str) -> Key:
+    if (node := fit.design.derived.get(name)) is None:
+        return name
+    named = FUNCTIONS[node.function].labels if isinstance(node, Call) else None
+    values = {label: float(value) for value, label in (named or {}).items()}
+    meanings = {label: values[label] if named else float(label) for label in fit.encoding.levels[name]}
+    return Translator(language, guarded=True).value(node), meanings

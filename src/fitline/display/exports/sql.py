@@ -1,123 +1,163 @@
-"""One expression that means the same in SQLite, DuckDB and PostgreSQL, and is NULL where `predict` gives nothing.
+"""One SQL expression, which is NULL where `predict` gives nothing.
 
-Every column is cast, since integers would overflow and divide without a remainder. Dates are worked out from their
-text, since the three have no date function in common.
+PostgreSQL ends the whole query where a function has no value, or one too near 0 to hold, so each is kept from those.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from fitline.display.exports.expression import Lookup, Writer, chained, label_kind, number_kind
+from fitline.display.exports.dialects import DIALECTS, Portable
+from fitline.display.exports.expression import (
+    chained,
+    label_kind,
+    number_kind,
+    own_numbers,
+    prediction,
+    seconds_of,
+    spellings_of,
+    variants_of,
+)
+from fitline.display.exports.translate import Key, Lookup
+from fitline.formula.functions import Function
 from fitline.inference.estimate import Estimate
 
-DAYS_FROM_YEAR_0 = 719_469  # to 1970-01-01, with years that start in March and days that start at 1
-
-
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _string(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _double(expression: str) -> str:
-    return f"CAST({expression} AS DOUBLE PRECISION)"
-
-
-def _text(name: str) -> str:
-    return f"TRIM(CAST({_name(name)} AS TEXT))"
-
-
-def _is_number(name: str) -> str:
-    """False for NULL, NaN and infinity, and for the words and empty strings that SQLite would cast to 0."""
-    return f"{_name(name)} < {_double('1e308')}"
-
-
-def _numeral(name: str) -> str:
-    """By way of its text, so that a column of any type will do. It is NULL for a word."""
-    text = _text(name)
-    numeric = f"LTRIM({text}, '.eE+-') <> '' AND LTRIM({text}, '0123456789.eE+-') = ''"
-    return f"CASE WHEN {numeric} THEN {_double(text)} END"
-
-
-def _flag(name: str) -> str:
-    """PostgreSQL casts a boolean to text, but not to a float."""
-    return f"CASE LOWER({_text(name)}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {_numeral(name)} END"
-
-
-def _seconds(name: str) -> str:
-    return f"REPLACE(REPLACE(REPLACE(SUBSTR({_text(name)}, 18), '+00:00', ''), '+00', ''), 'Z', '')"
-
-
-def _days(name: str) -> str:
-    def part(start: int, length: int = 2) -> str:
-        return _double(f"'0' || SUBSTR({_text(name)}, {start}, {length})")
-
-    early = f"CASE WHEN {part(6)} < 3 THEN 1 ELSE 0 END"  # with the year starting in March, a leap day comes last
-    year, month = f"({part(1, 4)} - {early})", f"({part(6)} - 3 + 12 * {early})"
-    days = f"FLOOR(365.25 * {year}) - FLOOR({year} / 100) + FLOOR({year} / 400) + FLOOR((153 * {month} + 2) / 5)"
-    seconds = _double(f"'0' || {_seconds(name)}")
-    return f"({days} + {part(9)} - {DAYS_FROM_YEAR_0} + ({part(12)} * 3600 + {part(15)} * 60 + {seconds}) / 86400)"
+TINY_DIGITS, HUGE_DIGITS = -200, 308  # a power under 1e-200 counts as 0, which leaves room for its coefficient
 
 
 @dataclass(frozen=True)
 class Sql:
     fit: Estimate
+    dialect: Portable
 
     def literal(self, value: float) -> str:
         """With an exponent, or DuckDB would take it for a decimal of fixed width."""
         text = repr(value).removesuffix(".0")
         return text if "e" in text else f"{text}e0"
 
-    def divisor(self, expression: str) -> str:
-        return f"NULLIF({expression}, 0)"
-
-    def column(self, name: str) -> str:
-        kind = number_kind(self.fit, name)
-        return _days(name) if kind == "date" else _double(_flag(name) if kind == "flag" else _name(name))
+    def column(self, name: str, guarded: bool) -> str:
+        kind, column = number_kind(self.fit, name), self.dialect.name(name)
+        if kind == "flag":
+            return self.dialect.double(self._flag(column))
+        value = self.dialect.days(column) if kind == "date" else self.dialect.double(column)
+        return f"CASE WHEN {self.present(name)} THEN {value} END" if guarded else value
 
     def present(self, name: str) -> str:
-        kind = number_kind(self.fit, name)
-        if kind == "date":  # a time in another zone would be hours out
-            zoned = (f"{_seconds(name)} NOT LIKE '%{sign}%'" for sign in "+-")
-            return f"({' AND '.join([_text(name) + ' LIKE ' + _string('____-__-__%'), *zoned])})"
-        return f"{_flag(name)} IS NOT NULL" if kind == "flag" else _is_number(name)
+        kind, column = number_kind(self.fit, name), self.dialect.name(name)
+        if kind == "flag":
+            return f"{self._flag(column)} IS NOT NULL"
+        return self.dialect.is_date(column) if kind == "date" else self.dialect.is_number(column)
 
-    def lookup(self, names: Sequence[str], coefficients: Lookup) -> str:
-        if not names:
+    def _numeral(self, column: str) -> str:
+        return f"CASE WHEN {self.dialect.is_numeral(column)} THEN {self.dialect.double(self.dialect.text(column))} END"
+
+    def _flag(self, column: str) -> str:
+        """PostgreSQL casts a boolean to text, but not to a float."""
+        word = f"LOWER({self.dialect.text(column)})"
+        return f"CASE {word} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {self._numeral(column)} END"
+
+    def called(self, function: Function, argument: str) -> str | None:
+        text = function.sql and function.sql.format(x=argument, integer=self.dialect.integer)
+        return text and (self.dialect.double(text) if function.takes == "date" else text)
+
+    def divisor(self, value: str) -> str:
+        return f"NULLIF({value}, 0)"
+
+    def power(self, base: str, exponent: str | float) -> str:
+        if isinstance(exponent, str) or not exponent:
+            return self._any_power(base, exponent or self.literal(0.0))
+        tiny, huge = (self.literal(10.0 ** max(-307, min(n / exponent, 308))) for n in (TINY_DIGITS, HUGE_DIGITS))
+        negative = "" if exponent.is_integer() else f"WHEN {base} < 0 THEN NULL "
+        size = f"ABS({base}) {'<' if exponent > 0 else '>'}"
+        power = f"POWER({base}, {self.literal(exponent)})"
+        return f"CASE {negative}WHEN {size} {tiny} THEN 0 WHEN {size} {huge} THEN {power} END"
+
+    def _any_power(self, base: str, exponent: str) -> str:
+        digits = f"{exponent} * LN(ABS(NULLIF({base}, 0))) / LN(10e0)"
+        return (
+            f"CASE WHEN {base} = 0 THEN CASE WHEN {exponent} > 0 THEN 0 WHEN {exponent} = 0 THEN 1 END "
+            f"WHEN {base} < 0 AND {exponent} <> FLOOR({exponent}) THEN NULL WHEN {digits} < {TINY_DIGITS} THEN 0 "
+            f"WHEN {digits} < {HUGE_DIGITS} THEN POWER({base}, {exponent}) END"
+        )
+
+    def piecewise(self, value: str, edges: Sequence[str], bodies: Sequence[str]) -> str:
+        branches = (f"WHEN {value} < {edge} THEN {body}" for edge, body in zip(edges, bodies, strict=False))
+        return f"CASE {' '.join(branches)} ELSE {bodies[-1]} END"
+
+    def lookup(self, keys: Sequence[Key], coefficients: Lookup) -> str:
+        if not keys:
             return self.literal(coefficients[()])
-        key, spelled = self._key(names[0])
+        if isinstance(keys[0], str):
+            labels, words = spellings_of(self.fit, keys[0])
+            key, spelled = self._key(keys[0], list(labels), words)
+        else:
+            key, spelled = keys[0][0], self._literals(keys[0][1])
         branches = (
-            f"WHEN {spelled[label]} THEN {self.lookup(names[1:], {labels[1:]: value for labels, value in group})}"
+            f"WHEN {spelled[label]} THEN {self.lookup(keys[1:], {labels[1:]: value for labels, value in group})}"
             for label, group in groupby(coefficients.items(), key=lambda item: item[0][0])
         )
         return f"CASE {key} {' '.join(branches)} END"
 
-    def _key(self, name: str) -> tuple[str, dict[str, str]]:
+    def _literals(self, values: Mapping[str, float]) -> dict[str, str]:
+        return {label: self.literal(value) for label, value in values.items()}
+
+    def _key(self, name: str, labels: Sequence[str], words: Sequence[str] = ()) -> tuple[str, dict[str, str]]:
         """A label column in one spelling, whatever its type in the database; and each label in that spelling."""
-        labels, text = self.fit.encoding.levels[name], _text(name)
+        dialect, column = self.dialect, self.dialect.name(name)
         match label_kind(labels):
             case "flag":
-                return _flag(name), {"True": "1", "False": "0"}
+                return self._flag(column), {"True": "1", "False": "0"}
             case "date":
-                text = f"REPLACE({text}, ' 00:00:00', '')"
+                key = f"CASE WHEN {dialect.is_date(column)} THEN FLOOR({dialect.days(column)} * 86400 + 0.5) END"
+                return key, self._literals({label: seconds_of(label) for label in labels})
             case "number":
-                direct = f"CASE WHEN {_is_number(name)} THEN {_double(_name(name))} END"
-                key = direct if max(map(len, labels)) > 15 else _numeral(name)  # SQLite's text keeps 15 digits
-                return key, {label: self.literal(float(label)) for label in labels}
-        return text, {label: _string(label) for label in labels}
+                direct = f"CASE WHEN {dialect.is_number(column)} THEN {dialect.double(column)} END"
+                key = direct if max(map(len, labels)) > 15 else self._numeral(column)  # SQLite's text keeps 15 digits
+                return key, self._literals({label: float(label) for label in labels})
+        key = self._lower(name) if len(words) == len(labels) else dialect.exact(dialect.text(column))
+        if 0 < len(words) < len(labels):
+            is_word = f"{self._lower(name)} IN ({', '.join(map(dialect.string, words))})"
+            key = f"CASE WHEN {is_word} THEN {self._lower(name)} ELSE {key} END"
+        return key, {label: dialect.string(label) for label in labels}
+
+    def _lower(self, name: str) -> str:
+        return self.dialect.exact(f"LOWER({self.dialect.text(self.dialect.name(name))})")
+
+    def compared(self, left: str, sign: str, right: str) -> str:
+        return f"({left} {sign} {right})"
+
+    def among(self, name: str, labels: Sequence[str]) -> str:
+        key, spelled = self._key(name, labels)
+        matches, unknown = f"{key} IN ({', '.join(spelled[label] for label in labels)})", self.lacks_label(name)
+        if variants := variants_of(labels):
+            unknown += f" OR {self._lower(name)} IN ({', '.join(map(self.dialect.string, variants))})"
+        return f"CASE WHEN {matches} THEN TRUE WHEN {unknown} THEN NULL ELSE FALSE END"
+
+    def _label(self, name: str) -> str:
+        return f"NULLIF({self.dialect.exact(self.dialect.text(self.dialect.name(name)))}, '')"
+
+    def same_label(self, name: str, other: str) -> str:
+        return f"({self._label(name)} = {self._label(other)})"
+
+    def lacks_label(self, name: str) -> str:
+        return self.lacks(self._label(name))
+
+    def lacks(self, value: str) -> str:
+        return f"({value} IS NULL)"
+
+    def joined(self, operator: str, truths: Sequence[str]) -> str:
+        return f"(NOT {truths[0]})" if operator == "not" else f"({chained(truths, f' {operator.upper()} ')})"
+
+    def as_number(self, truth: str) -> str:
+        return self.dialect.double(f"CASE {truth} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END")
 
 
-def sql(fit: Estimate, original_scale: bool) -> str:
-    language = Sql(fit)
-    writer = Writer(fit, language)
-    value = writer.prediction(original_scale)
-    # Two steps, since a database may test conditions in any order, and a gap must not reach a cast.
-    for conditions in (writer.conditions, [language.present(name) for name in fit.design.features.numbers]):
-        if conditions:
-            value = f"CASE WHEN {chained(list(dict.fromkeys(conditions)), ' AND ')} THEN {value} END"
-    return value if fit.design.features.numbers else _double(value)
+def sql(fit: Estimate, original_scale: bool, dialect: str | None = None) -> str:
+    language = Sql(fit, DIALECTS[dialect]() if dialect else Portable())
+    value = prediction(fit, language, original_scale)
+    # In a CASE, since a database may test conditions in any order, and a gap must not reach a cast.
+    conditions = [*filter(None, [language.dialect.guard]), *map(language.present, own_numbers(fit))]
+    value = value if own_numbers(fit) else language.dialect.double(f"({value})")
+    return f"CASE WHEN {chained(conditions, ' AND ')} THEN {value} END" if conditions else value
