@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from fitline.api.data import as_summary, as_table, is_array, open_data, paths_in, pool_for, read_options
+from fitline.api.reading_notes import note_reading
 from fitline.call import Call
 from fitline.design.bind import Design, bind
 from fitline.design.derived import own_columns, with_derived_columns
@@ -75,6 +76,7 @@ def opened(
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
         yield with_design(Dataset(source, design, pool, call, positions), design)
+        note_reading(source, call)
 
 
 def with_design(dataset: Dataset, design: Design) -> Dataset:

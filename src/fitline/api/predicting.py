@@ -14,6 +14,7 @@ import numpy as np
 from fitline.api.data import pool_for
 from fitline.api.new_rows import open_cases, open_features, typed_rows
 from fitline.api.outputs import outputs
+from fitline.api.reading_notes import note_reading
 from fitline.checks import check_predictions
 from fitline.display.results import Predictions, Score
 from fitline.doubled import Array
@@ -73,7 +74,8 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
             else:
                 with outputs([*source.paths, *inputs], out=out) as files:
                     rows, doubts = files.write("out", stream)
-    return Predictions(scale, rows, predicted, low, high, check_predictions(model, doubts, model.call))
+    findings = [*note_reading(source), *check_predictions(model, doubts, model.call)]
+    return Predictions(scale, rows, predicted, low, high, findings)
 
 
 @contextmanager
@@ -127,7 +129,9 @@ def predicted_values(model: Result, data: Any, spec: Spec) -> Array:
     original_scale = bool(spec.original_scale)
     work = partial(predict_batch, model.bare(), interval=None, level=model.level, original_scale=original_scale)
     with pool_for(data, spec) as pool:
-        parts = list(scan_each(pool, *open_features(model, data, spec), work))
+        source, request = open_features(model, data, spec)
+        parts = list(scan_each(pool, source, request, work))
+    note_reading(source)
     if doubts := _all_doubts(parts):
         for finding in check_predictions(model, doubts, model.call):
             warnings.warn(finding.message, FitlineWarning, stacklevel=3)
@@ -140,6 +144,7 @@ def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
     with pool_for(data, spec) as pool:
         source, request = open_cases(model, data, y, weights, spec)
         sums = scan_sum(pool, source, request, partial(error_sums, model.bare(), undo))
+    note_reading(source)
     rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
     if not rows:
         why = "each has a gap, or a label that the model never saw" if dropped else "it is empty"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from fitline.display.equation import LONGEST_EQUATION, equation_lines, equation_parts
 from fitline.display.shown import findings_of, rows_in_words
 from fitline.inference.estimate import Estimate
@@ -13,8 +15,13 @@ EQUATION_WIDTH = 80
 
 
 def describe(model: Result) -> list[Paragraph]:
-    heading = [Line(model.formula, "strong"), Line(how_fitted(model), "quiet")]
+    heading = [Line(model.formula, "strong"), Line(how_fitted(model), "quiet"), *sheet_of(model.reading)]
     return [heading, _equation(model), *details(model), *findings_of(model.findings)]
+
+
+def sheet_of(reading: Mapping[str, str]) -> list[Line]:
+    """Which sheet of a workbook was read, if there were others."""
+    return [Line(f"Read from sheet {reading['sheet']}", "quiet")] if "(the others: " in reading.get("sheet", "") else []
 
 
 def how_fitted(model: Estimate) -> str:

@@ -12,6 +12,7 @@ from fitline.design.bind import Design
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.scan.summarize import summarize_source
+from fitline.scan.totals import refuse_totals
 from fitline.solve.eliminate import precisely
 from fitline.sources.base import Batch, Choices, Request, Source
 from fitline.summary.folds import Folds
@@ -19,6 +20,7 @@ from fitline.summary.gram import EXTENDED_NOISE, Gram
 from fitline.summary.record import Summary
 
 T = TypeVar("T")
+SOME_ROWS = ("where", "by", "holdout")  # the options under which a pass sees only some of the rows
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ class Dataset:
             if extended and self.data.noise > EXTENDED_NOISE:
                 raise FitlineError("This summary's sums are too rough for that. Make it with fitline.summarize.")
             return self.data
-        return summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
+        summary = summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
+        refuse_totals(self.pool, self.data, summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS))
+        return summary
 
     def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:
         """Sum the rows as precisely as `solve` needs, and solve."""

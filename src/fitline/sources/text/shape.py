@@ -13,12 +13,13 @@ from fitline.sources.cells.grammar import is_gap, kind_of, spell
 
 Cells = Sequence[Any]
 
-_LONG = 10  # a run of so many rows is a table, whatever follows it
+_LONG, _LONG_WITH_NAMES = 10, 5  # a run of so many rows is a table, whatever follows it
 _ENOUGH = 40  # the rows of a run that are looked at
 _JUDGED = 12  # and those that show which columns hold values
 _FLAGGED = re.compile(r"[<>≤≥~]? ?[-+]?\d[\d.,]* ?\S{0,3}").fullmatch  # `125 b`, `<0.5`: no number, but no word either
 _YEAR = re.compile(r"(?:1[789]|2[01])\d\d").fullmatch
-_CREDIT = re.compile(r"(?i)©|\(c\) |copyright\b|(?:sources?|(?:foot)?notes?|quelle|fuente|fonte)\s*(?::|$)").match
+_HEADINGS = r"(?:sources?|(?:foot)?notes?|quelle|fuente|fonte)"
+_CREDIT = re.compile(rf"(?i)©|\(c\) |copyright \d|{_HEADINGS} ?:").match
 _PUNCTUATED = re.compile(r"^(?:[#%*†‡(\[]|//|[-_=]{4})|[^\d\s]:(?: |$)|\w{4}\.$|\?$|://|^\{").search
 
 
@@ -84,36 +85,41 @@ def without_remark(cells: Cells, width: int) -> Cells:
 
 def first_long_run(rows: Sequence[Row]) -> list[Row]:
     """Rows of one width that hold values. A bad row does not break a run: only a new row of names does."""
-    runs = []
+    tables, details = [], []
     for run, named in _runs(rows):
-        details = not named and all(len(filled(cells)) <= 2 and not is_value(cells[0]) for _, cells, _ in run)
-        if not details and len(run) >= _LONG:
-            runs.append((run, details))
+        if not named and all(len(filled(row.cells)) <= 2 and not is_value(row.cells[0]) for row in run):
+            details.append(run)  # settings, one to a line, unless there is nothing else
+            continue
+        tables.append(run)
+        if len(run) >= (_LONG_WITH_NAMES if named else _LONG):
             break
-        runs.append((run, details))
-    longest = max((len(run) for run, _ in runs), default=0)
-    for run, details in runs:
-        if len(run) >= min(_LONG, longest, max(3, longest / 4)) and (not details or run is runs[-1][0]):
-            return run
-    every = [row for row in rows if len(row.cells) == usual_width([row.cells for row in rows[:_ENOUGH]])]
-    return max((run for run, _ in runs), key=len, default=every[:_ENOUGH])
+    if runs := tables or details:
+        enough = min(max(map(len, runs)), max(3, len(runs[-1]) / 4))
+        return next(run for run in runs if len(run) >= enough)
+    width = usual_width([row.cells for row in rows])  # a table of words
+    return [row for row in rows if len(row.cells) == width][:_ENOUGH]
 
 
 def _runs(rows: Sequence[Row]) -> Iterator[tuple[list[Row], bool]]:
     """Each run, and whether there are names above it."""
-    by_width: dict[int, list[Row]] = {}
-    names = 0
-    for row in [*(row for row in rows if not is_comment(row.cells)), None]:
-        ended = row is None or is_names(row.cells)
-        if row and not ended and any(map(is_value, row.cells)):
-            by_width.setdefault(len(row.cells), []).append(row)
-            ended = len(by_width[len(row.cells)]) == _ENOUGH
-        if ended and by_width:
-            run = by_width[usual_width([each.cells for found in by_width.values() for each in found])]
-            yield run, names >= len(run[0].cells) - 1 and names > 0
-            by_width = {}
-        if row and is_names(row.cells):
+    found: list[Row] = []
+    names = 0  # how many were in the last row of names
+
+    def run() -> tuple[list[Row], bool]:
+        width = usual_width([row.cells for row in found])
+        return [row for row in found if len(row.cells) == width], names >= max(2, width - 1) or names > 2
+
+    for row in rows:
+        named = is_names(row.cells)
+        if found and (named or len(found) == _ENOUGH):
+            yield run()
+            found = []
+        if named:
             names = len(row.cells)
+        elif not is_comment(row.cells) and any(map(is_value, row.cells)):
+            found.append(row)
+    if found:
+        yield run()
 
 
 class Shape(NamedTuple):
@@ -132,14 +138,16 @@ class Shape(NamedTuple):
         values = words = 0
         for i, kind in self.kinds.items():
             if i < len(cells) and not is_gap(cells[i], self.missing):
-                agrees = kind_of(cells[i]) == kind or bool(_FLAGGED(spell(cells[i])))
+                agrees = kind_of(cells[i]) == kind or (kind == "number" and bool(_FLAGGED(spell(cells[i]))))
                 values, words = values + agrees, words + (not agrees)
         return values, words
 
     def holds(self, cells: Cells) -> bool:
         """Whether it is one of the table's rows, sound or damaged, by the values in it."""
         values, words = self.count(cells)
-        if _CREDIT(spell(cells[0])) and not any(_CREDIT(spell(other[0])) for other in self.sample):
+        if _CREDIT(spell(cells[0])) and 2 * sum(bool(_CREDIT(spell(other[0]))) for other in self.sample) < len(
+            self.sample
+        ):
             return False
         if len(cells) != self.width and (self.aligned or is_comment(cells)):
             return values >= max(1, words) and len(cells) < 2 * self.width + 4 and not is_comment(cells)
@@ -148,9 +156,9 @@ class Shape(NamedTuple):
     def is_note(self, row: Row) -> bool:
         """Whether it is plainly something else. A row that is neither is left to the parser, which may refuse it."""
         cells, (values, words) = row.cells, self.count(row.cells)
-        if self.holds(cells) or self._has_own_label(cells) or self._is_cut_value(cells):
+        if self.holds(cells) or self._has_own_label(row) or self._is_cut_value(cells):
             return False
-        if _CREDIT(opening(row)):
+        if _CREDIT(opening(row)) or re.fullmatch(_HEADINGS, " ".join(filled(cells)).lower()):
             return True
         texts = [" ".join(cells)] if self.aligned else list(map(spell, cells[: self.width]))
         prose = any(is_prose(text, self.labels(i)) for i, text in enumerate(texts) if not is_gap(text))
@@ -160,10 +168,12 @@ class Shape(NamedTuple):
         return prose or words > 0 or (heading and row.apart and not self.spaced)
 
     def labels(self, column: int) -> list[str]:
-        return [] if column in self.kinds else filled([cells[column] for cells in self.sample])
+        return [] if column in self.kinds else filled([cells[column] for cells in self.sample[:-1]])
 
-    def _has_own_label(self, cells: Cells) -> bool:
-        return any(spell(cell) in self.labels(i) for i, cell in enumerate(cells[: self.width]) if not is_gap(cell))
+    def _has_own_label(self, row: Row) -> bool:
+        others = [other for other in self.sample if list(other) != list(row.cells)]
+        labels = [(i, cell) for i, cell in enumerate(row.cells[: self.width]) if i not in self.kinds]
+        return any(other[i] == cell for i, cell in labels if not is_gap(cell) for other in others)
 
     def _is_cut_value(self, cells: Cells) -> bool:
         """Whether a short row ends in the start of a value, as `2024-0` is of a date."""

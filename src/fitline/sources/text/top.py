@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from fitline.errors import FitlineError
@@ -23,6 +23,7 @@ from fitline.sources.text.shape import (
     is_value,
     opening,
     shape_of,
+    without_remark,
     year_steps,
 )
 
@@ -51,6 +52,9 @@ class Top(NamedTuple):
 def find_top(rows: Sequence[Row], options: ReadOptions, place: str, aligned: bool = False) -> Top:
     """`rows` are the first that are not blank. `place` starts a message: "houses.csv, line"."""
     run = first_long_run(rows)
+    if aligned:
+        rows = _without_remarks(rows, run)
+        run = first_long_run(rows)
     width = len(run[0].cells)
     if width > MOST_COLUMNS:
         raise FitlineError(
@@ -79,6 +83,18 @@ def find_top(rows: Sequence[Row], options: ReadOptions, place: str, aligned: boo
     if header is None:
         return Top(names, shape, first, None, units, tuple(passed))
     return Top(names, shape._replace(names=rows[header].cells), first, rows[header].line, units, tuple(passed))
+
+
+def _without_remarks(rows: Sequence[Row], run: list[Row]) -> Sequence[Row]:
+    """Even most rows of an aligned table may end in a remark, if the names and some rows show where it ends."""
+    widths = {len(row.cells) for row in rows if row.line < run[0].line and is_names(row.cells)}
+    widths &= {len(row.cells) for row in rows if is_value(row.cells[0])}
+    for width in sorted(widths):
+        if all(len(without_remark(row.cells, width)) == width for row in run):
+            return [
+                row._replace(cells=without_remark(row.cells, width)) if row.line >= run[0].line else row for row in rows
+            ]
+    return rows
 
 
 def _has(row: Row, column: int) -> bool:
@@ -151,13 +167,18 @@ class _Search:
 
     def _nearest(self, fitting: list[int]) -> int:
         """Of the rows that have the most names, and are not units or details of the row above."""
-        rows = self.rows
+        rows, used = self.rows, [bool(filled(column)) for column in zip(*self.shape.sample, strict=True)]
 
         def rank(at: int) -> tuple[int, bool, bool, int]:
             cells = rows[at].cells
-            names = {name for name in self.names(at) if name and kind_of(name) != "number"}
+            names = {name for name in compress(self.names(at), used) if name and kind_of(name) != "number"}
             plain = not is_comment(cells) and not spell(cells[0]).endswith(":")
-            return len(names), plain, len(cells) == self.shape.width, -sum(map(is_value, cells))
+            return (
+                len(names),
+                plain,
+                len(cells) == self.shape.width,
+                -max(sum(map(is_value, cells)), self.shape.count(cells)[0]),
+            )
 
         def describes(at: int) -> bool:
             row = rows[at]
@@ -165,6 +186,10 @@ class _Search:
                 return False
             keyed = bool(_DETAIL(spell(row.cells[0]))) and not row.apart
             wordier = any(map(is_prose, self.names(at))) and not row.apart
+            # In a stack of three, names with no spaces come before their longer forms.
+            spaced = [" " in "".join(self.names(each)) for each in (at - 1, at)] == [False, True]
+            if spaced and at + 1 in fitting and self._has_prose(at + 1) and not self.is_units(rows[at + 1]):
+                return True
             return self.is_units(row) or keyed or (wordier and (at - 2 in fitting or not self._has_prose(at - 1)))
 
         ranks = {at: rank(at) for at in fitting if not describes(at)}
@@ -276,7 +301,9 @@ class _Search:
                 title = len(row.cells) == 1 < shape.width and not values
                 aside = aside or title or (shape.aligned and shape.is_note(row))
             else:
-                stacked = words > 0 and not values and not row.apart and not self._is_labelled(row)
+                stacked = (
+                    words > 0 and not any(map(is_value, row.cells)) and not row.apart and not self._is_labelled(row)
+                )
                 aside = self.is_units(row) or (stop < len(rows) and (stacked or shape.is_note(row)))
             if aside:
                 first = at + 1
