@@ -11,9 +11,11 @@ import numpy as np
 from fitline.checks.rewrite import spelled
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.design.bind import Design
+from fitline.design.values import evaluate
 from fitline.doubled import Array
+from fitline.formula.parse import parse_expression
 from fitline.formula.terms import Term, columns_in, factor_of
-from fitline.formula.tree import Call, Name, Node, Number, Operation
+from fitline.formula.tree import Call, Name, Node, Number, Operation, children
 from fitline.inference.distributions import t_tail
 
 SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
@@ -28,6 +30,7 @@ class Bend(NamedTuple):
     terms: tuple[str, ...]  # what to add to the formula
     features: tuple[str, ...]  # one for a curve, two for an interaction, none for the intercept
     values: Array
+    is_offset: bool = False  # the slope that an offset fixes at 1 is something else
 
 
 def candidates(rows: Sampled) -> list[Bend]:
@@ -47,6 +50,10 @@ def candidates(rows: Sampled) -> list[Bend]:
         return rows.matrix.numeric[j] if j in rows.matrix.numeric else rows.matrix.dot(np.eye(1, len(sizes), j)[0])
 
     bends = [] if design.intercept else [Bend(("1",), (), np.ones(rows.batch.rows))]
+    for offset, values in zip(design.offsets, evaluate([(f,) for f in design.offsets], rows.batch), strict=True):
+        freed = factor_of(children(parse_expression(offset.code))[0])
+        term = f"I({spelled(design, freed)})" if isinstance(freed.node, Operation) else spelled(design, freed)
+        bends.append(Bend((term,), (freed.name,), in_units(values, design.intercept), is_offset=True))
     for term in strongest:
         if not term.factors[0].is_label:
             bends += _curves(design, term, values_of(term), present)

@@ -74,8 +74,11 @@ def _log_is_better(rows: Sampled, space: Space, bends: Sequence[Bend], share: fl
 
 
 def _described(target: str, found: Sequence[Bend]) -> str:
-    curved = list(dict.fromkeys(bend.features[0] for bend in found if len(bend.features) == 1))
+    curved = list(dict.fromkeys(bend.features[0] for bend in found if len(bend.features) == 1 and not bend.is_offset))
     clauses = [f"the errors follow a curve in {listing(curved)}"] if curved else []
+    clauses += [
+        f"the slope of {bend.features[0]} is not the 1 that its offset sets" for bend in found if bend.is_offset
+    ]
     clauses += ["the effect of {} depends on {}".format(*bend.features) for bend in found if len(bend.features) == 2]
     clauses += [f"{target} does not pass through the origin" for bend in found if not bend.features]
     text = listing(clauses, between="; ")

@@ -34,7 +34,8 @@ def how_fitted(model: Estimate) -> str:
 
 def details(model: Estimate) -> list[Paragraph]:
     """The table of terms, then all that follows it but the findings."""
-    notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in model.design.dates]
+    days = [name for name in model.design.dates if name in model.design.inputs]
+    notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in days]
     if (digits := model.solution.digits) < 10:
         notes.append(Line(f"The columns so nearly repeat each other that only {digits} digits are sure."))
     quality = _quality(model) if model.method.least_squares else []

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.functions import FUNCTIONS, WHOLE
+from fitline.formula.kinds import number_for
 from fitline.formula.tokens import Token, tokens_of
 from fitline.formula.tree import (
     COMPARISONS,
@@ -262,6 +263,8 @@ class _Parser:
     def number(self) -> float:
         sign = -1 if self.accept("-") else 1
         token = self.take()
+        if token.kind == "text" and sign > 0 and (days := number_for(token.text, Dot())) is not None:
+            return days
         if token.kind != "number" or not math.isfinite(float(token.text)):
-            raise self.error(token.at, "A number should come here.")
+            raise self.error(token.at, "A number should come here, or a date in quotes.")
         return sign * float(token.text)

@@ -56,7 +56,7 @@ def fault(call: Call) -> str | None:
 def knots_and_bounds(call: Call, spread: Spread) -> Settings:
     """The bounds are the range, and the knots cut the rows into equal shares."""
     low, high = dict(call.settings).get("bounds", (spread.low, spread.high))
-    knots = spread.quantiles(np.arange(1, width(call)) / width(call))
+    knots = spread.quantiles(np.arange(1, width(call)) / width(call), low, high)
     inner = knots[(low < knots) & (knots < high)]
     if len(inner):  # as in R, a knot that falls on a bound moves an eighth of the way to the next knot
         knots[knots <= low] = low + (inner[0] - low) / 8

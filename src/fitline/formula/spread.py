@@ -53,13 +53,15 @@ class Spread:
     def sd(self) -> float:
         return math.sqrt(self.squares / (self.count - 1)) if self.count > 1 and self.low < self.high else 0.0
 
-    def quantiles(self, shares: Array) -> Array:
-        """As R's and NumPy's: between the two values on either side of each share."""
+    def quantiles(self, shares: Array, low: float, high: float) -> Array:
+        """Of the values from `low` to `high`. As R's and NumPy's, each is between the two values beside its share."""
         assert self.tally is not None
-        places, ends = shares * (self.count - 1), np.cumsum(self.tally.counts)
+        values = self.tally.values.clip(self.low, self.high)
+        ends = np.cumsum(self.tally.counts * ((low <= values) & (values <= high)))
+        places = shares * max(ends[-1] - 1, 0)
         before = np.floor(places)
         ranks = np.searchsorted(ends, [before, before + 1], side="right").clip(max=len(ends) - 1)
-        below, above = self.tally.values[ranks].clip(self.low, self.high)
+        below, above = values[ranks]
         return below + (places - before) * (above - below)
 
     def __add__(self, other: Spread) -> Spread:

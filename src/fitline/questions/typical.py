@@ -12,7 +12,7 @@ from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.formula.functions import INVERSES
-from fitline.formula.terms import columns_in
+from fitline.formula.terms import Term, columns_in
 from fitline.formula.tree import Call, Name
 from fitline.inference.estimate import Estimate
 from fitline.questions.predict import predict_batch
@@ -29,8 +29,9 @@ class Effect(NamedTuple):
 
 
 def feature_columns(fit: Estimate) -> list[str]:
-    """In the formula's order."""
-    return list(dict.fromkeys(name for term in fit.design.terms for name in columns_in(term)))
+    """In the formula's order, with those of any offset last."""
+    terms = (*fit.design.terms, Term(fit.design.offsets, ""))
+    return list(dict.fromkeys(name for term in terms for name in columns_in(term)))
 
 
 def spreads(fit: Estimate) -> Array:

@@ -37,7 +37,7 @@ def residuals(model: Result, axes: Axes | None = None) -> Figure:
         bins = np.array_split(rows[np.argsort(results.fitted[rows])], min(len(rows) // 15, round(len(rows) ** 0.3)))
         means = np.array([(results.fitted[some].mean(), errors[some].mean()) for some in bins])
         (keys["running mean"],) = axes.plot(*means.T, color=MODEL)
-    x = f"predicted {model.design.target.name}"
+    x = f"predicted {model.design.outcome.name}"
     note_share(axes, len(shown), model.profile.rows)
     return finished(axes, "Residuals", x, "weighted " * bool(model.design.weights) + "actual − predicted", keys)
 

@@ -68,7 +68,7 @@ def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
 
 @themed()
 def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str) -> Figure:
-    axes, levels, target = panel(axes), model.encoding.levels, model.design.target.name
+    axes, levels, target = panel(axes), model.encoding.levels, model.design.outcome.name
     split = interacting_label(model, column)
     groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
     is_label = column in levels
@@ -144,7 +144,7 @@ def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Arr
 def predicted_against_actual(model: Result, axes: Axes | None = None) -> Figure:
     """Each row's target against its prediction. A perfect model's rows lie on the diagonal."""
     _, results, shown = sampled(model)
-    axes, target = panel(axes), model.design.target.name
+    axes, target = panel(axes), model.design.outcome.name
     fitted = results.fitted[shown]
     dots(axes, fitted, fitted + results.residual[shown])
     middle = float(np.median(fitted))

@@ -41,10 +41,10 @@ def amount(value: float, digits: int = 3) -> str:
 
 def _transform(model: Result) -> tuple[str, str | None]:
     """What is predicted, and the logarithm that was taken of it. Changes on that scale are shares."""
-    match model.design.target.node:
+    match model.design.outcome.node:
         case Call(function, Name(name)) if function in LOGARITHMS:
             return name, function
-    return model.design.target.name, None
+    return model.design.outcome.name, None
 
 
 def subject(model: Result) -> str:
