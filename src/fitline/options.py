@@ -183,6 +183,8 @@ CONFLICTS = [
     ("ridge", "lasso", "for a mix of the two, use --lasso with --l1-ratio"),
     ("ridge lasso", "loss quantile", "each says what is minimised"),
     ("loss", "quantile", "each says what is minimised"),
+    ("loss quantile", "errors=hc2 errors=hc3", "those rest on the leverages of least squares, so use hc1"),
+    ("loss quantile", "folds", "folds are worked out from sums of squares, so use --holdout"),
     ("ridge lasso", "errors level test anova pairs", "a penalised fit has no standard errors"),
     ("cluster", "errors=classical errors=hc0 errors=hc2 errors=hc3 errors=hac", "clustered errors are of the kind hc1"),
     ("folds=loo", "ridge lasso cluster", "give a number of folds"),

@@ -7,6 +7,7 @@ import numpy as np
 from fitline.checks.finding import Evidence, Finding
 from fitline.checks.rewrite import terms_using, without
 from fitline.formula.terms import columns_in
+from fitline.inference.resistant import Resistant
 from fitline.words import listing, rough
 
 UNEXPLAINED = 1e-12  # of the target's variance: what rounding a computed column to six or seven digits leaves
@@ -24,7 +25,7 @@ def check(evidence: Evidence) -> Finding | None:
             "Check that it is the column that you meant.",
         )
     if fit.solution.squared_error > UNEXPLAINED * squares[-1]:
-        return None
+        return _without_scale(evidence)
     columns = fit.encoding.columns[fit.design.intercept :]
     parts = np.abs(fit.coef[fit.design.intercept :]) * np.sqrt(squares[:-1] / squares[-1])
     makers = list(dict.fromkeys(term for j in np.argsort(-parts) if parts[j] > 1e-4 and (term := columns[j].term)))
@@ -35,4 +36,17 @@ def check(evidence: Evidence) -> Finding | None:
         "so tests and intervals mean nothing. In measured data, that is a sign that one column was worked out from "
         "the others.",
         evidence.refit(without(fit.design, terms_using(fit.design, columns_in(makers[0])))) if makers else None,
+    )
+
+
+def _without_scale(evidence: Evidence) -> Finding | None:
+    resistant = evidence.fit.details(Resistant)
+    if resistant is None or resistant.scale:
+        return None
+    return Finding(
+        "perfect-fit",
+        "Over half of the rows fit exactly, so the scale of the errors is 0, and there are no standard errors, tests "
+        f"or intervals. That happens when {evidence.fit.design.target.name} has one value in most rows, or was worked "
+        "out from the features.",
+        evidence.reread(loss=None, quantile=None),
     )

@@ -43,6 +43,7 @@ class Method:
     """Each file in `methods/` has a subclass, which holds that method's details and overrides what differs for it."""
 
     least_squares: ClassVar[bool] = False  # it minimises the squared errors exactly, so it has a likelihood
+    fits_the_mean: ClassVar[bool] = True  # without that, R² and the interval for a new row have no meaning
 
     @property
     def name(self) -> str:
@@ -76,6 +77,10 @@ class Method:
     def scores(self, estimate: Estimate, batch: Batch, rows: Residuals) -> Residuals:
         """The rows, changed so that each one's score is its row of `matrix`, times its residual and its weight."""
         return rows
+
+    def row_columns(self, estimate: Estimate, rows: Residuals) -> dict[str, Array]:
+        """What it tells of each row in place of leverage and influence, which are those of least squares."""
+        return {}
 
     def beside(self) -> dict[str, Array]:
         """More columns for the table of terms, by their headings."""
@@ -177,7 +182,7 @@ class Estimate:
 
     @property
     def r2(self) -> float:
-        if not self.total_squares:
+        if not self.total_squares or not self.method.fits_the_mean:
             return np.nan
         r2 = 1 - self.solution.squared_error / self.total_squares
         if not self.method.least_squares:

@@ -60,7 +60,7 @@ def row_results(fit: Estimate, batch: Batch) -> RowResults:
     matrix, fitted, residual, weights, used = residuals_of(fit, batch)
     precision = weights if fit.design.weights and weights is not None else 1.0
     leverage = np.full(batch.rows, np.nan)
-    if fit.sparse:
+    if fit.sparse and fit.method.least_squares:
         leverage = matrix.quadratic(fit.local_inverse)
     elif fit.method.least_squares:
         for chunk, rows in orthonormal_chunks(fit, matrix):

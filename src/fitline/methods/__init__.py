@@ -18,6 +18,9 @@ from fitline.spec import Spec
 METHODS: dict[str, Callable[[Spec, Design], object]] = {
     "descent": lambda spec, _: spec.command == "descend",
     "grid": lambda spec, _: spec.command == "grid",
+    "huber": lambda spec, _: spec.loss == "huber",
+    "bisquare": lambda spec, _: spec.loss == "bisquare",
+    "quantile": lambda spec, _: spec.quantile,
     "penalised": lambda spec, _: spec.some("ridge", "lasso"),
     "least_squares": lambda _spec, _design: True,
 }

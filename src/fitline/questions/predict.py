@@ -93,7 +93,7 @@ def predict_batch(
                 matrix.dot(np.abs(alias.relation))
             )
             doubt(("unrelated", fit.encoding.names[alias.column]), broken)
-        if fit.has_errors:
+        if fit.has_errors and (fit.method.fits_the_mean or interval == "confidence"):
             reach = _variances(fit, matrix).clip(min=0)
             if interval == "prediction":
                 reach += fit.sigma**2 / _precision(fit, batch)

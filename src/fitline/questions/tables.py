@@ -101,7 +101,8 @@ def _tested(fit: Estimate) -> list[int]:
 def _wald(fit: Estimate, columns: list[int]) -> float:
     """F for the claim that these coefficients are all 0. With classical errors it is the F of dropping them."""
     root = fit.true_root[columns]
-    if not columns or not fit.sigma > 0 or (fit.sandwich and 0 < fit.df_tests < len(columns)) or np.isnan(root).any():
+    has_spread = fit.sandwich is not None or fit.sigma > 0
+    if not columns or not has_spread or (fit.sandwich and 0 < fit.df_tests < len(columns)) or np.isnan(root).any():
         return math.nan
     is_whole_fit = fit.df_resid + len(columns) == fit.profile.observations - fit.design.intercept
     if is_whole_fit and fit.method.least_squares and not fit.sandwich:
@@ -110,6 +111,8 @@ def _wald(fit: Estimate, columns: list[int]) -> float:
     if not fit.sandwich:
         scores = np.linalg.solve(np.transpose(np.linalg.qr(root.T, mode="r")), fit.coef[columns])
         return float(scores @ scores) / len(columns) / fit.sigma**2
+    if np.isnan(fit.sandwich.meat).any():
+        return math.nan
     basis, triangle = np.linalg.qr(root.T)
     scores = np.linalg.solve(triangle.T, fit.coef[columns])
     variances, axes = np.linalg.eigh(fit.spread(basis.T) @ basis)

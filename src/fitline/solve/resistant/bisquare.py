@@ -120,6 +120,10 @@ def _sensitivity(rows: Rows, near: Array) -> float:
     return float(6 * (rows.counts * near * near) @ (1 - near))
 
 
+def count_beyond(coef: Array, reach: float, rows: Rows) -> float:
+    return float(rows.counts @ (np.abs(rows.residuals(coef)) > reach))
+
+
 def error_sums(first: Scaled, coef: Array, rows: Rows) -> ErrorSums:
     errors = rows.residuals(coef) / first.scale
     near, s_near = closeness(errors, M_REACH), closeness(rows.residuals(first.coef), S_REACH * first.scale)

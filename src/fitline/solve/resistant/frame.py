@@ -81,7 +81,8 @@ def table_of(
     assert ordinary.root is not None
     (count, observations), design = sizes, encoding.design
     kept = np.delete(np.arange(len(ordinary.coef)), [alias.column for alias in ordinary.aliased])
-    origin, level = _middle(encoding, sample.batch)
+    origin, (target,) = ordinary.origin, evaluate([(design.target,)], sample.batch)
+    level = float(np.partition(target, len(target) // 2)[len(target) // 2]) if design.intercept else 0.0
     plain = Frame(encoding, origin, np.eye(len(origin))[:, kept], level, weight_power)
     # The same rows in the coordinates where least squares is orthonormal, so that a length is a leverage.
     orthonormal = Frame(encoding, ordinary.origin, ordinary.root)
@@ -101,17 +102,6 @@ def table_of(
     resolution = 1e-13 * typical_size(start.y) + 4e-16 * abs(level) * weight
     stream = partial(_stream, run, frame) if run and len(start.y) < count else None
     return frame, Table(start._replace(x=to_basis.T @ start.x), count, observations, resolution, stream)
-
-
-def _middle(encoding: Encoding, batch: Batch) -> tuple[Array, float]:
-    """Of each column of numbers, and of the target. Unlike a mean, it is among the rows however wild a few are."""
-    origin = np.zeros(len(encoding.columns))
-    if not encoding.design.intercept:
-        return origin, 0.0
-    half = batch.rows // 2
-    for column, values in design_matrix(encoding, batch, origin).numeric.items():
-        origin[column] = np.partition(values, half)[half] if column else 0
-    return origin, float(np.partition(evaluate([(encoding.design.target,)], batch)[0], half)[half])
 
 
 def _covers(rows: Rows, stands_for: Array) -> bool:
