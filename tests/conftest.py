@@ -55,7 +55,14 @@ def every_path(request, monkeypatch):
     """Sends a test's small data down each of the paths that data takes as it grows."""
     if request.param != "extended":
         monkeypatch.setattr("fitline.scan.summarize.SMALL_ROWS", 0)
+    swept = []
     if request.param == "kernel":
+        from fitline.summary import kernel
+
         monkeypatch.setattr("fitline.scan.summarize.COMPILED_IN_MEMORY", 0)
         monkeypatch.setattr("fitline.scan.summarize.COMPILED_IN_FILES", 0)
-    return request.param
+        code = kernel.machine_code()
+        assert code, "the kernel did not pass its check"
+        monkeypatch.setattr(kernel, "machine_code", lambda: swept.append(True) or code)
+    yield request.param
+    assert swept or request.param != "kernel", "the kernel was never reached"

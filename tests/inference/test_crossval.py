@@ -41,7 +41,7 @@ def test_folds_from_summaries_equal_refitting_also_with_a_label_in_one_row(every
     assert sorted(np.bincount(folds)[1:]) == [40, 40, 41, 41, 41]
 
 
-def test_large_data_is_dealt_in_runs_with_the_same_result_as_refitting(tmp_path):
+def test_large_data_has_the_same_result_as_refitting(tmp_path):
     data = houses(700_001)
     model, folds = folds_of(data, "y ~ x + noise", tmp_path, folds=3)
     matrix = np.column_stack([np.ones(len(folds)), data["x"], data["noise"]])

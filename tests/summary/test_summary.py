@@ -67,7 +67,7 @@ LAYOUTS = {
 def test_every_layout_and_width_is_summed_exactly(every_path, layout, rows, columns):
     random = np.random.default_rng(rows)
     table = random.integers(-50, 200, (rows, columns + 1)).astype(float)
-    summary = fitline.fit(LAYOUTS[layout](table[:, :-1]), table[:, -1]).summary
+    summary = fitline.fit(LAYOUTS[layout](table[:, :-1]), table[:, -1]).first_pass
     whole = np.column_stack([np.ones(rows), table])  # sums of small whole numbers are exact in any order
     assert np.array_equal(summary.gram.uncentred.hi, whole.T @ whole)
     assert list(summary.ranges.values()) == list(zip(table.min(axis=0), table.max(axis=0), strict=True))
@@ -83,7 +83,7 @@ def test_rows_with_gaps_or_no_weight_leave_no_trace(every_path, columns, order):
     kept = ~gaps & (weights > 0)
     table[~kept] = 999
     table[gaps, random.integers(0, columns + 1, gaps.sum())] = np.nan
-    summary = fitline.fit(table, weights=weights).summary
+    summary = fitline.fit(table, weights=weights).first_pass
     whole = np.column_stack([np.ones(kept.sum()), table[kept]])
     assert np.array_equal(summary.gram.uncentred.hi, whole.T @ (whole * weights[kept, None]))
     assert (summary.rows, summary.dropped) == (kept.sum(), (~kept).sum())
@@ -108,7 +108,7 @@ def test_the_thread_count_never_changes_a_bit():
 def test_the_sample_is_of_fixed_size_uniform_and_holds_the_extremes():
     x = np.arange(1_500_000.0)
     y = np.random.default_rng(0).normal(size=len(x))
-    sample = fitline.fit(x, y).summary.sample
+    sample = fitline.fit(x, y).first_pass.sample
     drawn, lines = sample.batch.numbers, sample.batch.lines()
     assert 9_000 <= sample.batch.rows <= 10_010
     assert np.array_equal(drawn["x1"], lines - 1) and np.array_equal(drawn["y"], y[lines - 1])
@@ -137,7 +137,7 @@ import numpy as np, fitline
 table = np.random.default_rng(0).integers(0, 99, (200_001, 14)).astype(float)
 whole = np.column_stack([np.ones(len(table)), table])
 for order in "CF":
-    assert np.array_equal(fitline.fit(np.array(table, order=order)).summary.gram.uncentred.hi, whole.T @ whole)
+    assert np.array_equal(fitline.fit(np.array(table, order=order)).first_pass.gram.uncentred.hi, whole.T @ whole)
 """
     settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "XDG_CACHE_HOME": str(tmp_path)}
     run = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)

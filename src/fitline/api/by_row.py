@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from fitline.inference.estimate import Estimate
 from fitline.inference.rows import row_results
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
+from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool, scan_each
 from fitline.sources.base import Batch, Request, Source
 from fitline.spec import Spec
@@ -27,7 +27,6 @@ from fitline.summary.folds import Folds
 
 class _Part(NamedTuple):
     origin: str
-    span: int
     columns: dict[str, Array]
     own: Batch | None  # the same rows' input columns, if they are carried along
 
@@ -45,15 +44,12 @@ def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
         carried = batch.carried if used.all() else batch.carried.take(to_arrow(np.flatnonzero(used)))
         numbers = {name: values[kept] for name, values in batch.numbers.items()}
         own = batch._replace(numbers=numbers, labels={}, carried=carried)
-    return _Part(batch.origin, batch.span, {name: values[kept] for name, values in columns.items()}, own)
+    return _Part(batch.origin, {name: values[kept] for name, values in columns.items()}, own)
 
 
 def _parts(pool: Pool, source: Source, request: Request, fit: Estimate, folds: Folds | None) -> Iterator[_Part]:
-    """With lines that count from the top of each file."""
-    above: Counter[str] = Counter()
-    for part in scan_each(pool, source, request, partial(_of_batch, fit.bare(), folds)):
-        columns = part.columns | {"line": part.columns["line"] + above[part.origin]}
-        above[part.origin] += part.span
+    for part in scan_each(pool, numbered(source, pool), request, partial(_of_batch, fit.bare(), folds)):
+        columns = part.columns
         if "files" in source.choices:
             columns = {"file": np.full(len(columns["line"]), part.origin, object), **columns}
         yield part._replace(columns=columns)

@@ -39,7 +39,7 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Mod
         if spec.rows is not None:
             from fitline.api.by_row import write_rows
 
-            files.write("rows", lambda path: write_rows(dataset, model, fitted.folds, path))
+            files.write("rows", lambda path: write_rows(dataset, model, fitted.first_pass.folds, path))
         files.model(model)
     warn_of_losses(model.profile.dropped, model.profile.gaps, model.design, model.aliased)
     return model

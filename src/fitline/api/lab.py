@@ -19,12 +19,14 @@ from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.inference.polynomials import FEWEST_ROWS, Polynomials, fit_polynomials
 from fitline.scan.dataset import Dataset
+from fitline.scan.numbered import numbered
 from fitline.scan.run import scan_sum
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
 from fitline.spec import spec_of, with_options
 from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.record import Summary
+from fitline.summary.sample import Drawing
 
 LAB_POINTS = 1000
 MOST_WITH_FITS = 4  # features whose polynomials the page has room for
@@ -46,8 +48,9 @@ def lab(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Lab
         own: Sequence[Summary] = [summary] * len(lines)
         if summary.dropped and len(lines) > 1:
             # Each line is fitted to all the rows that it can use, as the command that the page offers will do.
-            plans = [Plan(line, sample_from=source.size, unit=source.unit) for line in lines]
-            own = scan_sum(dataset.pool, source, dataset.design.request, partial(_each_summary, plans), _each_added)
+            plans = [Plan(line, draw=Drawing(source.unit)) for line in lines]
+            rows = numbered(source, dataset.pool)
+            own = scan_sum(dataset.pool, rows, dataset.design.request, partial(_each_summary, plans), _each_added)
         summary.encoding_of(lines[0])  # refuses data with no complete row
         features = [_feature(dataset, lines[place], of, place < MOST_WITH_FITS) for place, of in enumerate(own)]
         if not any(features):

@@ -15,10 +15,12 @@ from fitline.arguments import one_of
 from fitline.display.peek import ColumnView, Peek
 from fitline.errors import CellError, FitlineError, UsageError
 from fitline.files import PathLike
+from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Column, Request, Source
 from fitline.spec import spec_of, with_options
 from fitline.summary.overview import MOST_LABELS, Overview, overview_of
+from fitline.summary.sample import Drawing
 from fitline.words import defined
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5
@@ -82,7 +84,7 @@ def _overview(pool: Pool, source: Source, columns: Sequence[Column]) -> tuple[Re
         numbers = tuple(c.name for c in columns if c.kind != "label" and c.name not in problems)
         request = Request(numbers, tuple(c.name for c in columns if c.name not in numbers))
         try:
-            seen = scan_sum(pool, source, request, partial(overview_of, request, source.unit, source.size))
+            seen = scan_sum(pool, numbered(source, pool), request, partial(overview_of, request, Drawing(source.unit)))
             return request, seen, problems
         except CellError as error:
             if error.column not in numbers:

@@ -10,12 +10,12 @@ from itertools import accumulate
 import numpy as np
 
 from fitline.doubled import Array, Doubled
-from fitline.errors import FitlineError
+from fitline.errors import FitlineError, UsageError
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import CrossValidation
 from fitline.inference.rows import row_results
 from fitline.scan.dataset import Dataset
-from fitline.scan.summarize import choose_folds
+from fitline.scan.dealing import choose_folds
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
 from fitline.spec import Spec
@@ -25,20 +25,24 @@ from fitline.summary.record import Summary
 
 EASY = 1e-11
 DEFAULT_FOLDS = 10
+MOST_FOLDS = 10_000
+MAX_FOLD_SUMS = 1 << 27
 
 
 def dealt_folds(dataset: Dataset, spec: Spec) -> Folds:
     source = dataset.rows_for("--folds" if spec.folds else "Cross-validation")
     if spec.folds and spec.folds > max(2 * source.size, 10_000):
         raise FitlineError(f"--folds {spec.folds:,} is more folds than there are rows.\nUse fewer, or --folds loo.")
-    return choose_folds(dataset.pool, source, dataset.design, spec.folds or DEFAULT_FOLDS, spec.seed or 0)
+    count = spec.folds or DEFAULT_FOLDS
+    if count * (len(dataset.design.products) + 1) ** 2 > MAX_FOLD_SUMS or count > MOST_FOLDS:
+        raise UsageError(f"{count:,} folds of this formula are too many to hold. Use fewer, or --folds loo.")
+    return choose_folds(dataset.pool, source, dataset.design, count, spec.seed or 0)
 
 
 def check_folds(summary: Summary, folds: Folds | None, spec: Spec) -> None:
     """As many folds as were asked for must each be able to have a row."""
     if folds and spec.folds and summary.rows:
-        clusters = folds.fold_of_cluster
-        most, of = (summary.rows, "rows") if clusters is None else (len(clusters), "clusters")
+        most, of = np.count_nonzero(summary.fold_rows), "rows" if folds.cluster is None else "clusters"
         if folds.count > most:
             raise FitlineError(
                 f"--folds {folds.count:,} is more folds than there are {of} ({most:,}).\nUse fewer folds."

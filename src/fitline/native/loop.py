@@ -58,7 +58,7 @@ class Loop:
 
     def _load(self, kinds: tuple[Any, ...]) -> Run | None:
         helpers: list[Any] = []
-        source = _source_of(self.function, helpers)
+        source = source_of(self.function, helpers)
         recipe = Recipe(self.function.__name__, source, lambda: self.function, helpers, self.fastmath)
         return checked_code(recipe, self._example_as(kinds), partial(self._agrees, kinds))
 
@@ -119,7 +119,7 @@ def _kind(value: Any) -> Any:
     return float if isinstance(value, float) else int if isinstance(value, int | np.integer) else None
 
 
-def _source_of(function: Any, helpers: list[Any]) -> list[object]:
+def source_of(function: Any, helpers: list[Any]) -> list[object]:
     """A function's instructions, and the constants and functions that they name. Those functions join `helpers`."""
     source: list[object] = [function.__defaults__]
     blocks = [function.__code__]
@@ -129,7 +129,7 @@ def _source_of(function: Any, helpers: list[Any]) -> list[object]:
         for value in map(function.__globals__.get, block.co_names):
             if isinstance(value, FunctionType) and value not in helpers:
                 helpers.append(value)
-                source += _source_of(value, helpers)
+                source += source_of(value, helpers)
             elif isinstance(value, int | float | tuple | np.generic | np.ndarray):
                 source.append(value.tolist() if isinstance(value, np.ndarray) else value)
     return source

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from fitline.errors import FitlineError, UsageError
@@ -136,7 +137,9 @@ class Cluster:
         return self.fetch(started.future) if started.parcel.heavy else started.future
 
     def then(self, function: Callable[[Any], Any], started: _Started) -> Any:
-        return None if started.parcel.heavy else self._submit(parcel_of(function), started.future)
+        return (
+            None if started.parcel.heavy else partial(self._result, self._submit(parcel_of(function), started.future))
+        )
 
     def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any:
         futures = [handle for handle in (earlier, later) if _is_future(handle)]
@@ -145,8 +148,9 @@ class Cluster:
         return self._submit(parcel_of(combine), earlier, later)
 
     def fetch(self, handle: Any) -> Any:
-        if not _is_future(handle):
-            return handle
+        return self._result(handle) if _is_future(handle) else handle
+
+    def _result(self, handle: Any) -> Any:
         while True:
             if error := self._error_of(handle):
                 raise error

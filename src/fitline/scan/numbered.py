@@ -30,21 +30,23 @@ class Numbered:
 
     source: Source
     pool: Pool
+    true_lines: bool = True  # without them, a few rows' lines can often be told without making them all
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.source, name)
 
     def preview(self, request: Request) -> Batch:
-        return _placed(self.source.preview(request), 0, 0)
+        return _placed(self.source.preview(request), 0, 0 if self.true_lines else None)
 
     def partitions(self, request: Request) -> Iterator[Partition]:
         rows = 0
         lines: Counter[str] = Counter()
         for partition, extent in _read_ahead(self.pool, self.source.partitions(request)):
+            above = lines[extent.origin] if self.true_lines else None
             if isinstance(partition, Ready):
-                yield Ready(_placed(partition.batch, rows, lines[extent.origin]), partition.share)
+                yield Ready(_placed(partition.batch, rows, above), partition.share)
             else:
-                yield _Placed(partition, partition.share, rows, lines[extent.origin])
+                yield _Placed(partition, partition.share, rows, above)
             rows += extent.rows
             lines[extent.origin] += extent.span
 
@@ -94,7 +96,7 @@ def _read_ahead(pool: Pool, partitions: Iterator[Partition]) -> Iterator[tuple[P
             yield from zip(map(Ready, batches, shares), _extents(batches), strict=True)
         else:
             kept = Kept(batches, len(shares))
-            for place, extent in enumerate(pool.fetch(measuring)):
+            for place, extent in enumerate(measuring()):
                 yield _Elsewhere(kept, place, shares[place]), extent
 
 
@@ -120,14 +122,16 @@ class _Placed(NamedTuple):
     partition: Partition
     share: float
     rows_above: int
-    lines_above: int
+    lines_above: int | None
 
     def read(self) -> Batch:
         return _placed(self.partition.read(), self.rows_above, self.lines_above)
 
 
-def _placed(batch: Batch, rows_above: int, lines_above: int) -> Batch:
-    """Its span becomes 0, since no later line has to be moved down by it."""
+def _placed(batch: Batch, rows_above: int, lines_above: int | None) -> Batch:
+    """With true lines its span becomes 0, since no later line has to be moved down by it."""
+    if lines_above is None:
+        return batch if batch.position == rows_above else batch._replace(position=rows_above)
     lines = partial(_moved_down, batch.lines, lines_above) if lines_above else batch.lines
     return batch._replace(position=rows_above, span=0, lines=lines)
 

@@ -30,32 +30,42 @@ class Parcel(NamedTuple):
         return len(self.pickled) > HEAVY_BYTES
 
 
+class _Packer(pickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        from dask.delayed import Delayed
+
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.kinds = (Delayed, Kept)
+        self.inputs: list[Any] = []
+
+    def persistent_id(self, value: Any) -> int | None:
+        if not isinstance(value, self.kinds):
+            return None
+        self.inputs.append(value)
+        return len(self.inputs) - 1
+
+
+class _Opener(pickle.Unpickler):
+    inputs: tuple[Any, ...]
+
+    def persistent_load(self, place: int) -> Any:
+        return self.inputs[place]
+
+
 def parcel_of(function: Callable[..., Any], *arguments: Any) -> Parcel:
-    from dask.delayed import Delayed
-
-    pickled, inputs = io.BytesIO(), []
-
-    class Packer(pickle.Pickler):
-        def persistent_id(self, value: Any) -> int | None:
-            if not isinstance(value, Delayed | Kept):
-                return None
-            inputs.append(value)
-            return len(inputs) - 1
-
-    Packer(pickled, pickle.HIGHEST_PROTOCOL).dump(partial(function, *arguments))
-    return Parcel(pickled.getvalue(), inputs)
+    pickled = io.BytesIO()
+    packer = _Packer(pickled)
+    packer.dump(partial(function, *arguments))
+    return Parcel(pickled.getvalue(), packer.inputs)
 
 
 def run_parcel(wanted: str, pickled: bytes, own: int, *inputs: Any) -> Any:
     """On the worker. The first inputs are the parcel's own, and the rest are more arguments."""
     check_version("A Dask worker", version.__version__, wanted)  # it may have joined after the others were checked
-
-    class Opener(pickle.Unpickler):
-        def persistent_load(self, place: int) -> Any:
-            return inputs[place]
-
+    opener = _Opener(io.BytesIO(pickled))
+    opener.inputs = inputs
     with one_blas_thread():
-        return Opener(io.BytesIO(pickled)).load()(*inputs[own:])
+        return opener.load()(*inputs[own:])
 
 
 def check_version(place: str, found: str | None, wanted: str) -> None:

@@ -37,7 +37,7 @@ class Pool(Protocol):
         """The handle of finished work, or its error raised."""
 
     def then(self, function: Callable[[Any], Any], started: Any) -> Any:
-        """A handle of `function(result)`, for work whose result may stay elsewhere. None if it will be here."""
+        """For work whose result stays elsewhere: begin `function(result)` there, and give a call that brings that."""
 
     def merge(self, combine: Callable[[Any, Any], Any], earlier: Any, later: Any) -> Any: ...
 

@@ -16,10 +16,10 @@ from fitline.sources.cells.identity import Tally
 from fitline.sources.cells.names import like_gaps, names_at
 from fitline.summary.blocks import product_sums, stacked
 from fitline.summary.cells import cells_of, tallies_of, with_cell_sums
-from fitline.summary.folds import RUN, Folds
+from fitline.summary.folds import Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
 from fitline.summary.record import Summary
-from fitline.summary.sample import draw
+from fitline.summary.sample import Drawing
 from fitline.summary.survey import survey_of
 from fitline.summary.whole import exact_columns
 
@@ -35,8 +35,7 @@ class Plan:
     compiled: bool = False  # by the Numba kernel, which sums in float64
     shift: Array | None = None  # None lets each batch choose its own
     folds: Folds | None = None
-    sample_from: int | None = None  # the number of rows in the source, or None to keep no sample
-    unit: str = "row"
+    draw: Drawing | None = None  # None keeps no sample
 
 
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
@@ -54,7 +53,7 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
 
             code = machine_code()
         if code and shift is not None:
-            whole = None if folds and folds.run != RUN else folds
+            whole = folds if folds and folds.by_number else None
             sums, fold_rows, survey = sweep(code, columns, weights, shift, whole, batch.position)
             summed, table = whole is folds, None
             noise = TILE_NOISE if summed else noise
@@ -77,11 +76,7 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
                 sums = with_cell_sums(sums, cells, table, weights, shift, groups, plan.extended, plan.compiled)
         log_weight = _log_total(weights, dropped) if design.weights and weights is not None else 0.0
 
-    sample = None
-    if plan.sample_from is not None:
-        sample = draw(
-            design.request, plan.unit, batch, dropped, extremes[: len(design.inputs) if used else 0], plan.sample_from
-        )
+    sample = plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0])
     exact = exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset()
     keys = tuple(key for block in cells for key in block.keys)
     assert shift is not None
@@ -113,6 +108,12 @@ def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:
         rows = np.setdiff1d(np.flatnonzero(np.isin(codes, suspects)), dropped) if len(suspects) else suspects
         found[name] = Tally(batch.column(name), Counter(names_at(names, codes[rows]) if len(rows) else ()))
     return found
+
+
+def complete_rows(design: Design, batch: Batch) -> Array:
+    """The places of the rows that are not dropped."""
+    dropped = survey_of(stacked(evaluate(design.products, batch)), row_weights(design, batch)).dropped
+    return np.delete(np.arange(batch.rows), dropped)
 
 
 def shift_from(design: Design, head: Batch) -> Array | None:

@@ -1,8 +1,8 @@
-"""Which fold each row is in. That depends on the data and the seed alone."""
+"""Which fold each row is in. That depends on the row's number and the seed alone."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,44 +10,58 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.sources.base import Batch
 
-RUN = 256  # the kernel's block
-RUNS_A_FOLD = 40  # with this many runs for each fold, rows are dealt in runs, and folds cost nothing to fill
+
+def stream_of(seed: int) -> int:
+    """What a seed adds to the numbers that are scrambled. It is signed, as compiled code takes it."""
+    return (seed * 0xD1B54A32D192ED03 + 1 + 2**63) % 2**64 - 2**63
+
+
+def mixed(bits: Array) -> Array:
+    """Unsigned whole numbers to well-mixed numbers from 0 to 1, by the SplitMix64 finaliser."""
+    bits = bits * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
 def scrambled(numbers: Array, seed: int = 0) -> Array:
-    """Whole numbers to well-mixed numbers from 0 to 1, by the SplitMix64 finaliser."""
-    bits = (numbers.astype(np.uint64) + np.uint64((seed * 0xD1B54A32D192ED03 + 1) % 2**64)) * 0x9E3779B97F4A7C15
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
-    return ((bits ^ (bits >> 31)) >> 11) * 2.0**-53
+    return mixed((numbers.astype(np.int64, copy=False) + stream_of(seed)).view(np.uint64))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Folds:
-    """Runs of rows are dealt like cards: each round gives every fold one, starting from a fold that the seed picks."""
+    """Rows are dealt like cards: each round gives every fold one, starting from a fold that is picked at random.
+
+    So the folds are of equal size, neighbours are kept apart, and no period in the rows lines up with a fold.
+    """
 
     count: int
     seed: int = 0
-    run: int = 1
-    cluster: str | None = None
+    among: Array | None = None  # the numbers of the only rows that are dealt, in order
+    cluster: str | None = None  # whole clusters are dealt instead
     fold_of_cluster: Mapping[str, int] | None = None
 
-    def of_runs(self, first: int, count: int) -> Array:
-        runs = np.arange(first, first + count)
-        return (runs + (scrambled(runs // self.count, self.seed) * self.count).astype(np.intp)) % self.count
+    @property
+    def by_number(self) -> bool:
+        """Whether the kernel can deal the rows by itself."""
+        return self.among is None and self.cluster is None
+
+    def dealt(self, first: int, cards: int) -> Array:
+        """The folds of so many cards, from the one with this number on."""
+        rounds = np.arange(first // self.count, (first + cards) // self.count + 1)
+        starts = (scrambled(rounds, self.seed) * self.count).astype(np.intp)
+        folds = starts[:, None] + np.arange(self.count)
+        folds -= self.count * (folds >= self.count)
+        return folds.ravel()[first % self.count :][:cards]
 
     def of_rows(self, batch: Batch) -> Array:
+        """The batch must come from a numbered source."""
         if self.cluster is not None and self.fold_of_cluster is not None:
             codes, names = batch.labels[self.cluster]
             return np.array([*(self.fold_of_cluster.get(name, 0) for name in names), 0])[codes]
-        first, phase = divmod(batch.position, self.run)
-        return self.of_runs(first, (phase + batch.rows) // self.run + 1).repeat(self.run)[phase : phase + batch.rows]
-
-
-def folds_of_rows(count: int, seed: int, rows: int) -> Folds:
-    return Folds(count, seed, RUN if rows >= max(100_000, count * RUN * RUNS_A_FOLD) else 1)
-
-
-def folds_of_clusters(count: int, seed: int, column: str, clusters: Collection[str]) -> Folds:
-    dealt = Folds(count, seed).of_runs(0, len(clusters)).tolist()
-    return Folds(count, seed, 1, column, dict(zip(sorted(clusters), dealt, strict=True)))
+        if self.among is None:
+            return self.dealt(batch.position, batch.rows)
+        first, stop = np.searchsorted(self.among, [batch.position, batch.position + batch.rows]).tolist()
+        folds = np.zeros(batch.rows, np.intp)
+        folds[self.among[first:stop] - batch.position] = self.dealt(first, stop - first)
+        return folds

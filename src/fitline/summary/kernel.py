@@ -16,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array, Doubled
-from fitline.native.loop import Recipe, Run, checked_code
+from fitline.native.loop import Recipe, Run, checked_code, source_of
 from fitline.native.machine import processor
 from fitline.summary.blocks import NATIVE
-from fitline.summary.folds import RUN, Folds
+from fitline.summary.folds import Folds, mixed, stream_of
 from fitline.summary.survey import Survey
 
+RUN = 256
 # Numbers in a vector, and the side of the largest tile of vectors that fits the registers.
 _FEATURES = processor()[1].split(",")
 LANES, TILE = (8, 4) if "+avx512f" in _FEATURES else (4, 3) if "+avx" in _FEATURES else (2, 4)
@@ -42,7 +43,11 @@ def machine_code() -> Run | None:
 @cache
 def _loaded() -> Run | None:
     files = [Path(__file__).with_name(name).read_bytes() for name in ("runs.py", "vector.py")]
-    recipe = Recipe("sum_runs", (files, RUN, LANES, TILE), lambda: import_module("fitline.summary.runs").sum_runs)
+    recipe = Recipe(
+        "sum_runs",
+        (files, source_of(mixed, []), RUN, LANES, TILE),
+        lambda: import_module("fitline.summary.runs").sum_runs,
+    )
     example: list[Any] = []
 
     def keep_arguments(*arguments: Any) -> int:
@@ -55,14 +60,17 @@ def _loaded() -> Run | None:
 
 def _gives_known_answer(run: Run) -> bool:
     """On small whole numbers of every type, with a gap, weights and a short last run, every sum must be exact."""
-    table = np.arange(300 * 5).reshape(300, 5) ** 2 % 23
+    table = np.arange(600 * 5).reshape(600, 5) ** 2 % 23
     weights, shift = (table[:, 0] % 3 + 1.0) ** 2, np.arange(5.0)
     columns = [*(table[:, place].astype(kind) for place, kind in enumerate(NATIVE)), table[:, 4]]
     columns[0][7] = np.nan
-    sums, fold_rows, survey = sweep(run, columns, weights, shift, None, 0)
-    kept = np.delete(np.column_stack([np.ones(300), table - shift]), 7, axis=0)
-    wanted = np.einsum("r,ri,rj->ij", np.delete(weights, 7), kept, kept)
-    return np.array_equal(sums.hi[0], wanted) and (fold_rows.tolist(), survey.dropped.tolist()) == ([299], [7])
+    rows = np.column_stack([np.ones(600), table - shift])
+    for folds in (Folds(1), Folds(2)):
+        sums, _, survey = sweep(run, columns, weights, shift, folds, 1)
+        shares = (folds.dealt(1, 600) == np.arange(folds.count)[:, None]) * weights * (np.arange(600) != 7)
+        if not np.array_equal(sums.hi, (rows.T * shares[:, None]) @ rows) or survey.dropped.tolist() != [7]:
+            return False
+    return True
 
 
 def sweep(
@@ -74,23 +82,39 @@ def sweep(
         c if c.dtype in NATIVE else c.astype(float) for c in ([*columns] if weights is None else [*columns, weights])
     ]
     layout = np.array([(c.__array_interface__["data"][0], c.strides[0], NATIVE[c.dtype]) for c in held], np.int64)
-    first_run, phase = divmod(position, RUN) if folds else (0, 0)
-    runs = -(-(phase + rows) // RUN)
-    fold_of_run = folds.of_runs(first_run, runs) if folds else np.zeros(runs, np.intp)
     fold_rows = np.zeros(folds.count if folds else 1, np.int64)
     ends = np.full((width - 1, 2), [np.inf, -np.inf])
     extremes = np.zeros((width - 1, 2), np.int64)
     gaps = np.zeros(width - 1)
     dropped = np.empty(rows + 1, np.int64)  # untouched pages cost nothing
     panels = -(-width // TILE)
-    packed = _aligned(panels * TILE + 2, RUN + PADDING)
+    packed = _aligned(panels * TILE + 1, RUN + PADDING)
     tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2, 2, TILE_SUMS))
-    given = (layout, _streams(layout), np.append(shift, 0.0), rows, phase, fold_of_run)
-    filled = (packed, tiles, fold_rows, ends, extremes, gaps, np.zeros(width, bool), dropped)
+    given = (layout, _streams(layout), np.append(shift, 0.0), rows, position, stream_of(folds.seed if folds else 0))
+    filled = (
+        np.zeros((2, RUN), np.int64),
+        packed,
+        tiles,
+        fold_rows,
+        ends,
+        extremes,
+        gaps,
+        np.zeros(width, bool),
+        dropped,
+    )
     count = run(*given, *filled)
     flat, places = tiles.reshape(len(tiles), -1), _untiling(width)
     sums = Doubled(flat.take(places, axis=1), flat[:, TILE_SUMS:].take(places, axis=1))
-    return sums, fold_rows, Survey(dropped[:count].copy(), extremes, ends, gaps if np.isfinite(gaps).all() else None)
+    return (
+        sums,
+        fold_rows,
+        Survey(
+            np.sort(dropped[:count]) if folds else dropped[:count].copy(),
+            extremes,
+            ends,
+            gaps if np.isfinite(gaps).all() else None,
+        ),
+    )
 
 
 def _aligned(rows: int, length: int) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.sources.base import Batch, Request
-from fitline.summary.sample import Sample, draw
+from fitline.summary.sample import Drawing, Sample
 
 MOST_LABELS = 10_000  # past this they are not counted, so that memory stays flat
 
@@ -28,7 +28,7 @@ class Overview:
         return Overview(self.rows + other.rows, self.gaps + other.gaps, low, high, labels, self.sample + other.sample)
 
 
-def overview_of(request: Request, unit: str, source_rows: int, batch: Batch) -> Overview:
+def overview_of(request: Request, draw: Drawing, batch: Batch) -> Overview:
     gaps, ends, extremes, labels = [], [], [], []
     for name in request.numbers:
         values = np.asarray(batch.numbers[name], dtype=float)
@@ -40,6 +40,6 @@ def overview_of(request: Request, unit: str, source_rows: int, batch: Batch) -> 
         counts = np.bincount(codes + 1, minlength=1)
         gaps.append(counts[0])
         labels.append({names[code] for code in np.flatnonzero(counts[1:])[: MOST_LABELS + 1].tolist()})
-    sample = draw(request, unit, batch, np.zeros(0, int), np.array(extremes, int).reshape(-1, 2), source_rows)
+    sample = draw(request, batch, np.zeros(0, int), np.array(extremes, int).reshape(-1, 2))
     ranges: Array = np.array(ends).reshape(-1, 2)
     return Overview(batch.rows, np.array(gaps), ranges[:, 0], ranges[:, 1], labels, sample)

@@ -17,6 +17,7 @@ from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
 from fitline.sources.base import NOTHING_LEFT_OUT, Choices, LeftOut
 from fitline.sources.cells.identity import Tally
+from fitline.summary.folds import Folds
 from fitline.summary.gram import Gram, recentred
 from fitline.summary.sample import Sample
 
@@ -46,6 +47,7 @@ class Summary:
     exact: frozenset[int] = frozenset()  # which of the inputs are large whole numbers, and so carry no rounding
     choices: Choices = field(default=Choices())  # how the rows were read
     left_out: LeftOut = NOTHING_LEFT_OUT  # its unknown rows are among the dropped too
+    folds: Folds | None = None  # how the rows of a whole pass were dealt
 
     @property
     def rows(self) -> int:

@@ -1,7 +1,7 @@
 """A uniform sample of fixed size, with the rows that hold each column's extremes, for checks and pictures.
 
-Every row has a priority from 0 to 1, and a piece holds all of its partition's rows whose priority is under a bar.
-Merging takes the lower bar, so the sample stays uniform however the rows were cut.
+It is the complete rows with the lowest tickets (`lottery.py`), so it is the same however the rows were stored or cut.
+A batch gives all of its rows whose tickets are under a bar, which is high enough to miss none of those.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.sources.base import Batch, Labels, Request
 from fitline.sources.cells.names import names_at
-from fitline.summary.folds import scrambled
+from fitline.summary.lottery import rows_under, tickets_of
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1 << 19
@@ -26,78 +26,83 @@ DROPPED_LINES = 20
 EXTREME_COLUMNS = 100  # beyond so many columns, only the last ones' extreme rows are kept
 
 
-class Piece(NamedTuple):
+class Drawn(NamedTuple):
+    """Some of the sample's rows, in their order in the source."""
+
     numbers: Array  # columns by rows
     labels: Array  # columns by rows, as objects
-    position: Array
+    number: Array
     line: Array
     origin: Array
-    bar: Array  # the row's priority is a scrambled share of this; infinite for a row kept only as an extreme
-
-    def priority(self) -> Array:
-        return self.bar * (1 - scrambled(self.position, seed=1))
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     request: Request
     unit: str
-    pieces: tuple[Piece, ...]
+    parts: tuple[Drawn, ...]
     bar: float
+    ranged: int  # how many of the first columns have their extreme rows kept
     spans: Mapping[str, int]  # how many lines of each file it covers, which places the lines of what follows
     dropped: tuple[tuple[str, int], ...]  # the file and line of the first few rows that were dropped
 
     def __add__(self, later: Sample) -> Sample:
-        moved = later.pieces
+        moved = later.parts
         for origin in later.spans.keys() & self.spans.keys():
-            moved = tuple(p._replace(line=p.line + (p.origin == origin) * self.spans[origin]) for p in moved)
+            if above := self.spans[origin]:
+                moved = tuple(part._replace(line=part.line + (part.origin == origin) * above) for part in moved)
         spans = Counter(self.spans)
         spans.update(later.spans)
         dropped = (*self.dropped, *((origin, line + self.spans.get(origin, 0)) for origin, line in later.dropped))
-        bar = min(self.bar, later.bar)
-        merged = Sample(self.request, self.unit, self.pieces + moved, bar, spans, dropped[:DROPPED_LINES])
-        held = sum(len(piece.line) for piece in merged.pieces)
-        return merged.settled if held > 3 * sample_size(self.request) or len(merged.pieces) > 64 else merged
+        bar, ranged = min(self.bar, later.bar), max(self.ranged, later.ranged)
+        merged = Sample(self.request, self.unit, self.parts + moved, bar, ranged, spans, dropped[:DROPPED_LINES])
+        held = sum(len(part.line) for part in merged.parts)
+        return merged.settled if held > 3 * sample_size(self.request) or len(merged.parts) > 64 else merged
 
     @cached_property
     def settled(self) -> Sample:
-        """The same sample in one piece, without the rows that are no longer needed."""
-        piece = Piece(*(np.concatenate(parts, axis=-1) for parts in zip(*self.pieces, strict=True)))
-        priority, size = piece.priority(), sample_size(self.request)
-        bar = min(self.bar, np.partition(priority, size - 1)[size - 1]) if len(priority) > size else self.bar
-        keep = priority <= bar
+        """The same sample in one part, without the rows that are no longer needed."""
+        rows = Drawn(*(np.concatenate(arrays, axis=-1) for arrays in zip(*self.parts, strict=True)))
+        tickets, size, bar = tickets_of(rows.number), sample_size(self.request), self.bar
+        if len(tickets) > size:
+            bar = min(bar, np.partition(tickets, size - 1)[size - 1])
+        keep = tickets <= bar
         if not keep.all():
-            numbers = piece.numbers[-EXTREME_COLUMNS:]
+            numbers = rows.numbers[: self.ranged][-EXTREME_COLUMNS:]
             for extreme in (np.fmin, np.fmax):
                 keep[(numbers == extreme.reduce(numbers, axis=1, keepdims=True)).argmax(axis=1)] = True
-        return replace(self, pieces=(Piece(*(part[..., keep] for part in piece)),), bar=bar)
+        return replace(self, parts=(Drawn(*(array[..., keep] for array in rows)),), bar=bar)
+
+    @cached_property
+    def _tickets(self) -> Array:
+        return tickets_of(self.settled.parts[0].number)
 
     @cached_property
     def random(self) -> Array:
         """Which rows of `batch` were drawn at random. The others are there only for their extreme values."""
-        return self.settled.pieces[0].priority() <= self.settled.bar
+        return self._tickets <= self.settled.bar
 
     def thinned(self, count: int) -> Array:
         """About so many rows of `batch`, as indices: a smaller uniform sample, and the extremes."""
         keep = ~self.random
-        keep[np.argsort(self.settled.pieces[0].priority())[:count]] = True
-        numbers = self.settled.pieces[0].numbers
+        keep[np.argsort(self._tickets)[:count]] = True
+        numbers = self.settled.parts[0].numbers
         keep[numbers.argmin(axis=1)] = keep[numbers.argmax(axis=1)] = True
         return np.flatnonzero(keep)
 
     @cached_property
     def batch(self) -> Batch:
-        piece = self.settled.pieces[0]
+        drawn = self.settled.parts[0]
         labels = {}
-        for name, cells in zip(self.request.labels, piece.labels, strict=True):
+        for name, cells in zip(self.request.labels, drawn.labels, strict=True):
             codes: dict[str, int] = {}
             labels[name] = Labels(np.array([codes.setdefault(cell, len(codes)) for cell in cells], int), list(codes))
-        numbers = dict(zip(self.request.numbers, piece.numbers, strict=True))
+        numbers = dict(zip(self.request.numbers, drawn.numbers, strict=True))
 
         def where(row: int) -> str:
-            return self.place(piece.origin[row], piece.line[row])
+            return self.place(drawn.origin[row], drawn.line[row])
 
-        return Batch(len(piece.line), numbers, labels, "the sample", 0, 0, lambda: piece.line, where)
+        return Batch(len(drawn.line), numbers, labels, "the sample", 0, 0, lambda: drawn.line, where)
 
     def place(self, origin: str, line: int) -> str:
         return f"{origin}, " * (len(self.spans) > 1) + f"{self.unit} {line}"
@@ -110,44 +115,48 @@ def sample_size(request: Request) -> int:
     return min(SAMPLE_ROWS, max(1000, SAMPLE_CELLS // max(1, len(request.numbers) + len(request.labels))))
 
 
-def draw(request: Request, unit: str, batch: Batch, dropped: Array, extremes: Array, source_rows: int) -> Sample:
-    """A batch's share of the sample. `dropped` is in order; `extremes` has a pair of rows for each column."""
-    # A little more than its share, and more again for each dropped row, since the lowest bar sets the size.
-    share = 1.1 * sample_size(request) / max(source_rows, 1) * batch.rows / max(batch.rows - len(dropped), 1)
-    quota = math.ceil(share * batch.rows) + 8
-    if batch.rows <= max(quota, 256):  # a few rows are quicker to keep than to choose among
-        bar, rows, spare = 1.0, np.arange(batch.rows), extremes[:0, 0]
-    else:
-        edges = np.arange(quota + 1) * batch.rows // quota
-        jitter = scrambled(edges[:-1] + batch.position) * np.diff(edges)
-        bar, rows = quota / batch.rows, edges[:-1] + jitter.astype(np.intp)
-        spare = np.unique(extremes[-EXTREME_COLUMNS:])
-        spare = spare[~_among(spare, rows)]
-    if len(dropped):
-        rows = rows[~_among(rows, dropped)]
-    bars = np.full(len(rows) + len(spare), bar)
-    if len(spare):
-        bars[len(rows) :] = np.inf
-        rows = np.concatenate([rows, spare])
-    wanted = np.concatenate([rows, dropped[:DROPPED_LINES]])
-    lines = wanted + 1 if batch.span == batch.rows else batch.lines()[wanted]
-    labels = [batch.labels[name] for name in request.labels]
-    piece = Piece(
-        _gathered([batch.numbers[name] for name in request.numbers], rows),
-        np.array([names_at(names, codes[rows]) for codes, names in labels], object).reshape(len(labels), len(rows)),
-        rows + batch.position,
-        lines[: len(rows)],
-        np.array([batch.origin], object).repeat(len(rows)),
-        bars,
-    )
-    first_dropped = tuple((batch.origin, line) for line in lines[len(rows) :].tolist())
-    return Sample(request, unit, (piece,), bar, {batch.origin: batch.span}, first_dropped)
+@dataclass(eq=False)
+class Drawing:
+    """Takes each batch's share of the sample, in one pass over a numbered source."""
+
+    unit: str
+    # The complete rows met so far. The more there are, the fewer a batch need give. Threads may miss one another's,
+    # and Dask's workers do: the sample is then the same, but more rows are drawn to be thrown away.
+    met: int = 0
+
+    def __call__(self, request: Request, batch: Batch, dropped: Array, extremes: Array) -> Sample:
+        """`dropped` is in order. `extremes` has a pair of rows for each of the first columns."""
+        self.met += batch.rows - len(dropped)
+        size = sample_size(request)
+        bar = min((size + 6 * math.sqrt(size)) / max(self.met, 1), 1.0)  # six standard deviations to spare
+        if bar == 1:
+            rows = np.arange(batch.rows)
+        else:
+            rows, ends = rows_under(bar, batch.position, batch.rows), np.unique(extremes[-EXTREME_COLUMNS:])
+            ends = ends[~_among(ends, rows)]
+            rows = np.insert(rows, np.searchsorted(rows, ends), ends)
+        if len(dropped):
+            rows = rows[~_among(rows, dropped)]
+        wanted = np.concatenate([rows, dropped[:DROPPED_LINES]])
+        lines = wanted + 1 if batch.span == batch.rows else batch.lines()[wanted]
+        labels = [batch.labels[name] for name in request.labels]
+        drawn = Drawn(
+            _gathered([batch.numbers[name] for name in request.numbers], rows),
+            np.array([names_at(names, codes[rows]) for codes, names in labels], object).reshape(len(labels), len(rows)),
+            rows + batch.position,
+            lines[: len(rows)],
+            np.array([batch.origin], object).repeat(len(rows)),
+        )
+        first_dropped = tuple((batch.origin, line) for line in lines[len(rows) :].tolist())
+        return Sample(request, self.unit, (drawn,), bar, len(extremes), {batch.origin: batch.span}, first_dropped)
 
 
 def _among(rows: Array, ordered: Array) -> Array:
+    if not len(ordered):
+        return np.zeros(len(rows), bool)
     return ordered[np.searchsorted(ordered, rows).clip(max=len(ordered) - 1)] == rows
 
 
 def _gathered(columns: Sequence[Array], rows: Array) -> Array:
-    whole = bool(columns) and len(rows) == len(columns[0]) and bool((rows[1:] > rows[:-1]).all())
+    whole = bool(columns) and len(rows) == len(columns[0])
     return np.array(columns if whole else [column[rows] for column in columns], float).reshape(len(columns), len(rows))

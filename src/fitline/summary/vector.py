@@ -15,8 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fitline.summary.folds import RUN
-from fitline.summary.kernel import LANES, TILE, TILE_SUMS
+from fitline.summary.kernel import LANES, RUN, TILE, TILE_SUMS
 
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(DOUBLE, LANES)
@@ -61,13 +60,9 @@ def _multiply_add(b: Any, x: Any, y: Any, total: Any) -> Any:
 
 
 def _as_double(b: Any, value: Any, element: Any, kind: Any) -> Any:
-    return (
-        value
-        if element is DOUBLE
-        else b.sitofp(value, kind)
-        if isinstance(element, ir.IntType)
-        else b.fpext(value, kind)
-    )
+    if element is DOUBLE:
+        return value
+    return b.sitofp(value, kind) if isinstance(element, ir.IntType) else b.fpext(value, kind)
 
 
 def _tile(diagonal: bool) -> Any:
@@ -113,14 +108,15 @@ ELEMENTS = ((DOUBLE, 8), (ir.FloatType(), 4), (INT64, 8), (INT32, 4))  # in the 
 
 
 @intrinsic
-def pack_column(_: Any, source: Any, stride: Any, kind: Any, shift: Any, packed: Any, probe: Any) -> Any:
+def pack_column(_: Any, source: Any, stride: Any, kind: Any, listed: Any, shift: Any, packed: Any, probe: Any) -> Any:
     """Copy a run of one column, less its shift, and give its lowest and highest value.
 
+    `listed` is the address of the rows' numbers, or 0 if they follow each other.
     `probe` gains a NaN in each row that holds a NaN or an infinity.
     """
 
     def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
-        source, stride, kind, shift, packed, probe = arguments
+        source, stride, kind, listed, shift, packed, probe = arguments
         shifts = _spread(b, shift)
         bounds = {
             order: cgutils.alloca_once_value(b, ir.Constant(VECTOR, [start] * LANES))
@@ -130,20 +126,24 @@ def pack_column(_: Any, source: Any, stride: Any, kind: Any, shift: Any, packed:
         def better(order: str, x: Any, y: Any) -> Any:
             return b.select(b.fcmp_ordered(order, x, y), x, y)
 
-        def load(element: Any, address: Any, adjacent: bool) -> Any:
+        def load(element: Any, row: Any, way: str) -> Any:
             lanes = ir.VectorType(element, LANES)
-            if adjacent:
-                return b.load(_at(b, address, 0, lanes), align=1)
-            vector = ir.Constant(lanes, None)
+            if way == "adjacent":
+                return b.load(_at(b, source, b.mul(row, stride), lanes), align=1)
+            vector, first = ir.Constant(lanes, None), b.add(source, b.mul(row, stride))
             for lane in range(LANES):
-                value = b.load(_at(b, address, b.mul(stride, INT64(lane)), element), align=1)
-                vector = b.insert_element(vector, value, INT32(lane))
+                if way == "listed":
+                    number = b.load(_at(b, listed, b.mul(b.add(row, INT64(lane)), INT64(8)), INT64))
+                    address = _at(b, source, b.mul(number, stride), element)
+                else:
+                    address = _at(b, first, b.mul(stride, INT64(lane)), element)
+                vector = b.insert_element(vector, b.load(address, align=1), INT32(lane))
             return vector
 
-        def copy(element: Any, adjacent: bool) -> None:
+        def copy(element: Any, way: str) -> None:
             with cgutils.for_range(b, INT64(RUN // LANES)) as loop:
                 row = b.mul(loop.index, INT64(LANES))
-                values = _as_double(b, load(element, b.add(source, b.mul(row, stride)), adjacent), element, VECTOR)
+                values = _as_double(b, load(element, row, way), element, VECTOR)
                 offset = b.mul(row, INT64(8))
                 b.store(b.fsub(values, shifts), _at(b, packed, offset, VECTOR), align=8)
                 marks = _at(b, probe, offset, VECTOR)
@@ -151,19 +151,22 @@ def pack_column(_: Any, source: Any, stride: Any, kind: Any, shift: Any, packed:
                 for order, bound in bounds.items():
                     b.store(better(order, values, b.load(bound)), bound)
 
+        in_order = b.icmp_signed("==", listed, INT64(0))
         for code, (element, size) in enumerate(ELEMENTS):
-            with (
-                b.if_then(b.icmp_signed("==", kind, INT64(code))),
-                b.if_else(b.icmp_signed("==", stride, INT64(size))) as branches,
-            ):
-                for branch, adjacent in zip(branches, (True, False), strict=True):
-                    with branch:
-                        copy(element, adjacent)
+            touching = b.icmp_signed("==", stride, INT64(size))
+            ways = {
+                "adjacent": b.and_(in_order, touching),
+                "strided": b.and_(in_order, b.not_(touching)),
+                "listed": b.not_(in_order),
+            }
+            for way, applies in ways.items():
+                with b.if_then(b.and_(applies, b.icmp_signed("==", kind, INT64(code)))):
+                    copy(element, way)
         ends = [_folded(b, b.load(v), partial(better, order)) for order, v in bounds.items()]
         return context.make_tuple(b, signature.return_type, ends)
 
     integer = types.int64
-    return types.UniTuple(types.float64, 2)(integer, integer, integer, types.float64, integer, integer), generate
+    return types.UniTuple(types.float64, 2)(*[integer] * 4, types.float64, integer, integer), generate
 
 
 @intrinsic
