@@ -22,13 +22,16 @@ class Result(Estimate):
     choices: Choices = field(default_factory=Choices)  # the same, to settle what new rows leave open
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
+    skipped: tuple[Finding, ...] = ()  # the finding about lines of the file that were passed over, if any were
     saved_verdict: Verdict = field(default_factory=Verdict)
 
     @cached_property
     def verdict(self) -> Verdict:
         if self.first_pass is None or self.call is None:
             return self.saved_verdict
-        return check_fit(Evidence(self, self.first_pass, self.call))
+        findings, checked = check_fit(Evidence(self, self.first_pass, self.call))
+        of_lines = ["lines-skipped"] if "header" in self.reading else []  # only text and sheets have any to skip
+        return Verdict((*self.skipped, *findings), (*of_lines, *checked))
 
     @property
     def findings(self) -> list[Finding]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from fitline.api.data import as_summary, as_table, open_data, pool_for, read_options
 from fitline.api.outputs import outputs
+from fitline.api.reading_notes import note_reading
 from fitline.arguments import one_of
 from fitline.display.peek import ColumnView, Peek
 from fitline.errors import CellError, FitlineError, UsageError
@@ -58,6 +59,7 @@ def peek(data: Any, **options: Any) -> Peek:
         with outputs(source.paths, plot=spec.plot) as files:
             result = _peek(pool, source)
             files.plot("peek", result, spec.target)
+    note_reading(source)
     return result
 
 

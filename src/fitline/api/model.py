@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fitline.api.outputs import outputs
+from fitline.api.reading_notes import skipped_in
 from fitline.design.bind import name_matcher
 from fitline.display.plain import figures_of, model_dict, term_dicts
 from fitline.display.results import Columns, Score
@@ -23,6 +24,7 @@ from fitline.inference.estimate import Fitted
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
 from fitline.spec import spec_of
+from fitline.summary import record
 from fitline.words import Paragraph
 
 BY_TERM = ("t", "p", "low", "high", "standardized", "vif")
@@ -147,4 +149,5 @@ def model_of(dataset: Dataset, fitted: Fitted, **changes: Any) -> Model:
         choices=dataset.choices,
         positions=dataset.positions,
         first_pass=fitted.first_pass,
+        skipped=() if isinstance(dataset.data, record.Summary) else skipped_in(dataset.data, dataset.call),
     )

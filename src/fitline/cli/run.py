@@ -13,7 +13,7 @@ from fitline.display.layout import as_text, visible
 from fitline.errors import Diverged, UsageError
 from fitline.options import OPTIONS
 from fitline.spec import WRITTEN
-from fitline.words import Line
+from fitline.words import Line, Paragraph
 
 DEFAULT_FILES = {"lab": "lab.html", "sample": "{table}.csv"}
 
@@ -31,6 +31,8 @@ def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def run(command: str, given: dict[str, Any]) -> None:
+    from fitline.api.reading_notes import collected_notes, untold_notes, with_notes
+
     options = _as_keywords(given)
     as_json = options.pop("json", False)
     if command in DEFAULT_FILES:
@@ -44,41 +46,41 @@ def run(command: str, given: dict[str, Any]) -> None:
         raise UsageError("export needs --to sql, excel, markdown, latex or csv.")
     formulas = [options.pop("data"), *options.pop("formulas")] if command == "compare" else []
     try:
-        result = getattr(fitline, command)(*formulas, **options)
+        with collected_notes() as notes:
+            result = getattr(fitline, command)(*formulas, **options)
     except Diverged as error:
         if as_json:
             print(json.dumps(error.result, allow_nan=False))
         raise
 
-    if command == "cost":
-        _print_cost(result, as_json)
-    elif as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False))
+    if as_json:
+        facts = _cost_facts(result) if command == "cost" else result.to_dict()
+        print(json.dumps(with_notes(facts, notes), allow_nan=False))
     elif command == "export":
         _print_export(result, options)
-    elif command == "predict":
-        _print_notes(result)
-    elif command not in DEFAULT_FILES:
-        _say(result.paragraphs(), sys.stdout)
+    else:
+        paragraphs = _paragraphs(command, result)
+        if said := paragraphs + untold_notes(paragraphs, notes):
+            _say(said, sys.stderr if command == "predict" else sys.stdout)
     if written:
         sys.stdout.flush()
         _say([[Line(f"Wrote {', '.join(written)}.", "quiet", wrap=False)]], sys.stderr)
 
 
-def _print_cost(result: Any, as_json: bool) -> None:
-    facts = {"cost": result[0], "gradient": result[1].tolist()} if isinstance(result, tuple) else {"cost": result}
-    if as_json:
-        print(json.dumps(facts, allow_nan=False))
-    else:
-        gradient = [Line(f"gradient = {facts['gradient']}")] if "gradient" in facts else []
-        _say([[Line(f"J = {facts['cost']!r}", "strong"), *gradient]], sys.stdout)
+def _cost_facts(result: Any) -> dict[str, Any]:
+    return {"cost": result[0], "gradient": result[1].tolist()} if isinstance(result, tuple) else {"cost": result}
 
 
-def _print_notes(predictions: Any) -> None:
+def _paragraphs(command: str, result: Any) -> list[Paragraph]:
     from fitline.display.shown import findings_of
 
-    scale = Line(f"The predictions are of {predictions.scale}.", "quiet")
-    _say([[scale], *findings_of(predictions.findings)], sys.stderr)
+    if command == "cost":
+        facts = _cost_facts(result)
+        gradient = [Line(f"gradient = {facts['gradient']}")] if "gradient" in facts else []
+        return [[Line(f"J = {facts['cost']!r}", "strong"), *gradient]]
+    if command == "predict":
+        return [[Line(f"The predictions are of {result.scale}.", "quiet")], *findings_of(result.findings)]
+    return [] if command in DEFAULT_FILES else result.paragraphs()
 
 
 def _print_export(text: str, options: dict[str, Any]) -> None:

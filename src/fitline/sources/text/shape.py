@@ -13,7 +13,7 @@ from fitline.sources.cells.grammar import is_gap, kind_of, spell
 
 Cells = Sequence[Any]
 
-_LONG, _LONG_WITH_NAMES = 10, 5  # a run of so many rows is a table, whatever follows it
+_LONG, LONG_WITH_NAMES = 10, 4  # a run of so many rows is a table, whatever follows it
 _ENOUGH = 40  # the rows of a run that are looked at
 _JUDGED = 12  # and those that show which columns hold values
 _FLAGGED = re.compile(r"[<>≤≥~]? ?[-+]?\d[\d.,]* ?\S{0,3}").fullmatch  # `125 b`, `<0.5`: no number, but no word either
@@ -91,7 +91,7 @@ def first_long_run(rows: Sequence[Row]) -> list[Row]:
             details.append(run)  # settings, one to a line, unless there is nothing else
             continue
         tables.append(run)
-        if len(run) >= (_LONG_WITH_NAMES if named else _LONG):
+        if len(run) >= (LONG_WITH_NAMES if named else _LONG):
             break
     if runs := tables or details:
         enough = min(max(map(len, runs)), max(3, len(runs[-1]) / 4))

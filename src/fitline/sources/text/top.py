@@ -13,6 +13,7 @@ from fitline.sources.cells.grammar import is_gap, kind_of, spell
 from fitline.sources.passed import Passed
 from fitline.sources.text.bottom import find_end
 from fitline.sources.text.shape import (
+    LONG_WITH_NAMES,
     Row,
     Shape,
     filled,
@@ -115,7 +116,7 @@ class _Search:
         reach = rows[: rows.index(run[0]) + 1]
         while options.skip is None and self.data < len(reach) - 1:
             end = find_end(reach[self.data :], range(1, len(reach) - self.data), shape)
-            if not end or end.table is None:
+            if not end or end.table is None or end.row >= LONG_WITH_NAMES:
                 break
             self.floor = self.data + end.row
             self.data = self._first_sound(self.data + end.table)
