@@ -13,14 +13,17 @@ from fitline.inference.estimate import Estimate
 from fitline.inference.records import Sandwich
 from fitline.inference.rows import scores_of
 from fitline.scan.dataset import Dataset
-from fitline.sources.base import Batch
+from fitline.sources.base import Batch, Column
+from fitline.sources.cells.identity import identify
 from fitline.spec import Spec
 from fitline.words import counted
 
 
 def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
     assert fit.solution.root is not None
-    scores = fit.solution.root.T @ dataset.reduce("--cluster", partial(_cluster_scores, fit)).scores
+    spelled = dataset.reduce("--cluster", partial(_cluster_scores, fit))
+    known = identify(spelled.column, spelled.names, np.ones(len(spelled.names)))
+    scores = fit.solution.root.T @ np.array([np.bincount(known.codes, sums) for sums in spelled.scores])
     clusters = scores.shape[1]
     if clusters < 2:
         raise FitlineError(
@@ -37,17 +40,18 @@ def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
 
 @dataclass(frozen=True)
 class _Scores:
+    column: Column
     names: list[str]
     scores: Array  # columns by clusters
 
     def __add__(self, other: _Scores) -> _Scores:
         if other.names == self.names:
-            return _Scores(self.names, self.scores + other.scores)
+            return _Scores(self.column, self.names, self.scores + other.scores)
         place = dict(zip(self.names, range(len(self.names)), strict=True))
         places = [place.setdefault(name, len(place)) for name in other.names]
         scores = np.pad(self.scores, [(0, 0), (0, len(place) - len(self.names))])
         scores[:, places] += other.scores
-        return _Scores(list(place), scores)
+        return _Scores(self.column, list(place), scores)
 
 
 def _cluster_scores(fit: Estimate, batch: Batch) -> _Scores:
@@ -62,4 +66,4 @@ def _cluster_scores(fit: Estimate, batch: Batch) -> _Scores:
     for term in matrix.labelled:
         np.add.at(sums, (term.column, codes), term.value * error)
     present = np.flatnonzero(np.bincount(codes, minlength=len(names) + 1)[:-1])
-    return _Scores([names[code] for code in present.tolist()], sums[:, present])
+    return _Scores(batch.column(fit.design.cluster), [names[code] for code in present.tolist()], sums[:, present])

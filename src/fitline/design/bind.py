@@ -187,6 +187,7 @@ def bind(
     weights, counts = (None if given is None else _weighting(given, columns) for given in (weights, counts))
     cluster = None if cluster is None else match(cluster)
     kinds = {column.name: column.kind for column in columns}
+    examples = {column.name: column.example for column in columns}
     text = _default_formula(columns, [weights, counts, cluster]) if formula is None else formula
     parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
     left, right = parts.target, parts.features
@@ -205,9 +206,11 @@ def bind(
         return [column.name for column in candidates if column.skip is None]
 
     def terms_of(part: Node | None, absorbing: bool = False) -> tuple[Term, ...]:
-        return () if part is None else Expansion(text, kinds.__getitem__, others, absorbing).terms(part)
+        return (
+            () if part is None else Expansion(text, kinds.__getitem__, others, absorbing, examples=examples).terms(part)
+        )
 
-    expansion = Expansion(text, kinds.__getitem__, others)
+    expansion = Expansion(text, kinds.__getitem__, others, examples=examples)
     outcome = expansion.target(left)
     if not in_target:
         raise pointing_at(text, left.at, "The target needs a column.", UsageError)
@@ -264,7 +267,7 @@ def bind_expression(text: str, columns: Sequence[Column], noun: str = "expressio
     """Arithmetic, or if `noun` is "condition" a condition, tied to the columns and checked."""
     kinds = {column.name: column.kind for column in columns}
     node = _resolved(parse_expression(text, noun), text, name_matcher(list(kinds)))
-    checker = Checker(text, kinds.__getitem__)
+    checker = Checker(text, kinds.__getitem__, examples={column.name: column.example for column in columns})
     checker.refuse_unlearned(node, "here")
     return checker.condition(node) if noun == "condition" else checker.number(node)
 
@@ -292,8 +295,9 @@ def _default_formula(columns: Sequence[Column], roles: Sequence[str | None]) -> 
         )
     *features, target = free
     if target.kind == "label":
+        example = f" ({target.example})" if target.example else ""
         raise FitlineError(
-            f"With no formula the last column is the target, but {target.name} holds text.\n"
+            f"With no formula the last column is the target, but {target.name} holds text{example}.\n"
             'Give a formula that names a column of numbers, as in "price ~ .".'
         )
     if len(features) <= 6 and all(column.skip is None for column in features):

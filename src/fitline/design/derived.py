@@ -10,7 +10,7 @@ import numpy as np
 from fitline.design.bind import Design
 from fitline.design.evaluator import Evaluator
 from fitline.design.values import check_defined
-from fitline.doubled import Array
+from fitline.doubled import Array, rounded
 from fitline.errors import UsageError
 from fitline.formula.derive import reads
 from fitline.formula.parse import parse_expression
@@ -29,7 +29,7 @@ def request_of(nodes: Iterable[Node]) -> Request:
 def value_of(node: Node, batch: Batch) -> Array:
     """A checked expression in each row, from the columns of its `request_of`. It is not finite if undefined."""
     with np.errstate(all="ignore"):
-        return np.broadcast_to(Evaluator(batch).value(node), batch.rows)
+        return np.broadcast_to(rounded(Evaluator(batch).value(node)), batch.rows)
 
 
 def derivations(design: Design, names: Collection[str]) -> dict[str, Node]:
@@ -78,7 +78,7 @@ def with_values(nodes: Mapping[str, Node], request: Request, batch: Batch, optio
 
     def numbers_of(name: str) -> Array:
         node = nodes[name]
-        values, inputs = evaluator.value(node), request_of([node])
+        values, inputs = rounded(evaluator.value(node)), request_of([node])
         if name == optional:
             return np.where(np.isfinite(values), values, np.nan)
         if not (is_condition(node) or inputs.labels or np.isfinite(values).all()):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.doubled import Array, Doubled, rounded
+from fitline.doubled import Array, is_wide, rounded, widened
 from fitline.formula.derive import is_supplied
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.kinds import number_for
@@ -63,8 +63,8 @@ class Evaluator:
             return self.known[node]
         match node:
             case _ if isinstance(node, Name) or is_supplied(node):
-                column = np.asarray(self.batch.numbers[node.text if isinstance(node, Name) else shown(node)], float)
-                result = Doubled(column) if self.extended else column
+                column = self.batch.numbers[node.text if isinstance(node, Name) else shown(node)]
+                result = widened(column) if self.extended or is_wide(column) else np.asarray(column, float)
             case Number(number):
                 result = np.float64(number)
             case _ if is_condition(node):

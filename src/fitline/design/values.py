@@ -34,7 +34,7 @@ def evaluate(products: Sequence[Product], batch: Batch, extended: bool = False) 
         if not np.isfinite(rounded(result)).all():
             inputs = list(dict.fromkeys(name.text for factor in product for name in names_in(factor.node)))
             check_defined(":".join(factor.name for factor in product), inputs, rounded(result), batch)
-        return result
+        return result if extended else rounded(result)
 
     return [column(product) for product in products]
 

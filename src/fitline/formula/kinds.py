@@ -6,8 +6,8 @@ A checked expression no longer needs the columns' kinds, since whatever it reads
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from fitline.errors import FitlineError, UsageError
@@ -53,6 +53,11 @@ def number_for(text: str, compared: Node) -> float | None:
 class Checker:
     formula: str
     kind_of: Callable[[str], str]  # of a column
+    examples: Mapping[str, str | None] = field(default_factory=dict, kw_only=True)  # a cell of each column of text
+
+    def holds_text(self, node: Node) -> str:
+        example = self.examples.get(shown(node))
+        return f"{shown(node)} holds text" + (f" ({example})" if example else "")
 
     def error(self, node: Node, message: str, kind: type[FitlineError] = UsageError) -> FitlineError:
         return pointing_at(self.formula, node.at, message, kind)
@@ -87,8 +92,10 @@ class Checker:
 
     def number(self, node: Node) -> Node:
         match node:
-            case Name(text) if self.is_label(node):
-                raise self.error(node, f"Column {text} holds text, where the formula needs numbers.", FitlineError)
+            case Name() if self.is_label(node):
+                raise self.error(
+                    node, f"Column {self.holds_text(node)}, where the formula needs numbers.", FitlineError
+                )
             case Text():
                 raise self.error(node, "Text in quotes can only be compared. A column's name goes in backticks.")
             case Dot() | Call("C" | "poly") | Operation((":", *_), _):
@@ -138,7 +145,7 @@ class Checker:
             return node
         if not self.is_label(node):
             advice = f" To match a label, write '{shown(node)}'." if isinstance(node, Number) else ""
-            message = f"{shown(subject)} holds text, which cannot be compared with a number.{advice}"
+            message = f"{self.holds_text(subject)}, which cannot be compared with a number.{advice}"
             raise self.error(node, message, FitlineError)
         return self.labels(node)
 
@@ -161,7 +168,7 @@ class Checker:
             case Number(value) if value >= EXACT_WHOLE and operator in ("==", "!=", "in", "not in"):
                 message = f"This has too many digits to be matched as a number. {as_text} Put the label in quotes."
             case _ if self.is_label(node):
-                message = f"{shown(node)} holds text, which cannot be compared with a number."
+                message = f"{self.holds_text(node)}, which cannot be compared with a number."
             case _:
                 return self.number(node)
         raise self.error(node, message, FitlineError)

@@ -9,20 +9,28 @@ import numpy as np
 
 from fitline.design.matrix import Matrix, design_matrix
 from fitline.design.values import evaluate, gaps_in, offset_of, row_weights
-from fitline.doubled import Array
+from fitline.doubled import Array, widened
 from fitline.inference.estimate import Estimate, Residuals
 from fitline.sources.base import Batch
+from fitline.summary.whole import LARGE
 
 FULL_LEVERAGE = 1 - 1e-9  # a row with more than this sets a coefficient by itself
 
 
 def residuals_of(fit: Estimate, batch: Batch) -> Residuals:
-    matrix = design_matrix(fit.encoding, batch, fit.solution.origin)
+    matrix, local = design_matrix(fit.encoding, batch, fit.solution.origin), fit.solution.local
+    # The level of a target such as epoch microseconds is taken off first, or it would round the residuals.
+    level = local[0] if fit.design.intercept and abs(local[0]) >= LARGE else 0.0
     with np.errstate(invalid="ignore"):
-        fitted = matrix.dot(fit.solution.local)
+        fitted = matrix.dot(np.append(fit.solution.remainder, local[1:]) if level else local)
         if (offset := fit.method.offset(fit, batch)) is not None:
             fitted += offset
-        residual = evaluate([(fit.design.target,)], batch)[0] - fitted
+        (target,) = evaluate([(fit.design.target,)], batch)
+        if level:
+            residual = (widened(target) - level).hi - fitted
+            fitted += level
+        else:
+            residual = np.subtract(target, fitted, dtype=float)
         if fit.design.offsets:  # the target is already less them
             fitted += offset_of(fit.design, batch)
     weights = row_weights(fit.design, batch)

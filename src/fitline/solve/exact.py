@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.doubled import UNIT_ROUNDOFF, Array, exact_product
+from fitline.doubled import UNIT_ROUNDOFF, Array, exact_product, exact_sum
 from fitline.solve.eliminate import ALIASED, PERFECT, Imprecise, eliminate
 from fitline.solve.solution import Alias, Solution, unshifted
 from fitline.summary.gram import Gram
@@ -101,10 +101,12 @@ def _in_float64(gram: Gram) -> Factored | None:
             raise Imprecise
 
     local = theta[:-1].copy()
-    local[0] += origin[-1]
+    level = exact_sum(local[0], origin[-1])
+    local[0] = level.hi
     aliased = [_alias(gram, j, np.eye(1, size, j)[0]) for j in range(size if len(lower) < size else 0) if not norms[j]]
     digits = round(-math.log10(bound))
-    return Factored(Solution(coef, squared_error, "exact", origin[:-1], local, root, aliased, digits), factor)
+    solution = Solution(coef, squared_error, "exact", origin[:-1], local, root, aliased, digits, None, float(level.lo))
+    return Factored(solution, factor)
 
 
 def _within_bound(gram: Gram, root: Array, theta: Array, coef: Array, squared_error: float) -> bool:
@@ -148,11 +150,12 @@ def _in_doubled(gram: Gram) -> Factored:
     root = combinations.hi[:-1, kept] / np.sqrt(pivots[kept])
     theta, squared_error = -combinations[:, -1], float(pivots[-1])
     coef, local = theta.hi[:-1].copy(), theta.hi[:-1].copy()
-    intercept_root = None
+    intercept_root, remainder = None, 0.0
     if gram.intercept:
         intercepts = (combinations[0] - (combinations.each(np.transpose) * gram.origin).sum()).hi
         coef[0], intercept_root = -intercepts[-1], intercepts[kept] / np.sqrt(pivots[kept])
-        local[0] = (theta[0] + gram.origin[-1]).hi
+        level = theta[0] + gram.origin[-1]
+        local[0], remainder = level.hi, float(level.lo)
     if not squared_error:
         # In a perfect fit, a coefficient no larger than the arithmetic's own error is 0.
         zero = np.abs(coef) <= 8 * _errors(gram, gram.blur, root, theta.hi, coef, 0).coef
@@ -164,7 +167,7 @@ def _in_doubled(gram: Gram) -> Factored:
     digits = int(np.clip(-np.log10(max(errors.worst_coef, errors.variance, 1e-15)), 1, 15))
     aliased = [_alias(gram, j, combinations.hi[:-1, j].copy()) for j in np.flatnonzero(pivots[:-1] == 0).tolist()]
     solution = Solution(
-        coef + 0.0, squared_error, "exact", gram.origin[:-1], local, root, aliased, digits, intercept_root
+        coef + 0.0, squared_error, "exact", gram.origin[:-1], local, root, aliased, digits, intercept_root, remainder
     )
     return Factored(solution, factor)
 

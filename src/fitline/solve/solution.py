@@ -36,6 +36,7 @@ class Solution:
     digits: int = 15  # how many digits of each coefficient the arithmetic can vouch for
     # The first row of `unshifted(root, origin)`, where that cancels too much to be worked out from the rounded root.
     intercept_root: Array | None = None
+    remainder: float = 0.0  # what `local[0]` lost to rounding, which shows in the residuals of a target such as 1.7e18
 
 
 def solution_at(gram: Gram, coef: Array, outcome: Outcome) -> Solution:

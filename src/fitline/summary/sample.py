@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.doubled import Array
+from fitline.doubled import Array, is_wide
 from fitline.sources.base import Batch, Labels, Request
 from fitline.sources.cells.names import names_at
 from fitline.summary.lottery import rows_under, tickets_of
@@ -98,6 +98,8 @@ class Sample:
             codes: dict[str, int] = {}
             labels[name] = Labels(np.array([codes.setdefault(cell, len(codes)) for cell in cells], int), list(codes))
         numbers = dict(zip(self.request.numbers, drawn.numbers, strict=True))
+        if is_wide(drawn.numbers):  # only whole numbers past float64's digits need the long type
+            numbers |= {name: column.astype(float) for name, column in numbers.items() if abs(column).max() <= 2**53}
 
         def where(row: int) -> str:
             return self.place(drawn.origin[row], drawn.line[row])
@@ -159,4 +161,5 @@ def _among(rows: Array, ordered: Array) -> Array:
 
 def _gathered(columns: Sequence[Array], rows: Array) -> Array:
     whole = bool(columns) and len(rows) == len(columns[0])
-    return np.array(columns if whole else [column[rows] for column in columns], float).reshape(len(columns), len(rows))
+    chosen = columns if whole else [column[rows] for column in columns]
+    return np.array(chosen, np.longdouble if any(map(is_wide, chosen)) else float).reshape(len(columns), len(rows))

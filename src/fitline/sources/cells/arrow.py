@@ -50,10 +50,13 @@ def from_arrow(array: pa.Array) -> Values:
     if getattr(kind, "extension_name", None) == _PERIOD:
         return _periods(array.storage, kind.freq)
     if types.is_dictionary(kind):
-        if len(array.dictionary) > max(FEW, len(array)):  # one for the whole table, most of it unused here
+        if not types.is_nested(kind.value_type) and len(array.dictionary) > max(
+            FEW, len(array)
+        ):  # one for the whole table, most of it unused here
             array = array.dictionary.take(array.indices).dictionary_encode()
         codes = filled(array.indices, numbers_of(array.indices).astype(np.int32, copy=False), -1)
-        return Coded(codes, array.dictionary.to_pylist(), categorical=True)
+        cells = array.dictionary.to_pylist()
+        return Coded(codes, list(map(str, cells)) if types.is_nested(kind.value_type) else cells, categorical=True)
     if types.is_boolean(kind):
         flags = _bits(array, 1)
         return Coded(filled(array, flags.view(np.int8), -1), [False, True]) if array.null_count else flags

@@ -8,6 +8,7 @@ from typing import Any
 from fitline.sources.base import Kind, ReadOptions
 from fitline.sources.cells.grammar import customary, evidence, looks_grouped
 from fitline.sources.cells.kinds import is_plain
+from fitline.sources.cells.wide import has_wide
 from fitline.sources.pieces import Field, Reader
 
 
@@ -31,6 +32,7 @@ def with_forms(
             form = _borrowed(field, doubts, *forms)
         plain = kind == "number" and not field.grouped and is_plain(cells[field.position], form, options.missing)
         plain = plain and (form is not None or saved != ",")  # else the parser would take a later 1.200 for a fraction
+        plain = plain and not has_wide(cells[field.position])
         settled.append(field._replace(form=form, saved=saved, doubtful=bool(doubts and not form), plain=plain))
     return settled
 

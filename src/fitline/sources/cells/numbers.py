@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from fitline.doubled import is_wide
 from fitline.errors import CellError
 from fitline.sources.base import IN_MEMORY
 from fitline.sources.cells.dates import with_dashes
@@ -27,6 +28,7 @@ from fitline.sources.cells.grammar import (
     stripped,
 )
 from fitline.sources.cells.values import Coded, distinct, typed, unwrap
+from fitline.sources.cells.wide import unrounded, with_gaps
 from fitline.sources.pieces import Field, Plan, Raw
 
 if TYPE_CHECKING:
@@ -45,9 +47,10 @@ def to_numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
     if field.kind == "label":  # most likely a column of numbers with many words, so the first word is reported
         field = field._replace(kind="number")
     if not isinstance(values, np.ndarray | Coded):
-        values = _from_text(values, raw, field, plan)
+        values = unrounded(_from_text(values, raw, field, plan), values, raw.encoding)
     elif isinstance(values, Coded) or (values.dtype.kind == "M") != (field.kind == "date"):
-        values = _from_cells(distinct(values, raw.encoding), None, raw, field, plan)
+        cells = distinct(values, raw.encoding)
+        values = unrounded(_from_cells(cells, None, raw, field, plan), cells, raw.encoding)
     elif values.dtype.kind == "b":
         values = values.view(np.uint8)
     elif values.dtype.kind in "Mm":
@@ -55,7 +58,7 @@ def to_numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
     for gap in missing_values(field, plan):
         hits = values == gap
         if hits.any():
-            values = np.where(hits, np.nan, values)
+            values = with_gaps(values, hits) if is_wide(values) else np.where(hits, np.nan, values)
     return values
 
 

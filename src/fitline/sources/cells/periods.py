@@ -20,7 +20,7 @@ def period_starts(ordinals: NDArray[np.int64], frequency: str) -> NDArray[Any]:
     if unit in _MONTHS_IN:
         starts = (ordinals * _MONTHS_IN[unit] + place_in(MONTHS, end or "dec") - 12).view("M8[M]").astype("M8[D]")
     elif unit == "W":
-        starts = (7 * ordinals + place_in(WEEKDAYS, end or "sun") - 17).view("M8[D]")
+        starts = (7 * ordinals + place_in(WEEKDAYS, end or "sun") % 7 - 10).view("M8[D]")
     elif unit == "B":
         weeks, day = np.divmod(ordinals + 3, 5)  # 1970 began on a Thursday
         starts = (7 * weeks + day - 3).view("M8[D]")

@@ -66,13 +66,17 @@ class Head(NamedTuple):
     end: int  # the offset after them
 
 
-def find_encoding(name: str, data: bytes, complete: bool, given: str | None) -> tuple[str | None, str | None]:
+def find_encoding(
+    name: str, data: bytes, complete: bool, given: str | None, saved: str | None = None
+) -> tuple[str | None, str | None]:
     """The encoding of the bytes to be parsed, and the one to recode from, if any."""
     encoding = "utf-8" if given == "utf-8-sig" else given
     text = data.rstrip(b"\0") or data  # a crash can leave a tail of NUL bytes
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * text.count(0) > len(text)
     if not given and (wide or not data.isascii()):
         encoding = detect(data if complete or wide else data[: last_line_start(data)], wide)
+        if saved and not wide and encoding != "utf-8" and not saved.startswith("utf"):
+            encoding = saved  # bytes cannot tell one old code page from another
         if encoding is None:
             raise not_text(name)
     return (encoding, None) if encoding in _BYTEWISE else ("utf-8", encoding)

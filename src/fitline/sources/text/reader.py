@@ -82,7 +82,7 @@ def _top(file: File, options: ReadOptions) -> _Top:
             data = stream.read(wanted)
             share = stored.tell() / file.size
             complete = not stream.read(1)
-        encodings = find_encoding(file.name, data, complete, options.encoding)
+        encodings = find_encoding(file.name, data, complete, options.encoding, options.saved.encoding)
         if recode := encodings[1]:
             data = _recode(file, codecs.getincrementaldecoder(recode)(), data, complete)
         if (line := _overlong_line(data)) is not None:
