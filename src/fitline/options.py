@@ -67,6 +67,13 @@ def _names(flag: str, value: Any) -> tuple[str, ...]:
     return _texts(flag, split(value))
 
 
+def _columns(flag: str, value: Any) -> tuple[str, ...]:
+    """Names, given with commas or one by one."""
+    if not all(isinstance(each, str) for each in listed(value)):
+        raise UsageError(f"{flag} takes the names of columns.")
+    return tuple(name for each in listed(value) for name in _names(flag, each))
+
+
 _STRENGTH = _word_or("cv", _number('"cv" or a penalty of 0 or more', lambda x: x >= 0))
 _SHARE = _number("a number between 0 and 1, such as 0.95", lambda x: 0 < x < 1)
 
@@ -79,7 +86,7 @@ MODELS = "fit show descend grid"
 SECTIONS = {
     "Which rows": [
         Option("where", "CONDITION", READING, "Keep these rows, as in \"age >= 18 and sex == 'f'\".", _texts, True),
-        Option("by", "COL", "fit", "One fit for each group. Several columns go as A,B.", repeats=True),
+        Option("by", "COL", "fit", "One fit for each group. Several columns go as A,B.", _columns, True),
         Option("time", "COL", "fit compare curves table", "The date or number that orders the rows, or line().", _name),
         Option("unit", "COL", "fit compare curves table", "In a panel, what each series belongs to.", _names,
                needs="time"),
@@ -152,7 +159,7 @@ SECTIONS = {
         Option("plot", "FILE", f"peek cost compare curves {MODELS}", "Draw it, as .png, .svg or .pdf."),
         Option("report", "FILE", MODELS, "Write a report, as one offline HTML file."),
         Option("rows", "FILE", "fit", "Write each row with its fitted value, residual and influence."),
-        Option("out", "FILE", "sample fit predict lab export table", "The file to write."),
+        Option("out", "FILE", "sample fit predict lab export table", "The file to write. On fit, the table of terms."),
     ],
     "Reading": [
         Option("names", "A,B,C", READING, "Name the columns.", _names),

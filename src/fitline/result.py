@@ -24,12 +24,14 @@ class Result(Estimate):
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
     skipped: tuple[Finding, ...] = ()  # the finding about lines of the file that were passed over, if any were
     saved_verdict: Verdict = field(default_factory=Verdict)
+    by: tuple[str, ...] = ()  # the columns that say which rows are this fit's, if it is one group's
+    among: int = 1  # how many fits are checked together, which must not multiply the false alarms
 
     @cached_property
     def verdict(self) -> Verdict:
         if self.first_pass is None or self.call is None:
             return self.saved_verdict
-        findings, checked = check_fit(Evidence(self, self.first_pass, self.call))
+        findings, checked = check_fit(Evidence(self, self.first_pass, self.call, fits=self.among))
         of_lines = ["lines-skipped"] if "header" in self.reading else []  # only text and sheets have any to skip
         return Verdict((*self.skipped, *findings), (*of_lines, *checked))
 

@@ -57,7 +57,7 @@ def _parts(pool: Pool, source: Source, request: Request, fit: Estimate, folds: F
 
 def collected_rows(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Columns:
     with pool_for(data, spec) as pool:
-        source, request = open_cases(model, data, y, weights, spec)
+        source, request = open_cases(model, data, y, weights, spec, pool)
         if model.design.weights and model.design.weights not in request.numbers:
             raise FitlineError(
                 "In a weighted fit, a row's leverage and influence depend on its weight.\n"

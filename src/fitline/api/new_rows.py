@@ -17,6 +17,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.result import Result
 from fitline.rows.mapped import Mapped
 from fitline.rows.renamed import renamed
+from fitline.scan.run import Pool
 from fitline.sources import ReadOptions, Source
 from fitline.sources.base import Request
 from fitline.sources.cells.values import library
@@ -24,9 +25,13 @@ from fitline.sources.formats.arrays import array_columns, as_matrix, open_column
 from fitline.spec import Spec
 
 
+def _needed(model: Result) -> list[str]:
+    return list(dict.fromkeys([*needed_columns(model.design), *model.by]))
+
+
 def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
     """`size=1650,bedrooms=3`, or just the values in the formula's order, as one row each."""
-    needed = needed_columns(model.design)
+    needed = _needed(model)
     weights = Request(tuple(filter(None, [model.design.weights])))
     for_weights = underlying(derivations(model.design, ()), weights)
     match = name_matcher(
@@ -48,12 +53,12 @@ def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
     return rows
 
 
-def open_features(model: Result, data: Any, spec: Spec) -> tuple[Source, Request]:
+def open_features(model: Result, data: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:
     """Rows to predict: a source whose batches have the model's names, and what to read from it."""
-    return _open(model, data, model.design.features, model.design.weights, spec)
+    return _open(model, data, model.design.features, model.design.weights, spec, pool)
 
 
-def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> tuple[Source, Request]:
+def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:
     """The same for rows whose target is known. It and the weights are in the data, or are arrays beside it."""
     design = model.design
     beside = {}
@@ -67,28 +72,31 @@ def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> tu
         beside[design.weighting] = weights
     check_same_order(data, beside)
     own = Request(tuple(name for name in design.inputs if name not in beside), design.features.labels)
-    source, request = _open(model, data, own, design.weighting if weights is None else None, spec)
-    if not beside:
-        return source, request
-    from fitline.rows.joined import joined
-
-    columns = {name: one_column(values, name) for name, values in beside.items()}
-    return joined(source, columns), request._replace(numbers=(*request.numbers, *beside))
+    return _open(model, data, own, design.weighting if weights is None else None, spec, pool, beside)
 
 
 def _targets(model: Result) -> list[str]:
     """The columns that only the target is made from."""
-    own, needed = own_columns(model.design), needed_columns(model.design)
+    own, needed = own_columns(model.design), _needed(model)
     return [name for name in own.numbers + own.labels if name not in needed]
 
 
-def _open(model: Result, data: Any, request: Request, weighting: str | None, spec: Spec) -> tuple[Source, Request]:
-    """`weighting` is read too, if the data has that column."""
+def _open(
+    model: Result,
+    data: Any,
+    request: Request,
+    weighting: str | None,
+    spec: Spec,
+    pool: Pool,
+    beside: Mapping[str, Any] | None = None,
+) -> tuple[Source, Request]:
+    """`weighting` is read too, if the data has that column. `beside` are columns that came as arrays."""
     scored = any(name not in model.design.features.numbers for name in request.numbers)
     reading = read_options(spec)
     # Every new row must have its place among the predictions, even one with nothing in it.
     reading = replace(reading, saved=model.choices, empty_rows=request is model.design.features)
     source = _source(model, data, scored, reading)
+    request = request._replace(labels=tuple(dict.fromkeys(request.labels + model.by)))
     own = [column.name for column in source.columns]
     known = own if source.named else _by_position(model, len(own), scored, source.name)
     derived = derivations(model.design, known)
@@ -102,6 +110,16 @@ def _open(model: Result, data: Any, request: Request, weighting: str | None, spe
     except FitlineError as error:
         raise FitlineError(f"The model needs a column that {source.name} lacks.\n{error}") from None
     _check_dates(model.design, source, {name: spelled[name] for name in read.numbers})
+    if beside:
+        from fitline.rows.joined import joined
+
+        source = joined(source, {name: one_column(values, name) for name, values in beside.items()})
+        request, spelled = request._replace(numbers=(*request.numbers, *beside)), spelled | {n: n for n in beside}
+        derived = {name: node for name, node in derived.items() if name not in beside}
+    if spec.where:
+        from fitline.scan.where import chosen
+
+        source = chosen(source, pool, spec.where)
     if known != own or any(name != other for name, other in spelled.items()):
         source = renamed(source, spelled, None if known == own else known)
     if derived:  # a prediction needs a weight only for its interval
@@ -129,7 +147,7 @@ def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Sou
     if not is_array(data):
         return open_table(data, reading)
     matrix = as_matrix(data, "X")
-    if matrix.shape[1] == 1 and np.ndim(data) == 1 and len(needed_columns(model.design)) > 1:
+    if matrix.shape[1] == 1 and np.ndim(data) == 1 and len(_needed(model)) > 1:
         matrix = matrix.T
     order = _by_position(model, matrix.shape[1], scored, "X")
     return open_columns(array_columns(matrix, None, reading.names or order), replace(reading, names=None))
@@ -141,12 +159,12 @@ def _is_one_row(model: Result, data: Any) -> bool:
         return bool(data) and all(isinstance(value, str) or not hasattr(value, "__len__") for value in data.values())
     if library(data) != "pandas" or type(data).__name__ != "Series" or data.index.inferred_type != "string":
         return False
-    features = needed_columns(model.design)
+    features = _needed(model)
     return all(name in data.index for name in features) or (len(features) > 1 and not model.positions)
 
 
 def _by_position(model: Result, width: int, scored: bool, name: str) -> list[str]:
-    fitted, features, targets = list(model.positions), needed_columns(model.design), _targets(model)
+    fitted, features, targets = list(model.positions), _needed(model), _targets(model)
     unused = (*targets, model.design.weighting, model.design.cluster)
     in_order = [column for column in fitted if column in features] or features
     orders = [[column for column in fitted if column not in unused], in_order]

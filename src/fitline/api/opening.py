@@ -12,7 +12,7 @@ from typing import Any
 from fitline.api.data import as_summary, as_table, is_array, open_data, paths_in, pool_for, read_options
 from fitline.api.reading_notes import note_reading
 from fitline.call import Call
-from fitline.design.bind import Design, bind
+from fitline.design.bind import Design, bind, name_matcher
 from fitline.design.derived import own_columns, with_derived_columns
 from fitline.errors import FitlineError, FitlineWarning, UsageError
 from fitline.options import OPTIONS, SECTIONS
@@ -62,21 +62,47 @@ def opened(
             columns = tuple(c._replace(kind="label") if c.name in labels else c for c in columns)
         if beside:
             columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
+        if spec.by:
+            columns = _apart_from(columns, spec.by, keep=formula is not None)
         design = bind(formula, columns, **roles)
-        designs = [design, *(bind(other, columns, **roles) for other in others)]
-        supplied = {name: node for each in designs for name, node in each.supplied.items()}
-        if spec.time is not None or supplied:
-            from fitline.api.timing import in_time, with_time
-
-            design = with_time(design, columns, spec)
-            source = in_time(source, pool, design, supplied, hold=not others)
         unnamed = is_array(data) or not source.named or spec.names is not None
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
         arrays = tuple(beside) if target is None else (*beside, "y")
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
-        yield with_design(Dataset(source, design, pool, call, positions), design)
+        dataset = Dataset(source, design, pool, call, positions)
+        # Each group of --by is prepared for itself.
+        yield dataset if spec.by else prepared(dataset, spec, [bind(other, columns, **roles) for other in others])
         note_reading(source, call)
+
+
+def _apart_from(columns: tuple[Column, ...], by: Sequence[str], keep: bool) -> tuple[Column, ...]:
+    """The columns that make the groups are not among those that `.` stands for, nor the target by default."""
+    names = set(map(name_matcher([column.name for column in columns]), by))
+    return tuple(c._replace(skip="") if c.name in names else c for c in columns if keep or c.name not in names)
+
+
+def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check: bool = True) -> Dataset:
+    """From the table as it was read to the rows that are fitted. Lags are taken before any row is excluded."""
+    source, design, pool = dataset.rows_for(spec.command), dataset.design, dataset.pool
+    if not (spec.where or spec.time is not None or design.supplied or others):
+        return with_design(dataset, design)
+    from fitline.api.timing import in_time, with_time
+    from fitline.design.conditions import bind_condition
+    from fitline.scan.where import LINE, check_conditions, filtered, with_lines
+
+    conditions = [bind_condition(text, source.columns) for text in spec.where or ()]
+    supplied = {name: node for each in (design, *others, *conditions) for name, node in each.supplied.items()}
+    if LINE in supplied:
+        source = with_lines(source, pool)
+    design = with_time(design, source.columns, spec)
+    source = in_time(source, pool, design, supplied, hold=not others)
+    if conditions:
+        skipping = design.time is None  # a series needs the rows that are excluded too
+        if check:
+            check_conditions(source, pool, conditions, skipping)
+        source = filtered(source, conditions, skipping)
+    return with_design(replace(dataset, data=source), design)
 
 
 def with_design(dataset: Dataset, design: Design) -> Dataset:

@@ -32,7 +32,7 @@ from fitline.questions.predict import (
 )
 from fitline.result import Result
 from fitline.scan.run import scan_each, scan_sum
-from fitline.sources.base import Batch
+from fitline.sources.base import Batch, LeftOut
 from fitline.spec import READ, RUNNING, Spec
 
 Doubts = dict[DoubtKey, Doubt]
@@ -60,7 +60,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     if at is not None:  # in what is typed, 1650,2000 is more likely two values than one with a decimal comma
         data, spec = typed_rows(model, at), spec.changed(decimal=spec.decimal or ".")
     with pool_for(data, spec) as pool, _blamed_on_at(at is not None):
-        source, request = open_features(model, data, spec)
+        source, request = open_features(model, data, spec, pool)
         if out is None:
             parts = list(scan_each(pool, source, request, work))
             rows, doubts = sum(len(part.predicted) for part in parts), _all_doubts(parts)
@@ -129,7 +129,7 @@ def predicted_values(model: Result, data: Any, spec: Spec) -> Array:
     original_scale = bool(spec.original_scale)
     work = partial(predict_batch, model.bare(), interval=None, level=model.level, original_scale=original_scale)
     with pool_for(data, spec) as pool:
-        source, request = open_features(model, data, spec)
+        source, request = open_features(model, data, spec, pool)
         parts = list(scan_each(pool, source, request, work))
     note_reading(source)
     if doubts := _all_doubts(parts):
@@ -142,10 +142,13 @@ def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
     scale = _scale(model, bool(spec.original_scale))
     undo = back_to_original(model) if spec.original_scale else np.asarray
     with pool_for(data, spec) as pool:
-        source, request = open_cases(model, data, y, weights, spec)
-        sums = scan_sum(pool, source, request, partial(error_sums, model.bare(), undo))
+        source, request = open_cases(model, data, y, weights, spec, pool)
+        sums, left_out = scan_sum(
+            pool, source, request, partial(_counted, partial(error_sums, model.bare(), undo)), _added
+        )
     note_reading(source)
     rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
+    dropped += left_out.unknown
     if not rows:
         why = "each has a gap, or a label that the model never saw" if dropped else "it is empty"
         raise FitlineError(f"There is no row to score in {source.name}: {why}.")
@@ -153,4 +156,12 @@ def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
         warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=3)
     spread = total_squares - total**2 / weight
     r2 = 1 - squared / spread if spread > 1e-14 * total_squares else None
-    return Score(scale, int(rows), int(dropped), (squared / weight) ** 0.5, absolute / weight, r2)
+    return Score(scale, int(rows), int(dropped), (squared / weight) ** 0.5, absolute / weight, r2, left_out)
+
+
+def _counted(function: Callable[[Batch], Array], batch: Batch) -> tuple[Array, LeftOut]:
+    return function(batch), batch.left_out
+
+
+def _added(one: tuple[Array, LeftOut], other: tuple[Array, LeftOut]) -> tuple[Array, LeftOut]:
+    return one[0] + other[0], one[1] + other[1]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fitline.display.shown import Shown, columns_of, rows_in_words
+from fitline.display.shown import Shown, columns_of, rows_as_dict, rows_in_words
 from fitline.doubled import Array
 from fitline.files import PathLike, write_text
 from fitline.solve.cost import cost_function_of
@@ -51,8 +51,8 @@ class Summary(Shown, record.Summary):
 
     def to_dict(self) -> dict[str, Any]:
         ranges = {name: list(map(defined, ends)) for name, ends in self.ranges.items()}
-        rows = {"used": self.rows, "dropped": self.dropped}
-        return {"formula": self.formula, "rows": rows, "gaps": dict(self.gaps), "ranges": ranges}
+        rows = rows_as_dict(self.rows, self.dropped, self.left_out)
+        return {"formula": self.formula, **rows, "gaps": dict(self.gaps), "ranges": ranges}
 
     def table_columns(self) -> Mapping[str, Any]:
         return columns_of(("column", "lowest", "highest"), [(name, *ends) for name, ends in self.ranges.items()])
@@ -61,7 +61,7 @@ class Summary(Shown, record.Summary):
         rows = [[name, figure(low, 10), figure(high, 10)] for name, (low, high) in self.ranges.items()]
         heading = [
             Line(f"A summary of {self.formula}", "strong"),
-            Line(rows_in_words(self.rows, self.dropped), "quiet"),
+            Line(rows_in_words(self.rows, self.dropped, self.left_out), "quiet"),
         ]
         return [heading, [Table(["column", "lowest", "highest"], rows, "<>")]]
 

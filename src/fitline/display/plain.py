@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fitline.display.shown import rows_as_dict
 from fitline.inference.estimate import Estimate
 from fitline.questions.overlap import inflation, standardized
 from fitline.questions.tables import group_tests, kept_terms, statistics, term_table
@@ -19,8 +20,8 @@ def model_dict(model: Result) -> dict[str, Any]:
 
 def heading_of(model: Estimate) -> dict[str, Any]:
     profile = model.profile
-    rows = {"used": profile.rows, "dropped": profile.dropped}
-    return {"formula": model.formula, "rows": rows, "gaps": dict(profile.gaps)}
+    rows = rows_as_dict(profile.rows, profile.dropped, profile.left_out)
+    return {"formula": model.formula, **rows, "gaps": dict(profile.gaps)}
 
 
 def term_dicts(model: Estimate) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from typing import Any
 from fitline.checks.finding import Finding
 from fitline.display.layout import as_html, as_text
 from fitline.errors import FitlineError
+from fitline.sources.base import NOTHING_LEFT_OUT, LeftOut
 from fitline.words import Line, Paragraph, counted
 
 
@@ -61,5 +62,12 @@ def findings_of(findings: Sequence[Finding]) -> list[Paragraph]:
     ]
 
 
-def rows_in_words(used: int, dropped: int) -> str:
-    return counted(used, "row") + (f" used, {dropped:,} dropped" if dropped else "")
+def rows_in_words(used: int, dropped: int, left_out: LeftOut = NOTHING_LEFT_OUT) -> str:
+    rows = counted(used, "row") + (f" used, {dropped:,} dropped" if dropped else "")
+    return rows if left_out.where is None else f"{rows} (where {left_out.where}; {left_out.excluded:,} excluded)"
+
+
+def rows_as_dict(used: int, dropped: int, left_out: LeftOut) -> dict[str, Any]:
+    """The same for the JSON."""
+    rows: dict[str, Any] = {"rows": {"used": used, "dropped": dropped, "excluded": left_out.excluded}}
+    return rows if left_out.where is None else rows | {"where": left_out.where}

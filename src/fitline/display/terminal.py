@@ -26,7 +26,7 @@ def sheet_of(reading: Mapping[str, str]) -> list[Line]:
 
 def how_fitted(model: Estimate) -> str:
     design = model.design
-    about = [rows_in_words(model.profile.rows, model.profile.dropped), model.method.title]
+    about = [rows_in_words(model.profile.rows, model.profile.dropped, model.profile.left_out), model.method.title]
     about += [f"weighted by {design.weights}"] if design.weights else []
     about += [f"{counted(model.profile.observations, 'observation')} by {design.counts}"] if design.counts else []
     return ", ".join(about)

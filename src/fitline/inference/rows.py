@@ -85,12 +85,17 @@ def row_results(fit: Estimate, batch: Batch) -> RowResults:
 
 
 def error_sums(fit: Estimate, undo: Callable[[Array], Array], batch: Batch) -> Array:
+    return summed_errors(*residuals_of(fit, batch)[1:], fit.profile.means[-1:], undo)
+
+
+def summed_errors(
+    fitted: Array, residual: Array, weights: Array | None, used: Array, centre: Array, undo: Callable[[Array], Array]
+) -> Array:
     """For a score: rows used and not, weight, then weighted sums of e², |e|, y less a centre, and its square."""
-    _, fitted, residual, weights, used = residuals_of(fit, batch)
     error, fitted = residual[used], fitted[used]
     if undo is not np.asarray:
         error, fitted = undo(fitted + error) - undo(fitted), undo(fitted)
-    target = (fitted - undo(fit.profile.means[-1:])) + error
+    target = (fitted - undo(centre)) + error
     weight = np.ones(len(error)) if weights is None else weights[used]
     sums = [weight @ column for column in (error**2, np.abs(error), target, target**2)]
-    return np.array([len(error), batch.rows - len(error), weight.sum(), *sums])
+    return np.array([len(error), len(used) - len(error), weight.sum(), *sums])

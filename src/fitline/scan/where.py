@@ -12,9 +12,9 @@ from operator import attrgetter
 import numpy as np
 
 from fitline.design.bounds import fails_throughout
-from fitline.design.conditions import Condition
+from fitline.design.conditions import Condition, bind_condition
 from fitline.design.evaluator import Truth
-from fitline.errors import FitlineError
+from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import Operation, Text, as_labels, pointing_at, shown
 from fitline.rows.mapped import Mapped
 from fitline.rows.taken import taken
@@ -29,14 +29,30 @@ MOST_CELLS = 1 << 20  # of a partition in memory, since its kept rows are copied
 MOST_LABELS = 100_000  # among which the nearest to a mistyped one are looked for
 
 
-def chosen(source: Source, pool: Pool, conditions: Sequence[Condition], skipping: bool = True) -> Source:
-    """With `skipping`, parts of a file in which no row can match are not read."""
-    if any(LINE in condition.supplied for condition in conditions):
-        source = Mapped(numbered(source, pool), _without_line, _with_line)
+def chosen(source: Source, pool: Pool, texts: Sequence[str] | None) -> Source:
+    """For rows that are not fitted, and so have no order in time."""
+    if not texts:
+        return source
+    conditions = [bind_condition(text, source.columns) for text in texts]
+    supplied = {name for condition in conditions for name in condition.supplied}
+    for name in supplied - {LINE}:
+        raise UsageError(f"{name} needs --time, so it can choose rows only where they are fitted.")
+    source = with_lines(source, pool) if supplied else source
+    check_conditions(source, pool, conditions, skipping=True)
+    return filtered(source, conditions, skipping=True)
+
+
+def with_lines(source: Source, pool: Pool) -> Source:
+    """With `line()` among its columns of numbers."""
+    return Mapped(numbered(source, pool), _without_line, _with_line)
+
+
+def check_conditions(source: Source, pool: Pool, conditions: Sequence[Condition], skipping: bool) -> None:
+    """Refuse a mistyped label, and conditions that keep no row."""
     for condition in conditions:
         for named in condition.named_labels():
             _check_label(source, pool, named, skipping)
-    kept = _filtered(source, conditions, skipping)
+    kept = filtered(source, conditions, skipping)
     if not _has_a_row(kept, pool):
         left_out = scan_sum(pool, kept, Request(), attrgetter("left_out"))
         gaps = f", and a gap leaves it unknown in {left_out.unknown:,}" if left_out.unknown else ""
@@ -44,10 +60,10 @@ def chosen(source: Source, pool: Pool, conditions: Sequence[Condition], skipping
             f'No row of {source.name} meets --where "{left_out.conditions[0]}": it fails in '
             f"{counted(left_out.excluded, 'row')}{gaps}.\nSee the columns' values with fitline peek."
         )
-    return kept
 
 
-def _filtered(source: Source, conditions: Sequence[Condition], skipping: bool) -> Source:
+def filtered(source: Source, conditions: Sequence[Condition], skipping: bool) -> Source:
+    """With `skipping`, the parts of a file in which no row can match are not read."""
     return Mapped(source, partial(_needs, conditions, skipping), partial(_kept, conditions))
 
 
@@ -120,7 +136,7 @@ def _check_label(source: Source, pool: Pool, named: Condition, skipping: bool) -
     assert isinstance(typed, Text)
     column, label, wanted, request = shown(as_labels(subject)), typed.value, sign == "==", named.request
     equal = replace(named, node=replace(named.node, operators=("==",)))
-    if _has_a_row(_filtered(source, [equal], skipping), pool):
+    if _has_a_row(filtered(source, [equal], skipping), pool):
         return
     error = partial(pointing_at, named.text, typed.at)
     labels: set[str] = set()

@@ -40,7 +40,7 @@ from fitline.shapes import (
     tuple_of,
 )
 from fitline.solve.solution import Alias, Solution
-from fitline.sources.base import Choices, Column
+from fitline.sources.base import Choices, Column, LeftOut
 from fitline.sources.cells.identity import Tally
 from fitline.summary.record import Summary
 
@@ -104,6 +104,7 @@ SOLUTION = record(
     digits=WHOLE,
     intercept_root=maybe(ARRAY),
 )
+LEFT_OUT = optional(record(LeftOut, conditions=tuple_of(TEXT), excluded=WHOLE))
 PROFILE = record(
     Profile,
     rows=WHOLE,
@@ -115,6 +116,7 @@ PROFILE = record(
     means=ARRAY,
     squares=ARRAY,
     ranges=map_of(pair_of(NUMBER, NUMBER)),
+    left_out=LEFT_OUT,
 )
 SANDWICH = record(
     Sandwich, kind=TEXT, about=TEXT, meat=ARRAY, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
@@ -163,4 +165,5 @@ SUMMARY = record(
     labels=LABELS,
     exact=optional(through(list_of(WHOLE), sorted, frozenset)),
     choices=optional(CHOICES),
+    left_out=LEFT_OUT,
 )
