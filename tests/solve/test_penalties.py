@@ -14,7 +14,7 @@ from rational import exact_fit
 
 import fitline
 from fitline.methods import penalised
-from fitline.summary.folds import folds_of_rows
+from fitline.summary.folds import Folds
 
 
 def spreads(features, weights=None, intercept=True):
@@ -113,7 +113,7 @@ def test_cross_validation_equals_refitting_each_fold_with_a_label_missing(kind):
     table = {"u": features[:, 0], "v": features[:, 1], "g": labels, "y": target}
     model = fitline.fit(table, "y ~ u + v + g", weights=weights, folds=4, seed=3, **{kind: "cv"})
     design = np.column_stack([features[:, :2], *(labels == label for label in ("b", "c", "rare"))])
-    fold = folds_of_rows(4, 3, 40).of_runs(0, 40)
+    fold = Folds(4, 3).dealt(0, 40)
 
     def refitted(strength):
         errors = np.empty(40)

@@ -96,7 +96,7 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
         labels=tallies_of(cells, batch),
         gap_like=gap_like(design, batch, dropped),
         exact=exact,
-    )
+    ).without(batch.left_out)
 
 
 def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:

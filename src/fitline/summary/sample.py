@@ -106,6 +106,11 @@ class Sample:
 
         return Batch(len(drawn.line), numbers, labels, "the sample", 0, 0, lambda: drawn.line, where)
 
+    def some(self, rows: Array) -> Sample:
+        """The sample of just these rows of `batch`."""
+        drawn = Drawn(*(array[..., rows] for array in self.settled.parts[0]))
+        return replace(self.settled, parts=(drawn,), dropped=())
+
     def place(self, origin: str, line: int) -> str:
         return f"{origin}, " * (len(self.spans) > 1) + f"{self.unit} {line}"
 
