@@ -50,6 +50,14 @@ def test_text_in_a_frame_stays_text():
     assert levels(fitline.fit({"g": ["007", "08"] * 2, "y": [1, 2, 3, 5]}, "y ~ g")) == ["007", "08"]
 
 
+def test_numbers_that_were_turned_into_text_are_labels_unless_nothing_was_parsed():
+    frame = pd.DataFrame({"g": [2020, 2021, 2022] * 2, "y": [1, 5, 9, 3, 7, 11]})
+    assert levels(fitline.fit(frame.astype({"g": str}), "y ~ g")) == ["2020", "2021", "2022"]
+    assert fitline.fit(frame.astype(str), "y ~ g").coef[1] == pytest.approx(4)
+    with pytest.raises(FitlineError, match="--type g=number"):
+        fitline.fit(frame.astype({"g": str}), "g ~ y")
+
+
 def test_summaries_and_folders_agree_with_one_file(tmp_path):
     (tmp_path / "a.csv").write_text(text(["01", "x", "z", "x", "z"], [1, 2, 3, 4, 5]))
     (tmp_path / "b.csv").write_text(text(["01", "02", "02"], [3, 7, 9]))

@@ -22,6 +22,7 @@ from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, Values, in_s
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
 _PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file
+_NO_CELLS: Counter[Any] = Counter()
 _ROW_NAMES = ("", "Unnamed: 0")
 
 
@@ -137,15 +138,13 @@ class Table:
         if self._tallies and not self._reader.whole:
             self._probe(fields)
         folder = "files" in self._reader.choices
+        typed = any(field.kind == "number" and i not in self._tallies for i, field in fields.items())
         for i, field in fields.items():
-            field = described(field, head, self._tallies.get(i, ()), folder)
+            field = described(field, head, self._tallies.get(i, _NO_CELLS), folder, typed)
             fields[i] = declared(field, self._types[field.name]) if field.name in self._types else field
         first = next(iter(names))
-        if (
-            names[first] in ("Unnamed: 0", f"column {first + 1}")
-            and self._reader.names[first] in _ROW_NAMES
-            and len(names) > 1
-        ):
+        unnamed = self._reader.names[first] in _ROW_NAMES
+        if names[first] in (f"column {first + 1}", "Unnamed: 0") and len(names) > 1 and unnamed:
             fields[first] = fields[first]._replace(skip="has no name, and looks like row labels")
         return fields
 

@@ -103,6 +103,7 @@ SOLUTION = record(
     aliased=list_of(record(Alias, column=WHOLE, repeats=list_of(WHOLE), relation=ARRAY, slack=NUMBER)),
     digits=WHOLE,
     intercept_root=maybe(ARRAY),
+    remainder=optional(NUMBER),
 )
 LEFT_OUT = optional(record(LeftOut, conditions=tuple_of(TEXT), excluded=WHOLE))
 PROFILE = record(

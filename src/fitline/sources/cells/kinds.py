@@ -62,34 +62,46 @@ def judge(position: int, name: str, counts: Counter[Any], missing: Sequence[str]
     return Field(position, name, kind, DATES if kind == "date" else None)
 
 
-def described(field: Field, head: Raw, cells: Collection[Any], folder: bool) -> Field:
-    """The field with what its labels would be: how they are spelled, their order, and one to quote."""
+def described(field: Field, head: Raw, cells: Counter[Any], folder: bool, typed: bool) -> Field:
+    """The field with what its labels would be: how they are spelled, their order, and one to quote.
+
+    `typed` says that other columns are stored as numbers.
+    """
     values = head.columns[field.position]
     if isinstance(values, tuple) or (isinstance(values, Coded) and not values.categorical):
         field = field._replace(spelling="written")  # the cells of a text file or a sheet, or a folder's keys
     elif field.kind == "label" or any(isinstance(cell, str) for cell in cells):
         field = field._replace(spelling="written" if folder and field.kind == "number" else "text")
-        if field.spelling == "text" and field.kind == "number" and _holds_codes(cells):
+        if field.spelling == "text" and field.kind == "number" and _holds_codes(cells, typed):
             field = field._replace(kind="label")
     else:
         field = field._replace(spelling="written" if folder else "number")  # its other files may be text
     if field.kind != "label":
         return field
     order = tuple(dict.fromkeys(map(spell, declared_order(values))))
-    return field._replace(order=order, example=_example(values, cells, head))
+    example = _example(field.name, values, cells, head)
+    if field.skip and example and "--strip" in example:  # other such cells may be people's names, and this is saved
+        field = field._replace(skip=f"{field.skip} ({example})")
+    return field._replace(order=order, example=example)
 
 
-def _holds_codes(cells: Collection[Any]) -> bool:
-    """Whether text that could be numbers was kept as text for a reason: it has `007`, or both `1.1` and `1.10`."""
+def _holds_codes(cells: Counter[Any], typed: bool) -> bool:
+    """Whether text that could be numbers was kept as text for a reason.
+
+    It was if it has `007`, or both `1.1` and `1.10`; or if it repeats a few plain numbers beside columns of real ones.
+    """
     if not all(isinstance(cell, str) or is_gap(cell) for cell in cells):
         return False
+    present = [cell for cell in cells if spell(cell)]
+    if typed and 2 * len(present) <= cells.total() and all(is_bare(cell, ".") for cell in present):
+        return True
     texts = {without_decimals(cell.strip()) for cell in cells if is_bare(cell, ".") and isinstance(cell, str)}
     if any(re.fullmatch(r"0\d+", text) for text in texts):
         return True
     return len(set(map(plain_number, texts))) < len(texts)
 
 
-def _example(values: Values, cells: Collection[Any], head: Raw) -> str | None:
+def _example(name: str, values: Values, cells: Collection[Any], head: Raw) -> str | None:
     words = (cell for cell in cells if not is_gap(cell) and kind_of(cell) != "number")
     cell = next(words, next((cell for cell in cells if spell(cell)), None))
     codes, found, _ = distinct(values, head.encoding)
@@ -97,8 +109,9 @@ def _example(values: Values, cells: Collection[Any], head: Raw) -> str | None:
         return None
     line = head.place.lines()[np.argmax(codes == list(found).index(cell))]
     text = spell(cell)
-    mark = mark_after(text)
-    advice = f", a number if --strip {shlex.quote(mark)} takes off its mark" if mark else ""
+    advice = f", which --type {shlex.quote(f'{name}=number')} reads as a number" if kind_of(cell) == "number" else ""
+    if not advice and (mark := mark_after(text)):
+        advice = f", a number if --strip {shlex.quote(mark)} takes off its mark"
     return f'{head.place.unit} {line} has "{shown(text)}"{advice}'
 
 
