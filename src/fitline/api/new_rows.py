@@ -14,6 +14,8 @@ from fitline.arguments import assignments, listed, split
 from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, needed_columns, own_columns, underlying, with_values
 from fitline.errors import FitlineError, UsageError
+from fitline.formula.functions import FUNCTIONS
+from fitline.formula.tree import Call, nodes_in
 from fitline.result import Result
 from fitline.rows.mapped import Mapped
 from fitline.rows.renamed import renamed
@@ -135,8 +137,13 @@ def _check_dates(design: Design, source: Source, spelled: Mapping[str, str]) -> 
         place, kind = f"{source.name}, column {spelled[name]}", kinds.get(spelled[name])
         if kind == "date" and name not in design.dates:
             raise FitlineError(f"{place}: it holds dates, where the model has numbers.")
-        if kind == "number" and name in design.dates and name not in design.inputs:
+        if kind == "number" and name in design.dates and (name not in design.inputs or _takes_dates(design)):
             raise FitlineError(f"{place}: it holds numbers, where the model needs dates such as 2024-01-31.")
+
+
+def _takes_dates(design: Design) -> bool:
+    nodes = (node for factor in design.factors for node in nodes_in(factor.node, into_derived=True))
+    return any(isinstance(node, Call) and FUNCTIONS[node.function].takes == "date" for node in nodes)
 
 
 def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Source:

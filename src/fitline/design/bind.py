@@ -18,6 +18,7 @@ from fitline.formula.tree import (
     COMPARISONS,
     Call,
     Derived,
+    Line,
     Name,
     Node,
     Number,
@@ -63,8 +64,7 @@ class Design:
     @cached_property
     def offsets(self) -> tuple[Factor, ...]:
         """What a prediction adds to the terms, with a slope of 1."""
-        calls = (node for node in nodes_in(self.target.node) if isinstance(node, Call) and node.function == "offset")
-        return tuple(map(factor_of, calls))
+        return tuple(map(factor_of, offsets_in(self.target.node)))
 
     @cached_property
     def outcome(self) -> Factor:
@@ -136,6 +136,10 @@ class Design:
         return tuple(dict.fromkeys(block for block in blocks if block[0]))
 
 
+def offsets_in(node: Node) -> list[Call]:
+    return [inner for inner in nodes_in(node) if isinstance(inner, Call) and inner.function == "offset"]
+
+
 def product_of(term: Term) -> Product:
     return tuple(sorted((f for f in term.factors if not f.is_label), key=lambda factor: factor.code))
 
@@ -191,12 +195,13 @@ def bind(
     text = _default_formula(columns, [weights, counts, cluster]) if formula is None else formula
     parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
     left, right = parts.target, parts.features
+    for line in (node for part in parts if part for node in nodes_in(part) if isinstance(node, Line)):
+        message = "line() is for --where and --time. A model that used it could not predict other rows."
+        raise pointing_at(text, line.at, message, UsageError)
     in_target = {name.text for name in names_in(left)}
-    elsewhere = {name.text for part in parts[2:] if part for name in names_in(part)}
-    elsewhere |= {
-        n.text for node in nodes_in(right) if getattr(node, "function", "") == "offset" for n in names_in(node)
-    }
-    taken = in_target | elsewhere
+    # `.` passes over the columns that have another part in the formula.
+    elsewhere = [left, *filter(None, parts[2:]), *offsets_in(right)]
+    taken = {name.text for part in elsewhere for name in names_in(part)}
     mentioned = {name.text for name in names_in(right)}
     skipped: dict[str, str] = {}
 
@@ -280,6 +285,8 @@ def _weighting(given: str, columns: Sequence[Column]) -> str:
         if not re.search(r"[-+*/^(`<>=]", given):
             raise
     node = bind_expression(given, columns)
+    for supplied in supplied_in([node]).values():
+        raise pointing_at(given, supplied.at, "A row's weight must come from that row's own cells.", UsageError)
     if not any(names_in(node)):
         raise pointing_at(given, 0, "The weights need a column.", UsageError)
     return node.text if isinstance(node, Name) else written(node)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fitline.design.bind import Design, Product, name_matcher, product_of
 from fitline.errors import FitlineError
-from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Factor, Term
+from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Factor, Term, is_spanned
 from fitline.sources.cells.identity import Identities, Tally
 
 Cell = tuple[tuple[str, str], ...]  # (column, label) pairs, sorted by column: the rows that have them all
@@ -50,8 +50,7 @@ def encode(design: Design, seen: Mapping[str, Tally]) -> Encoding:
                 choices.append([(factor.name, ())])
                 continue
             # A label loses its baseline when an earlier term already spans the term without it.
-            rest = set(term.factors) - {factor}
-            spanned = not rest or any(rest <= set(earlier.factors) for earlier in design.terms[:index])
+            spanned = is_spanned(term, factor, design.terms[:index])
             contrast = spanned and not first_label and len(levels[factor.name]) > 1
             first_label = False
             choices.append(_label_choices(factor, tallies[factor.name].identities, contrast))

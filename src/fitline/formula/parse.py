@@ -28,8 +28,9 @@ from fitline.formula.tree import (
 
 MAX_DEPTH = 100
 MAX_HEIGHT = 2 * MAX_DEPTH + 5  # one pair of brackets can hold several levels of operators
+ADDED_LEVELS = 4  # a term's code may be deeper than what was typed, by a C(), or the I() and power of a poly
 TERMS = PRECEDENCE["+"]  # outside all brackets a formula has nothing looser, and "|" divides its parts
-OPERAND_STARTS = ("name", "backticks", "number", "text", "(", "!")
+OPERAND_STARTS = ("name", "backticks", "number", "text", "(", "!", "-")
 BACKTICKS_HINT = "A column name with spaces or signs in it goes in backticks, as in `Wind speed`."
 T = TypeVar("T")
 
@@ -74,17 +75,18 @@ def split_at_bar(formula: str) -> tuple[str, str]:
     return formula[: parser.next.at].rstrip(), f" {formula[parser.next.at :]}".rstrip()
 
 
-def parse_expression(text: str, noun: str = "expression") -> Node:
-    """Arithmetic or a condition."""
-    parser = _Parser(text, noun)
+def parse_expression(text: str, noun: str | None = None) -> Node:
+    """Arithmetic or a condition. Give the `noun` for messages if a user typed it, and none for a term's code."""
+    parser = _Parser(text, noun or "term", 0 if noun else ADDED_LEVELS)
     node = parser.whole(0)
     parser.expect("end")
     return node
 
 
 class _Parser:
-    def __init__(self, formula: str, noun: str) -> None:
+    def __init__(self, formula: str, noun: str, spare: int = 0) -> None:
         self.formula, self.noun = formula, noun
+        self.deepest, self.tallest = MAX_DEPTH + spare, MAX_HEIGHT + spare
         self.tokens = tokens_of(formula)
         self.next = next(self.tokens)
         self.after = next(self.tokens, self.next)
@@ -128,7 +130,7 @@ class _Parser:
         """An expression that is not too tall for the functions that walk it."""
         node = self.expression(loosest)
         level = [node]
-        for _ in range(MAX_HEIGHT):
+        for _ in range(self.tallest):
             if not (level := [child for parent in level for child in children(parent)]):
                 return node
         raise self.too_deep(level[0].at)
@@ -143,7 +145,7 @@ class _Parser:
     def expression(self, loosest: int) -> Node:
         """Operands joined by operators of this precedence or a tighter one."""
         self.open += 1
-        if self.open > MAX_HEIGHT:
+        if self.open > self.tallest:
             raise self.too_deep(self.next.at)
         node = self.signed(loosest)
         while (rank := self.operator()[1]) >= loosest:
@@ -175,7 +177,7 @@ class _Parser:
 
     def signed(self, loosest: int = TERMS) -> Node:
         at = self.next.at
-        if self.depth > MAX_DEPTH:
+        if self.depth > self.deepest:
             raise self.too_deep(at)
         self.depth += 1
         node: Node

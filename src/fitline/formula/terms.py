@@ -54,6 +54,12 @@ def columns_in(term: Term | None) -> KeysView[str]:
     return dict.fromkeys(name.text for factor in factors for name in names_in(factor.node)).keys()
 
 
+def is_spanned(term: Term, factor: Factor, earlier: Sequence[Term]) -> bool:
+    """Whether the term without this factor is the constant, or within an earlier term."""
+    rest = set(term.factors) - {factor}
+    return not rest or any(rest <= set(other.factors) for other in earlier)
+
+
 def factor_of(node: Node) -> Factor:
     """From a checked expression, or from a factor's code that was parsed again."""
     match node:
@@ -94,7 +100,29 @@ class Expansion(Checker):
                 self.offsets.append(replace(operand, argument=self.number(operand.argument)))
             else:
                 kept.append((sign, operand))
-        return self.ordered(self.added([sign for sign, _ in kept], [operand for _, operand in kept]))
+        return self.with_booleans(self.ordered(self.added([sign for sign, _ in kept], [part for _, part in kept])))
+
+    def with_booleans(self, terms: tuple[Term, ...]) -> tuple[Term, ...]:
+        """A boolean is one column of 0 and 1 where other terms stand for its False. Elsewhere it is labels, as in R."""
+        flags = {f for f in self.order if isinstance(f.node, Name) and self.is_boolean(f.node) and not f.is_label}
+        if not flags:
+            return terms
+        split = {
+            flag
+            for place, term in enumerate(terms)
+            for flag in flags.intersection(term.factors)
+            if not is_spanned(term, flag, terms[:place])
+        }
+        # Without an intercept the first label keeps its baseline. Several booleans may be one label's dummies already.
+        alone = [term.factors[0] for term in terms if len(term.factors) == 1]
+        first = next((factor for factor in alone if factor.is_label or factor in flags), None)
+        if not self.intercept and first in flags and len(flags.intersection(alone)) == 1:
+            split.add(first)
+        labels = {flag: factor_of(Call("C", flag.node)) for flag in split}
+        return tuple(term._replace(factors=tuple(labels.get(f, f) for f in term.factors)) for term in terms)
+
+    def is_boolean(self, name: Name) -> bool:
+        return not isinstance(name, Derived) and self.kind_of(name.text) == "boolean"
 
     def terms(self, node: Node) -> tuple[Term, ...]:
         return self.ordered(self.expand(node))
