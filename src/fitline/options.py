@@ -155,8 +155,8 @@ SECTIONS = {
     "Output": [
         Option("json", None, f"peek fit predict score show compare curves summarize {LEARNING}",
                "Print one JSON object, at full precision."),
-        Option("save", "FILE", "fit descend grid summarize", "Save the result as JSON, with no rows in it."),
-        Option("plot", "FILE", f"peek cost compare curves {MODELS}", "Draw it, as .png, .svg or .pdf."),
+        Option("save", "FILE", "fit descend grid summarize", "Save the result as JSON, without the rows."),
+        Option("plot", "FILE", f"peek cost compare curves predict {MODELS}", "Draw it, as .png, .svg or .pdf."),
         Option("report", "FILE", MODELS, "Write a report, as one offline HTML file."),
         Option("rows", "FILE", "fit", "Write each row with its fitted value, residual and influence."),
         Option("out", "FILE", "sample fit predict lab export table", "The file to write. On fit, the table of terms."),
@@ -195,6 +195,7 @@ CONFLICTS = [
     ("ridge lasso", "errors level test anova pairs", "a penalised fit has no standard errors"),
     ("cluster", "errors=classical errors=hc0 errors=hc2 errors=hc3 errors=hac", "clustered errors are of the kind hc1"),
     ("folds=loo", "ridge lasso cluster", "give a number of folds"),
+    ("ahead", "solve where", "a forecast is of the periods that come next"),
     ("time", "folds=loo", "the other rows include later ones, so give a number of folds"),
     ("errors=hac", "counts", "a row that stands for several observations has no one place in time"),
     ("epochs", "steps", "each says how long the descent is"),

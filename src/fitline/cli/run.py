@@ -38,10 +38,10 @@ def run(command: str, given: dict[str, Any]) -> None:
     if command in DEFAULT_FILES:
         options.setdefault("out", DEFAULT_FILES[command].format(table=options.get("table", "houses").lower()))
     written = [options[name] for name in WRITTEN if name in options]
-    if command == "predict" and as_json and written:
+    if command == "predict" and as_json and "out" in options:
         raise UsageError("--json prints the predictions and --out writes them. Choose one.")
-    if command == "predict" and not as_json and not written:
-        options["out"] = sys.stdout.buffer
+    if command == "predict" and not as_json:
+        options.setdefault("out", sys.stdout.buffer)
     if command == "export" and "to" not in options:
         raise UsageError("export needs --to sql, excel, markdown, latex or csv.")
     formulas = [options.pop("data"), *options.pop("formulas")] if command == "compare" else []
