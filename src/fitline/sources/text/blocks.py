@@ -17,6 +17,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from fitline.errors import FitlineError
+from fitline.sources.cells.arrow import from_arrow
 from fitline.sources.cells.kinds import PLAIN_GAPS
 from fitline.sources.cells.values import distinct
 from fitline.sources.options import ALIGNED
@@ -33,6 +34,8 @@ from fitline.sources.text.records import (
 )
 
 _LABELS = pa.dictionary(pa.int32(), pa.binary())
+# Letters, and the first bytes of any UTF-8 but currency signs.
+_STARTS_WORD = np.array([byte >= ord("A") and byte not in b"\xc2\xe2\x80\xa3" for byte in range(256)])
 _NO_MARK = "\x01"  # as the decimal mark, it lets only whole numbers through
 
 
@@ -46,7 +49,7 @@ class Block(NamedTuple):
     rows: int
     span: int
     numbered: list[int] | None
-    solid: bool = False  # every line is a row with a number in it
+    solid: bool = False  # one column shows that no row holds the names of another table
 
 
 def parse(data: bytes, layout: Layout, plan: Plan) -> Block:
@@ -71,7 +74,8 @@ def parse(data: bytes, layout: Layout, plan: Plan) -> Block:
         codes, cells, _ = distinct(columns[i], "latin-1")
         for row in np.flatnonzero(np.isin(codes, [at for at, cell in enumerate(cells) if cell and cell.strip()]))[:1]:
             raise BadLine(numbered[row] if numbered else row + 1, partial(_stray, i))
-    return Block(columns, len(table), span, numbered, solid=numbered is None and _has_full_column(table))
+    solid = any(_has_no_name(columns[field.position], spaced=span > len(table)) for field in plan.numbers)
+    return Block(columns, len(table), span, numbered, solid)
 
 
 def _edges(layout: Layout) -> list[int]:
@@ -126,7 +130,9 @@ def _padded_quote(data: bytes, layout: Layout) -> bool:
 def _rewritten(records: list[bytes], data: bytes, layout: Layout) -> bytes:
     """The records as pyarrow can read them."""
     if layout.sep == ALIGNED and b'"' not in data:
-        return b"\n".join([b" ".join(_fields(record, layout)) for record in records])
+        rows = zip(records, map(bytes.split, records), strict=True)
+        width = layout.width
+        return b"\n".join([b" ".join(_fields(record, layout) if len(row) > width else row) for record, row in rows])
     if layout.sep == ALIGNED or _padded_quote(data, layout):
         return b"".join([join_fields(_fields(record, layout), layout.sep) for record in records])
     return b"".join(records)
@@ -138,15 +144,28 @@ def _fields(record: bytes, layout: Layout) -> list[bytes]:
     return fields[: len(layout.cells(record))] if len(fields) > layout.width else fields
 
 
-def _has_full_column(table: pa.Table) -> bool:
-    return any(column.type == pa.float64() and not column.null_count for column in table.columns)
+def _has_no_name(column: pa.ChunkedArray, spaced: bool) -> bool:
+    """A name would be a word, or a year that follows a title or a blank line."""
+    cells = column.chunk(0)
+    if cells.type == pa.float64():
+        if not cells.null_count and not spaced:
+            return True
+        values = from_arrow(cells)
+        years = (values > 1700) & (values < 2200)
+        return not (years if spaced else years[1:] & np.isnan(values[:-1])).any()
+    if cells.type != pa.binary() or spaced or not cells.buffers()[2]:
+        return False
+    starts = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1)
+    lengths = np.diff(starts)
+    first_bytes = np.frombuffer(cells.buffers()[2], np.uint8)[starts[:-1][lengths > 0]]
+    return not _STARTS_WORD[first_bytes].any() and not ((lengths[:-1] == 0) & (lengths[1:] == 4)).any()
 
 
 def _one_row_a_line(data: bytes, table: pa.Table, layout: Layout) -> bool:
     rules = grammar(layout.sep)
     if b'"' in data and (len(table) != count_all_lines(data) or not rules.record.fullmatch(last_line(data))):
         return False
-    if _has_full_column(table):
+    if any(column.type == pa.float64() and not column.null_count for column in table.columns):
         return True  # a blank row would be a gap in every column
     ending = rules.blank + rb"(?:[\r\n]|(?<![\r\n])\Z)"
     starts = [rb"\n", rb"\r(?!\n)"] if b"\r" in data else [rb"\n"]

@@ -45,7 +45,7 @@ class _Rows(Sequence[Row]):
 
 
 def may_end(data: bytes, layout: Layout, solid: bool) -> bool:
-    """A quick look. `solid` says that every line has the table's width, and a number in it."""
+    """A quick look. `solid` says that parsing has shown no row to be names, which leaves only the last in doubt."""
     if not layout.shape.kinds:
         return False
     if not is_ordinary(Row(0, layout.cells(last_line(data)) or [""]), layout.shape):

@@ -5,18 +5,17 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.cells.encoding import decode_cells, detect, undecodable
-from fitline.sources.cells.grammar import kind_of
+from fitline.sources.cells.encoding import detect, undecodable
 from fitline.sources.options import ALIGNED, SEPARATORS, line_range
 from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS
-from fitline.sources.text.records import blank, count_lines, last_line_start, split_fields, split_records
-from fitline.sources.text.shape import Row, Shape, first_long_run, is_comment, usual_width, without_remark
+from fitline.sources.text.records import blank, count_lines, last_line_start, split_cells, split_fields, split_records
+from fitline.sources.text.shape import Row, Shape, first_long_run, is_comment, kind, usual_width, without_remark
 from fitline.sources.text.top import Top, find_top
 
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
@@ -44,7 +43,7 @@ class Layout(NamedTuple):
         return self.shape.width
 
     def cells(self, record: bytes) -> Sequence[str]:
-        cells = decode_cells(split_fields(record, self.sep), self.encoding or "ascii")
+        cells = split_cells(record, self.sep, self.encoding)
         return without_remark(cells, self.width) if self.sep == ALIGNED else cells
 
     def is_row(self, record: bytes) -> bool:
@@ -134,13 +133,14 @@ def read_head(
 
     records, stop = split_records(data[start:], sep)
     rows, offsets, below, end, line = [], [], [(start, above + 1)], start, above + 1
+    is_blank = blank(sep)
     for record in records:
-        if not blank(sep)(record):
-            cells = decode_cells(split_fields(record, sep), encoding or "ascii")
-            rows.append(Row(line, cells, apart=line > below[-1][1]))
+        after = end + len(record), line + count_lines(record)
+        if not is_blank(record):
+            rows.append(Row(line, split_cells(record, sep, encoding), line > below[-1][1]))
             offsets.append(end)
-            below.append((end + len(record), line + count_lines(record)))
-        end, line = end + len(record), line + count_lines(record)
+            below.append(after)
+        end, line = after
         if len(rows) > HEAD_ROWS and not is_comment(rows[-HEAD_ROWS].cells):
             break
     else:
@@ -183,10 +183,10 @@ def _has_split_numbers(rows: list[Row], top: Top) -> bool:
 
 def _separator(data: bytes, encoding: str | None) -> str:
     """The one that gives rows of one width, and numbers in them. Of equals, the one less likely inside a cell."""
-    lines = [line for line in data[: 1 << 18].splitlines(keepends=True) if line.strip()]
-    lines = [line for line in lines if not line.startswith((b"#", b"% "))] or lines
+    lines = data[: 1 << 18].splitlines(keepends=True)
     for count in _TRIED_ROWS:
-        sample = b"".join(lines[:count])
+        plain = (line for line in lines if line.strip() and not line.startswith((b"#", b"% ")))
+        sample = b"".join(islice(plain, count)) or b"".join(lines[:count])
         if _ONE_COLUMN.fullmatch(sample):
             return ";"
         rows = {
@@ -206,15 +206,15 @@ def _separator(data: bytes, encoding: str | None) -> str:
 
 def _rows(sample: bytes, sep: str, encoding: str | None) -> list[Row]:
     records = [record for record in split_records(sample, sep)[0] if not blank(sep)(record)]
-    return [Row(line, decode_cells(split_fields(each, sep), encoding or "ascii")) for line, each in enumerate(records)]
+    return [Row(line, split_cells(each, sep, encoding)) for line, each in enumerate(records)]
 
 
 def _score(rows: list[Row], sep: str) -> float:
-    run = first_long_run(rows)
+    run = first_long_run(rows, most=12)
     if not run or len(run[0].cells) == 1:
         return 0.0
     cells = [cell for row in run[-5:] for cell in row.cells[:40] if cell.strip()]
-    values = sum(kind_of(cell) != "label" for cell in cells) / max(1, len(cells))
+    values = sum(kind(cell) != "label" for cell in cells) / max(1, len(cells))
     even = sum(len(row.cells) == len(run[0].cells) for row in rows) / len(rows)
     if sep == ALIGNED:  # spaces are common inside cells, so they must do clearly better
         return even + values - 0.25 if values or len(rows) == 1 else 0.0

@@ -62,6 +62,13 @@ def split_fields(record: bytes, sep: str) -> list[bytes]:
     return [quoted.replace(b'""', b'"') + rest for quoted, rest in grammar(sep).field.findall(record)]
 
 
+def split_cells(record: bytes, sep: str, encoding: str | None) -> list[str]:
+    """The fields as text. Bytes that do not fit the encoding become lone surrogates."""
+    if sep != ALIGNED and b'"' not in record:
+        return record.rstrip(b"\r\n").decode(encoding or "ascii", "surrogateescape").split(sep)
+    return [field.decode(encoding or "ascii", "surrogateescape") for field in split_fields(record, sep)]
+
+
 def join_fields(fields: list[bytes], sep: str) -> bytes:
     return b'"%b"\n' % (b'"%b"' % sep.encode()).join([field.replace(b'"', b'""') for field in fields])
 

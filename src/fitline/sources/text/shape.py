@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fitline.sources.base import Kind
-from fitline.sources.cells.grammar import is_gap, kind_of, spell
+from fitline.sources.cells.grammar import is_bare, is_gap, kind_of, spell
 
 Cells = Sequence[Any]
 
@@ -17,6 +17,7 @@ _LONG, LONG_WITH_NAMES = 10, 4  # a run of so many rows is a table, whatever fol
 _ENOUGH = 40  # the rows of a run that are looked at
 _JUDGED = 12  # and those that show which columns hold values
 _FLAGGED = re.compile(r"[<>≤≥~]? ?[-+]?\d[\d.,]* ?\S{0,3}").fullmatch  # `125 b`, `<0.5`: no number, but no word either
+_WORDS = re.compile(r"(?i)(?! *(?:true|false|inf))[a-z_ ]*").fullmatch
 _YEAR = re.compile(r"(?:1[789]|2[01])\d\d").fullmatch
 _HEADINGS = r"(?:sources?|(?:foot)?notes?|quelle|fuente|fonte)"
 _CREDIT = re.compile(rf"(?i)©|\(c\) |copyright \d|{_HEADINGS} ?:").match
@@ -41,8 +42,15 @@ def is_comment(cells: Cells) -> bool:
     return isinstance(cells[0], str) and cells[0].startswith(("#", "%")) and not is_gap(cells[0])
 
 
+def kind(cell: Any) -> Kind:
+    """As `kind_of`, but quick for plain numbers and plain words, which are most cells."""
+    if is_bare(cell, "."):
+        return "number"
+    return "label" if isinstance(cell, str) and _WORDS(cell) else kind_of(cell)
+
+
 def is_value(cell: Any) -> bool:
-    return not is_gap(cell) and kind_of(cell) != "label"
+    return kind(cell) != "label" and not is_gap(cell)
 
 
 def is_prose(text: str, labels: Sequence[str] = ()) -> bool:
@@ -83,10 +91,10 @@ def without_remark(cells: Cells, width: int) -> Cells:
     return cells[:width] if is_value(last) or is_gap(last) or _FLAGGED(last) else cells
 
 
-def first_long_run(rows: Sequence[Row]) -> list[Row]:
+def first_long_run(rows: Sequence[Row], most: int = _ENOUGH) -> list[Row]:
     """Rows of one width that hold values. A bad row does not break a run: only a new row of names does."""
     tables, details = [], []
-    for run, named in _runs(rows):
+    for run, named in _runs(rows, most):
         if not named and all(len(filled(row.cells)) <= 2 and not is_value(row.cells[0]) for row in run):
             details.append(run)  # settings, one to a line, unless there is nothing else
             continue
@@ -100,8 +108,8 @@ def first_long_run(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if len(row.cells) == width][:_ENOUGH]
 
 
-def _runs(rows: Sequence[Row]) -> Iterator[tuple[list[Row], bool]]:
-    """Each run, and whether there are names above it."""
+def _runs(rows: Sequence[Row], most: int) -> Iterator[tuple[list[Row], bool]]:
+    """Each run, cut off at the `most` rows, and whether there are names above it."""
     found: list[Row] = []
     names = 0  # how many were in the last row of names
 
@@ -111,7 +119,7 @@ def _runs(rows: Sequence[Row]) -> Iterator[tuple[list[Row], bool]]:
 
     for row in rows:
         named = is_names(row.cells)
-        if found and (named or len(found) == _ENOUGH):
+        if found and (named or len(found) == most):
             yield run()
             found = []
         if named:
@@ -136,9 +144,9 @@ class Shape(NamedTuple):
     def count(self, cells: Cells) -> tuple[int, int]:
         """How many values and how many words a row has where the table has values."""
         values = words = 0
-        for i, kind in self.kinds.items():
+        for i, wanted in self.kinds.items():
             if i < len(cells) and not is_gap(cells[i], self.missing):
-                agrees = kind_of(cells[i]) == kind or (kind == "number" and bool(_FLAGGED(spell(cells[i]))))
+                agrees = kind(cells[i]) == wanted or (wanted == "number" and bool(_FLAGGED(spell(cells[i]))))
                 values, words = values + agrees, words + (not agrees)
         return values, words
 
@@ -193,7 +201,7 @@ def shape_of(run: Sequence[Row], missing: Sequence[str], aligned: bool) -> Shape
     lower = sample[len(sample) // 2 :][-_JUDGED:]  # the first rows may be names, or have gaps
     kinds: dict[int, Kind] = {}
     for i, column in enumerate(zip(*lower, strict=True)):
-        found = Counter(kind_of(cell) for cell in column if not is_gap(cell, missing))
+        found = Counter(kind(cell) for cell in column if not is_gap(cell, missing))
         words = found.pop("label", 0)
         if found and found.total() >= words:
             kinds[i] = found.most_common(1)[0][0]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.cells.grammar import is_gap, kind_of, spell
+from fitline.sources.cells.grammar import is_gap, spell
 from fitline.sources.passed import Passed
 from fitline.sources.text.bottom import find_end
 from fitline.sources.text.shape import (
@@ -22,6 +22,7 @@ from fitline.sources.text.shape import (
     is_names,
     is_prose,
     is_value,
+    kind,
     opening,
     shape_of,
     without_remark,
@@ -135,7 +136,7 @@ class _Search:
             return False
         if len(cells) == self.shape.width and self.shape.kinds:
             cells = [cells[i] for i in self.shape.kinds]
-        return any(kind_of(cell) == "label" for cell in cells if not is_gap(cell, self.options.missing))
+        return any(kind(cell) == "label" for cell in cells if not is_gap(cell, self.options.missing))
 
     def header(self) -> int | None:
         rows, options, width = self.rows, self.options, self.shape.width
@@ -172,7 +173,7 @@ class _Search:
 
         def rank(at: int) -> tuple[int, bool, bool, int]:
             cells = rows[at].cells
-            names = {name for name in compress(self.names(at), used) if name and kind_of(name) != "number"}
+            names = {name for name in compress(self.names(at), used) if name and kind(name) != "number"}
             plain = not is_comment(cells) and not spell(cells[0]).endswith(":")
             return (
                 len(names),
@@ -230,7 +231,7 @@ class _Search:
                 return True
             if len(steps) > 1 and not any(alike):
                 return True
-        if sum(kind == "number" and kind_of(cells[i]) == "date" for i, kind in shape.kinds.items()) > 1:
+        if sum(wanted == "number" and kind(cells[i]) == "date" for i, wanted in shape.kinds.items()) > 1:
             return True
         if titled or at < self.data or len(cells) < 3 or not below:
             return False
@@ -260,7 +261,7 @@ class _Search:
             return names + [""] * (width - len(names))
         if 1 < len(names) == width - 1 and not is_comment(self.rows[at].cells):
             labels = [spell(cells[0]) for cells in self.full]
-            if len(set(labels)) == len(labels) and all(text.isdigit() or kind_of(text) != "number" for text in labels):
+            if len(set(labels)) == len(labels) and all(text.isdigit() or kind(text) != "number" for text in labels):
                 return ["", *names]  # R writes no name above its row names
         return names
 
@@ -278,7 +279,7 @@ class _Search:
             return True
         cells = row.cells if self.shape.aligned else [cell for i, cell in enumerate(row.cells) if i in self.shape.kinds]
         texts = [spell(cell) for cell in cells if not is_gap(cell, self.options.missing)]
-        units = sum(bool(_UNIT(text)) and kind_of(text) == "label" for text in texts)
+        units = sum(bool(_UNIT(text)) and kind(text) == "label" for text in texts)
         return 0 < len(texts) <= 3 * units and not self.shape.holds(row.cells) and not self._is_labelled(row)
 
     def _is_labelled(self, row: Row) -> bool:
