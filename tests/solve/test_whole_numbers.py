@@ -32,7 +32,8 @@ def test_an_offset_changes_no_error(offset, held, rows, tmp_path):
     assert 2.7 < expected.sigma < 3.3
     assert (model.sigma, model.coef[1]) == pytest.approx((expected.sigma, expected.coef[1]), rel=1e-9)
     assert model.stderr[1] == pytest.approx(expected.stderr[1], rel=1e-6)
-    assert {found.code for found in model.findings} - {"rows-dropped"} <= {found.code for found in expected.findings}
+    codes = {found.code for found in model.findings} - {"rows-dropped"}
+    assert codes <= {found.code for found in expected.findings} - {"perfect-fit"}
 
 
 @pytest.mark.parametrize("offset", [MICRO, NANO])
@@ -46,3 +47,10 @@ def test_a_true_perfect_fit_and_one_within_rounding_are_still_perfect():
     sent = clocks(200, MICRO)["sent"].to_numpy()
     for got in (sent + 500, sent / 3, sent * 1000.1):
         assert fitline.fit({"sent": sent, "got": got}, "got ~ sent").sigma == 0
+
+
+@pytest.mark.parametrize("step", [1, 1000])
+def test_a_total_rounded_to_whole_steps_is_still_called_perfect(step):
+    parts = np.random.default_rng(0).uniform(0, 1e11, (200, 2))
+    model = fitline.fit(parts, np.rint(parts.sum(axis=1) / step) * step)
+    assert model.findings[0].code == "perfect-fit"

@@ -24,7 +24,7 @@ def check(evidence: Evidence) -> Finding | None:
             f"{target} is {rough(fit.profile.means[-1], 10)} in every row, so there is nothing to explain. "
             "Check that it is the column that you meant.",
         )
-    if fit.solution.squared_error > UNEXPLAINED * squares[-1]:
+    if fit.solution.squared_error > UNEXPLAINED * squares[-1] or _beyond_whole_steps(evidence):
         return _without_scale(evidence)
     columns = fit.encoding.columns[fit.design.intercept :]
     parts = np.abs(fit.coef[fit.design.intercept :]) * np.sqrt(squares[:-1] / squares[-1])
@@ -37,6 +37,23 @@ def check(evidence: Evidence) -> Finding | None:
         "the others.",
         evidence.refit(without(fit.design, terms_using(fit.design, columns_in(makers[0])))) if makers else None,
     )
+
+
+def _beyond_whole_steps(evidence: Evidence) -> bool:
+    """Whether a target of whole numbers, such as a clock's ticks, is missed by more than rounding them explains."""
+    fit, summary = evidence.fit, evidence.summary
+    name = fit.design.target.name
+    if name not in summary.design.inputs:
+        return False
+    if summary.sample is None:
+        step = int(summary.design.inputs.index(name) in summary.exact)
+    else:
+        values = summary.sample.batch.numbers[name]
+        whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**63
+        step = int(np.gcd.reduce(np.diff(values.astype(np.int64)))) if whole else 0
+    # Rounding a column to steps of 1 gives it a variance of 1/12. Three times that, for every column, is allowed.
+    slopes = fit.coef[fit.design.intercept :]
+    return step > 0 and fit.solution.squared_error / fit.profile.weight > step**2 * (1 + slopes @ slopes) / 4
 
 
 def _without_scale(evidence: Evidence) -> Finding | None:
