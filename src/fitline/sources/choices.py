@@ -34,6 +34,9 @@ def names_of(reader: Reader, options: ReadOptions) -> dict[int, str]:
 def declared_types(names: Collection[str], source: str, options: ReadOptions) -> dict[str, str]:
     """`--type` by the columns' own names. A saved type for a column that is not here is no error."""
 
+    if not options.type and not options.saved.types:
+        return {}
+
     def matches(typed: str) -> list[str]:
         return [typed] if typed in names else [name for name in names if name.casefold() == typed.casefold()]
 
@@ -76,7 +79,7 @@ def _forms(
 ) -> tuple[str | None, dict[str, str]]:
     """The form of most columns of this kind, and those of the others."""
     forms = {field.name: field.form for field in fields if field.kind == kind and field.form}
-    usual = given or next((form for form, _ in Counter(forms.values()).most_common(1)), saved)
+    usual = given or (Counter(forms.values()).most_common(1)[0][0] if forms else saved)
     return usual, {name: form for name, form in forms.items() if form != usual}
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.errors import CellError, FitlineError
-from fitline.sources.base import Batch, Choices, Kind, Partition, ReadOptions, Request, Resume
+from fitline.sources.base import Batch, Choices, Kind, Partition, ReadOptions, Request, Resume, Spelling
 from fitline.sources.cells.convert import to_batch
 from fitline.sources.cells.forms import with_forms
 from fitline.sources.cells.grammar import evidence, stripped
@@ -22,7 +22,6 @@ from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, Values, in_s
 
 _FEW_ROWS = 100  # a folder's first file may be too short to judge by
 _PROBED_ROWS = 1_000_000  # an empty column must not cost a second reading of a huge file
-_NO_CELLS: Counter[Any] = Counter()
 _ROW_NAMES = ("", "Unnamed: 0")
 
 
@@ -125,22 +124,24 @@ class Table:
 
     def _judge(self) -> dict[int, Field]:
         head, missing = self._reader.head, self._options.missing
-        names = self._names
-        fields = {}
+        names, folder = self._names, "files" in self._reader.choices
+        stored: Spelling = "written" if folder else "number"  # a folder's other files may be text
+        fields, unwrapped = {}, {}
         for i, name in names.items():
             values = unwrap(head.columns[i])
             if isinstance(values, np.ndarray) and len(values) and (values[0] == values[0] or (values == values).any()):
                 kind = DTYPE_KINDS[values.dtype.kind]
-                fields[i] = Field(i, name, kind, DATES if kind == "date" else None)
+                fields[i] = Field(i, name, kind, DATES if kind == "date" else None, spelling=stored)
             else:
+                unwrapped[i] = values
                 self._tallies[i] = tally(values, head.encoding, self._options.strip)
                 fields[i] = judge(i, name, self._tallies[i], missing, isinstance(values, Coded) and values.categorical)
         if self._tallies and not self._reader.whole:
             self._probe(fields)
-        folder = "files" in self._reader.choices
         typed = any(field.kind == "number" and i not in self._tallies for i, field in fields.items())
         for i, field in fields.items():
-            field = described(field, head, self._tallies.get(i, _NO_CELLS), folder, typed)
+            if i in self._tallies:
+                field = described(field, head, unwrapped[i], self._tallies[i], folder, typed)
             fields[i] = declared(field, self._types[field.name]) if field.name in self._types else field
         first = next(iter(names))
         unnamed = self._reader.names[first] in _ROW_NAMES

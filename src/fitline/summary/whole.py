@@ -14,7 +14,9 @@ LARGE = 2.0**33  # below this, the rounding that the solver allows for is far un
 
 def exact_columns(columns: Sequence[Any], ends: Array) -> frozenset[int]:
     """Which of these columns, given their ranges, hold large whole numbers that nothing has rounded."""
-    sizes = np.abs(ends[: len(columns)]).max(axis=1, initial=0)
+    if np.abs(ends).max(initial=0) < LARGE:
+        return frozenset()
+    sizes = np.abs(ends[: len(columns)]).max(axis=1)
     return frozenset(place for place in np.flatnonzero(sizes >= LARGE).tolist() if _exact(columns[place], sizes[place]))
 
 

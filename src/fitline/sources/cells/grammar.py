@@ -25,6 +25,11 @@ _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.make
 _MONEY = r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč)"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+|D[-+][0-9]{2})?"  # D is Fortran's
 _BOOLEANS = {"true": 1.0, "false": 0.0}
+# Three letters that begin no month, currency, infinity or boolean: most labels are known by this alone.
+_only_a_word = re.compile(
+    r"(?!jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|usd|eur|gbp|chf|jpy|cad|aud|inr|inf|tru|fal)[a-z]{3}",
+    re.IGNORECASE | re.ASCII,
+).match
 _ENOUGH_VOTES = 9
 
 
@@ -119,12 +124,20 @@ def readings(cell: Any, kind: Kind, form: str | None = None) -> set[float]:
 
 def kind_of(cell: Any) -> Kind:
     if isinstance(cell, str):
-        return next((kind for kind, read in _READERS.items() if _fits(read, cell, FORMS[kind])), "label")
+        return _kind_of_text(cell)
     if isinstance(cell, bool | np.bool_):
         return "boolean"
     if isinstance(cell, Real | Decimal | timedelta):
         return "number"
     return "date" if isinstance(cell, date) else "label"
+
+
+def _kind_of_text(text: str) -> Kind:
+    if _plain(text):
+        return "number"
+    if _only_a_word(text):
+        return "label"
+    return next((kind for kind, read in _READERS.items() if _fits(read, text, FORMS[kind])), "label")
 
 
 def _fits(read: Callable[[str, str], float | None], text: str, forms: Iterable[str]) -> bool:

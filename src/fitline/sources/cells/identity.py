@@ -104,12 +104,13 @@ def identify(column: Column, spellings: Sequence[str], rows: ArrayLike) -> Ident
     """Bring together the distinct spellings of a whole column, given how many rows have each."""
     counts = np.asarray(rows)
     places = () if column.spelling == "exact" else may_be_variants(spellings)
-    suspects = dict(zip(places, names_at(spellings, np.array(places, np.intp)), strict=True))
+    among = spellings if len(places) == len(spellings) else names_at(spellings, np.array(places, np.intp))
+    suspects = dict(zip(places, among, strict=True))
     words = _grouped(suspects.items(), plain_word).values()
     by_word = column.spelling != "exact" and not case_matters([suspects[place] for place in group] for group in words)
 
     chosen: dict[int, int] = {}  # for each spelling that gives way, the one that it gives way to
-    for group in words if by_word else ():
+    for group in (group for group in words if by_word and len(group) > 1):
         commonest = min(group, key=lambda place: (-counts[place], len(suspects[place]), suspects[place].swapcase()))
         chosen |= {place: commonest for place in group if place != commonest}
     variants = {suspects[place]: suspects[commonest] for place, commonest in chosen.items()}

@@ -62,7 +62,7 @@ def judge(position: int, name: str, counts: Counter[Any], missing: Sequence[str]
     return Field(position, name, kind, DATES if kind == "date" else None)
 
 
-def described(field: Field, head: Raw, cells: Counter[Any], folder: bool, typed: bool) -> Field:
+def described(field: Field, head: Raw, unwrapped: Values, cells: Counter[Any], folder: bool, typed: bool) -> Field:
     """The field with what its labels would be: how they are spelled, their order, and one to quote.
 
     `typed` says that other columns are stored as numbers.
@@ -79,7 +79,7 @@ def described(field: Field, head: Raw, cells: Counter[Any], folder: bool, typed:
     if field.kind != "label":
         return field
     order = tuple(dict.fromkeys(map(spell, declared_order(values))))
-    example = _example(field.name, values, cells, head)
+    example = _example(field.name, unwrapped, cells, head)
     if field.skip and example and "--strip" in example:  # other such cells may be people's names, and this is saved
         field = field._replace(skip=f"{field.skip} ({example})")
     return field._replace(order=order, example=example)

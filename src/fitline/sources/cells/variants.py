@@ -22,7 +22,7 @@ _usual_capitals = re.compile(r"a+|A+|Aa|a?(?:Aa)?(?:Aaa+)+|AAaaa+|aAAAA+").fullm
 
 def plain_word(label: str) -> str:
     """What is left of a word without its case, width and closing punctuation. A short code stays as it is."""
-    narrow = label.translate(NARROW)
+    narrow = label if label.isascii() else label.translate(NARROW)
     return narrow.lower().rstrip(END_MARKS) if _word(narrow) and not _gene_pairs(narrow) else label
 
 
@@ -31,7 +31,7 @@ def case_matters(groups: Iterable[Sequence[str]]) -> bool:
     for group in groups:
         if any(_gene_pairs(label) and not _typed_by_hand(label) for label in group):
             return True
-        cases = {label.translate(NARROW).rstrip(END_MARKS) for label in group}
+        cases = {label.translate(NARROW).rstrip(END_MARKS) for label in group} if len(group) > 1 else ()
         if len(cases) > 1 and not all(map(_typed_by_hand, cases)):
             return True
     return False
