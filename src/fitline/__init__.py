@@ -15,6 +15,7 @@ from fitline.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fitline import plots
+    from fitline.api.curves import curves
     from fitline.api.fitting import compare, fit, summarize
     from fitline.api.lab import lab
     from fitline.api.learning import cost, descend, grid
@@ -32,6 +33,7 @@ __all__ = [
     "Summary",
     "compare",
     "cost",
+    "curves",
     "descend",
     "export",
     "fit",
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     "api.fitting": ("compare", "fit", "summarize"),
     "api.learning": ("cost", "descend", "grid"),
+    "api.curves": ("curves",),
     "api.lab": ("lab",),
     "api.looking": ("peek", "sample"),
     "api.using": ("export", "load", "predict", "score", "show"),

@@ -5,8 +5,11 @@ A value may come as Python's own or as the command line's text, and is checked t
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 from fitline.arguments import is_word, listed, number, one_of, split, whole
@@ -74,6 +77,12 @@ def _columns(flag: str, value: Any) -> tuple[str, ...]:
     return tuple(name for each in listed(value) for name in _names(flag, each))
 
 
+def _share_or_data(flag: str, value: Any) -> Any:
+    if isinstance(value, Real) or (isinstance(value, str) and re.fullmatch(r"[-+\d.,]+(e-?\d+|%)?", value)):
+        return number(flag, value, "a share between 0 and 1, such as 0.2, or a file", lambda x: 0 < x < 1)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 _STRENGTH = _word_or("cv", _number('"cv" or a penalty of 0 or more', lambda x: x >= 0))
 _SHARE = _number("a number between 0 and 1, such as 0.95", lambda x: 0 < x < 1)
 
@@ -112,7 +121,8 @@ SECTIONS = {
         Option("level", "P", "fit predict", "The level of intervals: 0.95 unless the model has its own.", _SHARE),
         Option("folds", "K", "fit compare curves", 'Cross-validate with K folds. On fit, "loo" leaves one row out.',
                _word_or("loo", _whole(2))),
-        Option("holdout", "SHARE|FILE", "fit curves", "Measure the error on rows that are set aside, such as 0.2."),
+        Option("holdout", "SHARE|FILE", "fit curves", "Measure the error on rows that the fit never sees: a share of "
+               "them, such as 0.2, or another file.", _share_or_data),
         Option("seed", "S", "fit compare curves descend", "The seed for what is drawn at random; 0.", _whole(0)),
     ],
     "What to ask of it": [
@@ -138,7 +148,8 @@ SECTIONS = {
         Option("epochs", "N", "descend", "With --batch, how many passes over the rows.", _whole(1), needs="batch"),
         Option("ranges", "NAME=START:STOP:STEP", "grid", "Values to try, without the stop.", repeats=True),
         Option("fix", "NAME=VALUE", "grid", "Hold a parameter.", repeats=True),
-        Option("over", "WHAT", "curves", "What grows: rows, degree or ridge.", _word("rows", "degree", "ridge")),
+        Option("over", "WHAT", "curves", "What grows: rows (the default), degree or ridge.",
+               _word("rows", "degree", "ridge")),
         Option("at", "NAME=VALUE,...", "predict", "One new row.", repeats=True),
         Option("ahead", "N", "predict", "Forecast the next N periods, for a model with --time.", _whole(1)),
         Option("solve", "COL", "predict", "Find the value of this feature that gives the target in --at.", needs="at"),

@@ -10,6 +10,7 @@ from fitline.call import Call
 from fitline.checks import check_fit
 from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.inference.estimate import Estimate
+from fitline.inference.records import Scored
 from fitline.sources.base import Choices
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
@@ -21,6 +22,7 @@ class Result(Estimate):
     reading: Mapping[str, str] = field(default_factory=dict)  # how the data was read
     choices: Choices = field(default_factory=Choices)  # the same, to settle what new rows leave open
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
+    holdout: Scored | None = None
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
     skipped: tuple[Finding, ...] = ()  # the finding about lines of the file that were passed over, if any were
     saved_verdict: Verdict = field(default_factory=Verdict)

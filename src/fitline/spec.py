@@ -52,7 +52,9 @@ class Spec:
                 continue
             if name in ("weights", "counts", "cluster") and not names_columns(value):
                 continue  # an array, which no command can spell
-            value = plain(value)
+            if name == "holdout" and not isinstance(self.holdout, float | str):
+                continue  # nor a table
+            value = plain(self.holdout if name == "holdout" else value)
             if isinstance(value, Mapping):
                 value = [f"{key}={each}" for key, each in value.items()]
             if isinstance(value, list | tuple | set):

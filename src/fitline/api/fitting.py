@@ -36,6 +36,10 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Mod
 
             fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
         model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
+        if spec.holdout is not None:
+            from fitline.api.holdout import holdout_score
+
+            model = replace(model, holdout=holdout_score(dataset, model, spec))
         if spec.rows is not None:
             from fitline.api.by_row import write_rows
 

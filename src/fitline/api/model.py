@@ -37,6 +37,7 @@ LISTED = (
     "stderr",
     "cov",
     "cv",
+    "holdout",
     "findings",
     "checked",
     "gaps",

@@ -24,7 +24,7 @@ from fitline.spec import READ, Spec, names_columns
 from fitline.summary.record import Summary
 
 ROLES = ("weights", "counts", "cluster")
-FOR_ROWS = (*READ, *(option.name for option in SECTIONS["Which rows"]), "cluster")
+FOR_ROWS = (*READ, *(option.name for option in SECTIONS["Which rows"]), "cluster", "holdout")
 
 
 @contextmanager
@@ -68,6 +68,8 @@ def opened(
         unnamed = is_array(data) or not source.named or spec.names is not None
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
         arrays = tuple(beside) if target is None else (*beside, "y")
+        if spec.holdout is not None and "holdout" not in spec.spelled():
+            arrays += ("holdout",)
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
         dataset = Dataset(source, design, pool, call, positions)
@@ -85,7 +87,7 @@ def _apart_from(columns: tuple[Column, ...], by: Sequence[str], keep: bool) -> t
 def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check: bool = True) -> Dataset:
     """From the table as it was read to the rows that are fitted. Lags are taken before any row is excluded."""
     source, design, pool = dataset.rows_for(spec.command), dataset.design, dataset.pool
-    if not (spec.where or spec.time is not None or design.supplied or others):
+    if not (spec.where or spec.time is not None or design.supplied or others or isinstance(spec.holdout, float)):
         return with_design(dataset, design)
     from fitline.api.timing import in_time, with_time
     from fitline.design.conditions import bind_condition
@@ -102,6 +104,11 @@ def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check:
         if check:
             check_conditions(source, pool, conditions, skipping)
         source = filtered(source, conditions, skipping)
+    if isinstance(spec.holdout, float):
+        from fitline.scan.holdout import split
+
+        source, aside = split(pool, source, design, spec.holdout, spec.seed or 0)
+        dataset = replace(dataset, set_aside=aside)
     return with_design(replace(dataset, data=source), design)
 
 
@@ -109,7 +116,8 @@ def with_design(dataset: Dataset, design: Design) -> Dataset:
     """The same rows for this design: it has learned what it must from them, and they have the columns it derives."""
     source = dataset.rows_for(dataset.call.command)
     design = learned(dataset.pool, source, design)
-    return replace(dataset, data=with_derived_columns(source, design), design=design)
+    aside = dataset.set_aside and with_derived_columns(dataset.set_aside, design)
+    return replace(dataset, data=with_derived_columns(source, design), design=design, set_aside=aside)
 
 
 def rebound(dataset: Dataset, formula: str) -> Design:

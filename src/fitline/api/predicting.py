@@ -31,8 +31,8 @@ from fitline.questions.predict import (
     predict_batch,
 )
 from fitline.result import Result
-from fitline.scan.run import scan_each, scan_sum
-from fitline.sources.base import Batch, LeftOut
+from fitline.scan.run import Pool, scan_each, scan_sum
+from fitline.sources.base import Batch, LeftOut, Request, Source
 from fitline.spec import READ, RUNNING, Spec
 
 Doubts = dict[DoubtKey, Doubt]
@@ -139,24 +139,30 @@ def predicted_values(model: Result, data: Any, spec: Spec) -> Array:
 
 
 def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
-    scale = _scale(model, bool(spec.original_scale))
-    undo = back_to_original(model) if spec.original_scale else np.asarray
+    _scale(model, bool(spec.original_scale))  # refuses a transform that cannot be undone
     with pool_for(data, spec) as pool:
         source, request = open_cases(model, data, y, weights, spec, pool)
-        sums, left_out = scan_sum(
-            pool, source, request, partial(_counted, partial(error_sums, model.bare(), undo)), _added
-        )
+        score = score_on(model, pool, source, request, bool(spec.original_scale))
     note_reading(source)
+    return score
+
+
+def score_on(model: Result, pool: Pool, source: Source, request: Request, original_scale: bool = False) -> Score:
+    undo = back_to_original(model) if original_scale else np.asarray
+    work = partial(_counted, partial(error_sums, model.bare(), undo))
+    sums, left_out = scan_sum(pool, source, request, work, _added)
     rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
     dropped += left_out.unknown
     if not rows:
         why = "each has a gap, or a label that the model never saw" if dropped else "it is empty"
         raise FitlineError(f"There is no row to score in {source.name}: {why}.")
     if dropped:
-        warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=3)
+        warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=4)
     spread = total_squares - total**2 / weight
     r2 = 1 - squared / spread if spread > 1e-14 * total_squares else None
-    return Score(scale, int(rows), int(dropped), (squared / weight) ** 0.5, absolute / weight, r2, left_out)
+    cost = squared / (2 * (weight if model.design.counts else rows))
+    errors = ((squared / weight) ** 0.5, absolute / weight, r2, cost)
+    return Score(_scale(model, original_scale), int(rows), int(dropped), *errors, left_out)
 
 
 def _counted(function: Callable[[Batch], Array], batch: Batch) -> tuple[Array, LeftOut]:

@@ -32,7 +32,7 @@ COMMANDS = [
         'houses.csv "price ~ size + age" --save model.json',
     ),
     Command("predict", "Predictions with intervals, as CSV.", "MODEL [DATA]", "model.json --at size=1650,age=12"),
-    Command("score", "RMSE, MAE and R² on other rows.", "MODEL DATA", "model.json houses.csv"),
+    Command("score", "RMSE, MAE, R² and the cost J on other rows.", "MODEL DATA", "model.json houses.csv"),
     Command("show", "A saved model, printed again.", "MODEL", "model.json"),
     Command(
         "cost",
@@ -60,6 +60,12 @@ COMMANDS = [
         "Which formula predicts unseen rows best.",
         "DATA FORMULA...",
         'houses.csv "price ~ size" "price ~ size + age"',
+    ),
+    Command(
+        "curves",
+        "Overfitting: the error on fitted and on unseen rows, as the rows, degree or penalty grows.",
+        "DATA [FORMULA]",
+        'houses.csv "price ~ poly(size, 9)" --over degree',
     ),
     Command("export", "A model as SQL or a spreadsheet formula, or its table.", "MODEL", "model.json --to sql"),
     Command(

@@ -11,32 +11,18 @@ import numpy as np
 from fitline.checks.finding import Finding
 from fitline.display.shown import Shown, Tabular, findings_of, rows_in_words
 from fitline.doubled import Array
-from fitline.sources.base import NOTHING_LEFT_OUT, LeftOut
+from fitline.inference.records import Scored
 from fitline.words import Line, Paragraph, Table, counted, figure
 
 
 @dataclass(frozen=True, repr=False)
-class Score(Shown):
-    target: str  # the scale that the errors are on
-    rows: int
-    dropped: int
-    rmse: float
-    mae: float
-    r2: float | None
-    left_out: LeftOut = NOTHING_LEFT_OUT
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = {name: value for name, value in vars(self).items() if name != "left_out"}
-        return figures | {"excluded": self.left_out.excluded}
-
-    def __getitem__(self, name: str) -> Any:
-        return self.to_dict()[name]
-
+class Score(Shown, Scored):
     def table_columns(self) -> Mapping[str, Any]:
         return {name: [value] for name, value in self.to_dict().items()}
 
     def paragraphs(self) -> list[Paragraph]:
-        figures = Table(["RMSE", "MAE", "R²"], [[figure(self.rmse, 6), figure(self.mae, 6), figure(self.r2, 4)]], ">")
+        cells = [figure(self.rmse, 6), figure(self.mae, 6), figure(self.r2, 4), figure(self.cost, 7)]
+        figures = Table(["RMSE", "MAE", "R²", "cost J"], [cells], ">")
         return [
             [Line(f"Errors in {self.target}, on {rows_in_words(self.rows, self.dropped, self.left_out)}", "strong")],
             [figures],

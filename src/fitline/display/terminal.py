@@ -32,7 +32,7 @@ def how_fitted(model: Estimate) -> str:
     return ", ".join(about)
 
 
-def details(model: Estimate) -> list[Paragraph]:
+def details(model: Result) -> list[Paragraph]:
     """The table of terms, then all that follows it but the findings."""
     days = [name for name in model.design.dates if name in model.design.inputs]
     notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in days]
@@ -43,7 +43,15 @@ def details(model: Estimate) -> list[Paragraph]:
         quality.append(Line(f"Standard errors are {model.sandwich.about}."))
     if model.timeline:
         quality += map(Line, model.timeline.sentences())
-    return [[printed_terms(model)], _groups(model), quality, *model.method.notes(model), notes, _unseen(model)]
+    return [
+        [printed_terms(model)],
+        _groups(model),
+        quality,
+        *model.method.notes(model),
+        notes,
+        _unseen(model),
+        _held_out(model),
+    ]
 
 
 def _equation(model: Estimate) -> Paragraph:
@@ -113,3 +121,19 @@ def _unseen(model: Estimate) -> Paragraph:
         ["unseen rows, guessing the mean", figure(cv.baseline_rmse), ""],
     ]
     return [Table(["error on", "RMSE", "R²"], rows, "<>")]
+
+
+def _held_out(model: Result) -> Paragraph:
+    if (score := model.holdout) is None:
+        return []
+    squares, profile = model.solution.squared_error, model.profile
+    # About the mean, as a score's is, whether or not there is an intercept.
+    r2 = 1 - squares / profile.squares[-1] if profile.squares[-1] else None
+    fitted = ((squares / profile.weight) ** 0.5, r2, model.cost)
+    dropped = f" ({score.dropped:,} more dropped)" if score.dropped else ""
+    figures = {
+        f"{counted(profile.rows, 'row')} fitted": fitted,
+        f"{counted(score.rows, 'row')} held out{dropped}": (score.rmse, score.r2, score.cost),
+    }
+    rows = [[name, figure(rmse), figure(share, 4), figure(cost, 7)] for name, (rmse, share, cost) in figures.items()]
+    return [Table(["error on", "RMSE", "R²", "cost J"], rows, "<>")]

@@ -79,10 +79,19 @@ def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array]
 
 
 def _errors_at_once(whole: Gram, unseen: Doubled) -> Array | None:
-    """Every fold's squared error in one batched solve, if the data is so easy that float64 is plainly enough."""
-    if not whole.intercept or len(unseen.hi) < 2:
-        return None
     training = (whole.sums.hi - unseen.hi) + (whole.sums.lo - unseen.lo)
+    errors = fits_at_once(whole, training, [unseen.hi], EASY) if len(training) > 1 else None
+    return None if errors is None else errors[0]
+
+
+def fits_at_once(whole: Gram, training: Array, scored: Sequence[Array], tolerance: float) -> Array | None:
+    """Many fits in one batched solve, if the data is so easy that float64 is plainly enough.
+
+    `training` is a stack of sums over parts of `whole`, and so is each of `scored`. For each of those, the result has a
+    row of every fit's squared error on its own part.
+    """
+    if not whole.intercept:
+        return None
     blur = max(whole.noise[-1], TILE_NOISE) * (whole.sums.hi.diagonal() + 1e-12 * whole.sizes**2)
     with np.errstate(all="ignore"):
         try:
@@ -91,9 +100,9 @@ def _errors_at_once(whole: Gram, unseen: Doubled) -> Array | None:
             return None
         combinations = np.full(training.shape[:2], -1.0)
         combinations[:, :-1] = (inverses @ training[:, :-1, -1:])[..., 0]
-        errors = np.einsum("ki,kij,kj->k", combinations, unseen.hi, combinations)
+        errors = np.array([np.einsum("ki,kij,kj->k", combinations, sums, combinations) for sums in scored])
         inflation = np.abs(inverses.diagonal(axis1=1, axis2=2)) @ blur[:-1]
-        easy = inflation.max() < EASY and (combinations**2 @ blur).max() < EASY * errors.sum()
+        easy = inflation.max() < tolerance and (combinations**2 @ blur).max() < tolerance * errors.sum(axis=1).min()
     return errors.clip(min=0) if easy else None
 
 

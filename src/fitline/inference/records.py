@@ -52,3 +52,24 @@ class CrossValidation:
     r2: float | None
     baseline_rmse: float  # from predicting the mean of the other folds
     fold_errors: Array  # each fold's mean squared error
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A model's errors on rows that it was not fitted to."""
+
+    target: str  # the scale that the errors are on
+    rows: int
+    dropped: int
+    rmse: float
+    mae: float
+    r2: float | None
+    cost: float  # J, with no penalty
+    left_out: LeftOut = NOTHING_LEFT_OUT
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: value for name, value in vars(self).items() if name != "left_out"}
+        return figures | {"excluded": self.left_out.excluded}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.to_dict()[name]

@@ -30,11 +30,14 @@ class Dataset:
     pool: Pool
     call: Call
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it names them itself
+    set_aside: Source | None = None  # the rows that a share of --holdout took out of `data`
 
     @property
     def inputs(self) -> Sequence[str]:
         """The files that no output may replace."""
-        return self.call.paths if isinstance(self.data, Summary) else self.data.paths
+        own = self.call.paths if isinstance(self.data, Summary) else self.data.paths
+        holdout = self.call.options.get("holdout")
+        return [*own, holdout] if isinstance(holdout, str) else own
 
     @property
     def reading(self) -> Mapping[str, str]:

@@ -53,7 +53,7 @@ def check_conditions(source: Source, pool: Pool, conditions: Sequence[Condition]
         for named in condition.named_labels():
             _check_label(source, pool, named, skipping)
     kept = filtered(source, conditions, skipping)
-    if not _has_a_row(kept, pool):
+    if not has_a_row(kept, pool):
         left_out = scan_sum(pool, kept, Request(), attrgetter("left_out"))
         gaps = f", and a gap leaves it unknown in {left_out.unknown:,}" if left_out.unknown else ""
         raise FitlineError(
@@ -121,7 +121,7 @@ def _blame(conditions: Sequence[Condition], unknown: Batch) -> dict[str, int]:
     return {name: int(np.count_nonzero(rows)) for name, rows in gaps.items() if rows.any()}
 
 
-def _has_a_row(source: Source, pool: Pool) -> bool:
+def has_a_row(source: Source, pool: Pool) -> bool:
     """The first rows usually tell. If not, only the conditions' columns are read, and only as far as a kept row."""
     if source.preview(Request()).rows:
         return True
@@ -136,7 +136,7 @@ def _check_label(source: Source, pool: Pool, named: Condition, skipping: bool) -
     assert isinstance(typed, Text)
     column, label, wanted, request = shown(as_labels(subject)), typed.value, sign == "==", named.request
     equal = replace(named, node=replace(named.node, operators=("==",)))
-    if _has_a_row(filtered(source, [equal], skipping), pool):
+    if has_a_row(filtered(source, [equal], skipping), pool):
         return
     error = partial(pointing_at, named.text, typed.at)
     labels: set[str] = set()

@@ -67,6 +67,11 @@ def squared_errors(unseen: Gram, training: Gram, slopes: Array) -> Array:
     if unseen.intercept:
         centre = exact_sum(training.shift[1:], -unseen.shift[1:]) + training.sums[0, 1:] / training.weight
         combinations = np.column_stack([combinations @ -centre.hi, combinations])
+    return errors_of_combinations(unseen, combinations)
+
+
+def errors_of_combinations(unseen: Gram, combinations: Array) -> Array:
+    """Each row has a multiple of every column of `unseen.system`, the target's being -1."""
     system = unseen.system
     errors = np.einsum("ij,ij->i", combinations @ system.hi, combinations)
     if (4 * UNIT_ROUNDOFF * combinations**2 @ system.hi.diagonal() <= BOUND * errors).all():

@@ -18,7 +18,7 @@ from fitline.doubled import Doubled
 from fitline.formula.parse import parse_expression
 from fitline.formula.terms import Term, factor_of
 from fitline.inference.estimate import Method
-from fitline.inference.records import CrossValidation, Profile, Sandwich
+from fitline.inference.records import CrossValidation, Profile, Sandwich, Scored
 from fitline.methods import method_module
 from fitline.series import timeline
 from fitline.shapes import (
@@ -123,6 +123,17 @@ SANDWICH = record(
     Sandwich, kind=TEXT, about=TEXT, meat=ARRAY, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
 )
 CV = record(CrossValidation, folds=maybe(WHOLE), rmse=NUMBER, r2=maybe(NUMBER), baseline_rmse=NUMBER, fold_errors=ARRAY)
+SCORED = record(
+    Scored,
+    target=TEXT,
+    rows=WHOLE,
+    dropped=WHOLE,
+    rmse=NUMBER,
+    mae=NUMBER,
+    r2=maybe(NUMBER),
+    cost=NUMBER,
+    left_out=LEFT_OUT,
+)
 FINDING = record(Finding, code=TEXT, message=TEXT, command=maybe(TEXT))
 
 
@@ -142,6 +153,7 @@ MODEL = record(
     sandwich=maybe(SANDWICH),
     cv=maybe(CV),
     timeline=optional(maybe(timeline.SAVED)),
+    holdout=optional(maybe(SCORED)),
     reading=map_of(TEXT),
     choices=CHOICES,
     positions=tuple_of(TEXT),

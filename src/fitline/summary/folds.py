@@ -54,6 +54,15 @@ class Folds:
         folds -= self.count * (folds >= self.count)
         return folds.ravel()[first % self.count :][:cards]
 
+    def of_numbers(self, numbers: Array, rows: Batch) -> Array:
+        """For scattered rows, such as a sample's, which have these numbers in their source."""
+        if self.among is not None:
+            numbers = np.searchsorted(self.among, numbers)
+        elif not self.by_number:
+            return self.of_rows(rows)
+        starts = (scrambled(numbers // self.count, self.seed) * self.count).astype(np.intp)
+        return (starts + numbers) % self.count
+
     def of_rows(self, batch: Batch) -> Array:
         """The batch must come from a numbered source."""
         if self.cluster is not None and self.fold_of_cluster is not None:

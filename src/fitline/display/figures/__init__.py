@@ -5,6 +5,7 @@ Nothing here uses pyplot or leaves a setting changed.
 
 from fitline.display.figures.columns import peek, scatter
 from fitline.display.figures.costs import contours, learning_curve, surface
+from fitline.display.figures.curves import curves
 from fitline.display.figures.descents import descents
 from fitline.display.figures.diagnostics import influence, qq, residuals
 from fitline.display.figures.fits import effect, effects, line, predicted_against_actual
@@ -18,6 +19,7 @@ __all__ = [
     "contours",
     "cost",
     "cross_validation",
+    "curves",
     "descents",
     "effect",
     "effects",
