@@ -73,12 +73,20 @@ def test_the_other_options_are_kept(draw, write, findings):
     assert all(part in finding["command"] for part in ("--missing lost --missing -999", "--weights w", "--errors hc1"))
 
 
-@pytest.mark.parametrize("name", ["data.csv", "fitline-rows.csv"])
 @pytest.mark.parametrize(("code", "column"), [("outlier", 2), ("influential", 0)])
-def test_odd_rows_are_written_out_but_never_over_the_data(draw, write, findings, code, column, name):
+def test_one_wild_row_is_left_out_by_its_line(draw, write, findings, code, column):
     columns = np.array(faulty("row-counter", draw))
     columns[column, 150] += 40
-    findings(findings("fit", write(dict(zip("aby", columns, strict=True)), name), "y ~ a")[code]["command"])
+    found = findings("fit", write(dict(zip("aby", columns, strict=True))), "y ~ a", "--where", "b > 3")
+    assert found[code]["command"].endswith('--where "b > 3" --where "line() not in (152)"')
+    assert findings(found[code]["command"]) == {}
+
+
+@pytest.mark.parametrize("name", ["data.csv", "fitline-rows.csv"])
+def test_odd_rows_of_a_mostly_zero_target_are_written_out_but_never_over_the_data(draw, write, findings, name):
+    y = np.where(np.arange(300) % 3, 0, draw.uniform(size=300))
+    y[150:155] = 40, 30, 31, 32, 33
+    findings(findings("fit", write({"a": draw.normal(size=300), "y": y}, name))["outlier"]["command"])
     (written,) = set(os.listdir()) - {name}
     rows = csv.DictReader(Path(written).read_text().splitlines())
     assert max(rows, key=lambda row: abs(float(row["residual"])))["line"] == "152"

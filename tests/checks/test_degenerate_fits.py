@@ -49,13 +49,14 @@ def test_odd_tables_get_sound_findings(seed, tmp_path, monkeypatch):
     assert len(seen) > 4
 
 
-def test_models_with_no_standard_errors_get_only_findings_about_the_data(draw):
+def test_models_with_no_standard_errors_get_the_checks_of_the_errors_too(draw):
     x = draw.uniform(1, 10, 300)
     data = {"id": np.arange(300), "x": x, "y": x**2 + 0.3 * x * draw.normal(size=300)}
     assert {"row-counter", "curvature", "unequal-spread"} <= {finding.code for finding in fitline.fit(data).findings}
     searched = fitline.grid(data, ranges={"x": (0, 20, 1)}, fix={"Intercept": 0, "id": 0})
     for model in (fitline.fit(data, ridge=1), fitline.fit(data, lasso=0.1), fitline.descend(data), searched):
-        assert [finding.code for finding in model.findings] == ["row-counter"]
+        assert [finding.code for finding in model.findings] == ["row-counter", "curvature", "unequal-spread"]
+        assert {"influential", "curvature", "outlier", "unequal-spread"} <= set(model.checked)
 
 
 def test_part_of_a_summary_is_checked_on_its_own_terms(draw):

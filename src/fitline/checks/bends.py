@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.rewrite import spelled
-from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.checks.sampled import Sampled
 from fitline.design.bind import Design
 from fitline.design.values import evaluate
 from fitline.doubled import Array
@@ -100,15 +100,15 @@ class Space:
     """Least squares on the model's columns, within the sample's random rows, less any that are set aside."""
 
     def __init__(self, rows: Sampled, aside: Array) -> None:
+        self.false_alarms = rows.false_alarms
         self.weights = rows.weights * (rows.random & ~aside)
         drawn = int(np.count_nonzero(self.weights))
         self.whole = rows.batch.rows * len(rows.fit.coef) ** 2 <= MOST_WORK
         if self.whole:
             assert rows.fit.solution.root is not None
             basis = rows.fit.solution.root.T @ rows.matrix.dense(slice(0, rows.batch.rows))
-            if (
-                drawn < rows.fit.profile.rows
-            ):  # the columns are orthonormal over all the rows, and must be so over these
+            # The columns are orthonormal over all the rows, and must be so over these.
+            if drawn < rows.fit.profile.rows:
                 sizes, axes = np.linalg.eigh((basis * self.weights) @ basis.T)
                 kept = sizes > 1e-9 * sizes[-1]
                 basis = (axes[:, kept] / np.sqrt(sizes[kept])).T @ basis
@@ -149,7 +149,7 @@ def followed(space: Space, bends: Sequence[Bend], residual: Array) -> tuple[list
             # The larger of the classical variance and HC3's, so that neither one odd row nor unequal spread is a bend.
             jackknife = pull * left / np.maximum(1 - leverage - pull * shape, 1e-6)
             variance = max(float(jackknife @ jackknife), float(space.squares(left) / df / sizes[best]))
-            if t_tail(slopes[best] / np.sqrt(variance), df) * len(bends) < FALSE_ALARMS:
+            if t_tail(slopes[best] / np.sqrt(variance), df) * len(bends) < space.false_alarms:
                 break
         else:
             break

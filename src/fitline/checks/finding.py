@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from fitline.arguments import listed
 from fitline.call import Call
 from fitline.inference.estimate import Estimate
+from fitline.options import CONFLICTS, OPTIONS
+from fitline.spec import options_of
 from fitline.summary.record import Summary
 
 ROWS_FILE = "fitline-rows.csv"
@@ -39,8 +42,22 @@ class Evidence:
         if self.summary.sample is None:
             return None
         design = self.fit.design  # a call on a summary in memory does not name its weights
-        call = self.call.changed(weights=design.weights, counts=design.counts, **options)
+        call = self.call.changed(**{"weights": design.weights, "counts": design.counts} | options)
         return str(call) if formula is None else with_formula(call, formula)
+
+    def instead(self, **options: Any) -> str | None:
+        """A `fit` with these options, and without any of the call's that cannot go with them."""
+        unwanted = {name for name in self.call.options if name not in options_of("fit")}
+        for *sides, _ in CONFLICTS:
+            for ours, theirs in (sides, sides[::-1]):
+                unwanted.update(theirs.split() if options.keys() & ours.split() else ())
+        unwanted |= {name for name in self.call.options if OPTIONS[name].needs in unwanted}
+        dropped = {name: None for name, value in self.call.options.items() if {name, f"{name}={value}"} & unwanted}
+        return replace(self, call=self.call.changed(command="fit")).reread(**dropped | options)
+
+    def given(self, option: str) -> tuple[str, ...]:
+        """The values of an option that can be repeated."""
+        return tuple(listed(self.call.options.get(option)))
 
     def as_missing(self, *texts: str) -> str | None:
         return self.reread(missing=tuple(dict.fromkeys([*self.call.options.get("missing", ()), *texts])))

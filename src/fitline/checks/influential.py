@@ -1,83 +1,80 @@
-"""Single rows, or a few far ones together, that decide a coefficient."""
+"""Single rows, or a few with unusual features, that decide a coefficient."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from fitline.checks.bends import Space
+from fitline.checks.faults import faults_of
 from fitline.checks.finding import Evidence, Finding
 from fitline.checks.rewrite import without
 from fitline.checks.sampled import Sampled
-from fitline.doubled import Array
-from fitline.inference.distributions import t_tail
-from fitline.solve.solution import unshifted
-from fitline.words import agreeing, listing, percentage, rough
+from fitline.checks.wild_rows import Wild
+from fitline.checks.without import code_for, cure, effect, places
+from fitline.inference.resistant import Resistant
+from fitline.inference.rows import residuals_of
+from fitline.words import agreeing, listing
 
-SMALLEST_COOKS = 0.5
-SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
-FAR, VERY_FAR = 3, 10  # times the mean leverage
-SMALLEST_HARM = 0.1  # the share of the other rows' squared error that is due to a group's pull
-
-
-def moving_rows(rows: Sampled) -> Array:
-    chosen = rows.results.cooks_distance >= SMALLEST_COOKS
-    if chosen.any():
-        chosen[chosen] = t_tail(rows.results.studentized[chosen], rows.fit.df_resid - 1) < SURPRISING
-    return chosen
+DECIDING = 0.99  # with this leverage, the fit passes through a row whatever its target
+ROWS_PER_TERM = 4  # with fewer, every row has a high leverage
 
 
-def far_rows(rows: Sampled) -> Array:
-    """Those whose features are unusual."""
-    return rows.results.leverage > min(FAR * rows.fit.rank / rows.fit.profile.observations, 0.5)
+def check(evidence: Evidence, rows: Sampled) -> Finding | None:
+    """A code is told once, so its findings are joined."""
+    first, second = _undefined(evidence) or _deciding(evidence, rows), _pulling(evidence, rows)
+    return second._replace(message=f"{second.message} {first.message}") if first and second else first or second
 
 
-def check_group(evidence: Evidence, rows: Sampled) -> tuple[Finding | None, Array]:
-    """Far rows hide each other from Cook's distance, so the fit is also tried without them all. Also gives them."""
-    fit, residual = rows.fit, rows.results.residual
-    group = rows.free & (rows.results.leverage > VERY_FAR * fit.rank / fit.profile.observations)
-    count = int(np.count_nonzero(group))
-    if np.count_nonzero(group & rows.random) >= 2 and count * VERY_FAR <= rows.batch.rows:
-        others = Space(rows, aside=group)
-        left = others.leftover(residual)
-        harm = float(1 - others.squares(left) / others.squares(residual))
-        # Fitting a sample, or fewer rows, lowers the error a little by chance.
-        if (harm - SMALLEST_HARM) * others.df >= 4 * fit.rank:
-            worst = np.argsort(-np.abs(left) * group)[: min(count, 3)].tolist()
-            message = (
-                f"{rows.how_many(group).capitalize()} with unusual features pull the fit away from the others, whose "
-                f"squared error would be {percentage(harm)} lower without them. The furthest off are "
-                f"{listing(map(rows.batch.where, worst))}. Check that they are right, and of a kind with the rest."
-            )
-            return rows.finding("influential", message, evidence.by_row()), group
-    return None, np.zeros_like(group)
-
-
-def check(evidence: Evidence, rows: Sampled, chosen: Array) -> Finding | None:
-    if not chosen.any():
+def _pulling(evidence: Evidence, rows: Sampled) -> Finding | None:
+    wild = rows.once(faults_of).wild
+    if code_for(rows) != "influential" or _resisted(evidence, rows, wild):
         return None
-    fit, results = rows.fit, rows.results
-    worst, *others = sorted(np.flatnonzero(chosen).tolist(), key=lambda row: -results.cooks_distance[row])
-    assert fit.solution.root is not None
-    precision = rows.weights[worst] / rows.counts[worst]
-    direction = rows.matrix.dense(slice(worst, worst + 1))[:, 0] @ fit.solution.root
-    root = unshifted(fit.solution.root, fit.solution.origin)
-    moves = root @ direction * precision * results.residual[worst] / (1 - results.leverage[worst])
-    in_errors = np.nan_to_num(np.abs(moves) / np.linalg.norm(root, axis=1) / fit.sigma)
-    first = int(fit.design.intercept and fit.rank > 1)  # a slope says more than the intercept
-    j = first + int(in_errors[first:].argmax())
-    digits = int(np.clip(2.5 + np.nan_to_num(np.log10(abs(fit.coef[j] / moves[j]))), 4, 15))
-    message = (
-        f"One row moves the fit a long way: without {rows.batch.where(worst)}, the coefficient of "
-        f"{fit.encoding.names[j]} would be {rough(fit.coef[j] - moves[j], digits)} instead of "
-        f"{rough(fit.coef[j], digits)}, which is {rough(in_errors[j], 2)} standard errors away."
-    )
-    if others:
-        message += f" The fit also leans on {listing(map(rows.batch.where, others))}."
-    message += f" Check that {'those rows are' if others else 'the row is'} right, and of a kind with the rest."
-    return rows.finding("influential", message, evidence.by_row())
+    count = int(np.count_nonzero(wild.chosen))
+    if count == 1:
+        seen = f"One row moves the fit a long way: {effect(evidence, rows, places(rows)) or places(rows)}."
+    else:
+        many = rows.how_many(wild.chosen).capitalize()
+        seen = f"{many} with unusual features pull the fit away from the others: {places(rows)}."
+        if change := effect(evidence, rows, "them"):
+            seen += f" W{change[1:]}."
+    if evidence.fit.details(Resistant):
+        seen += " This fit resists wild targets, but not wild features."
+    advice = f"Check that {agreeing(count, 'the row is', 'those rows are')} right, and of a kind with the rest."
+    return rows.finding("influential", f"{seen} {advice}", cure(evidence, rows, wild.chosen))
 
 
-def check_undefined(evidence: Evidence) -> Finding | None:
+def _resisted(evidence: Evidence, rows: Sampled, wild: Wild) -> bool:
+    """Whether this is a resistant fit that stays nearly as far from the wild rows as the fit without them does."""
+    if not evidence.fit.details(Resistant):
+        return False
+    far = wild.chosen & wild.far
+    return bool(np.median(residuals_of(evidence.fit, rows.batch).residual[far] / wild.residual[far]) > 0.7)
+
+
+def _deciding(evidence: Evidence, rows: Sampled) -> Finding | None:
+    """A row that sets a slope alone shows no error, so nothing else can point to it."""
+    fit, leverage = rows.fit, rows.results.leverage
+    if fit.profile.rows < ROWS_PER_TERM * fit.rank or fit.solution.root is None:
+        return None
+    wild = rows.once(faults_of).wild.chosen
+    for row in np.flatnonzero((leverage > DECIDING) & ~wild)[:50].tolist():
+        pulls = fit.local_inverse @ rows.matrix.dense(slice(row, row + 1))[:, 0]
+        # The share of each coefficient's variance that is due to this row.
+        shares = np.nan_to_num(pulls**2 * rows.weights[row] / fit.local_inverse.diagonal())
+        shares[: fit.design.intercept] = 0
+        j = int(shares.argmax())
+        values = rows.matrix.numeric.get(j)
+        # A label that only one row has, or a 0/1 column that marks one row, is meant to be fitted by it.
+        if values is not None and shares[j] > 0.9 and not np.isin(values, (0, 1)).all():
+            message = (
+                f"One row sets the coefficient of {fit.names[j]}: {rows.batch.where(row)}. The other rows vary too "
+                "little in it to have a say, so the fit passes through that row whether it is right or wrong, and "
+                "the standard error takes it on trust. Check the row, and add others like it."
+            )
+            return rows.finding("influential", message, cure(evidence, rows, np.arange(len(leverage)) == row, True))
+    return None
+
+
+def _undefined(evidence: Evidence) -> Finding | None:
     """Why some robust errors are null. This comes from every row, not from the sample."""
     fit = evidence.fit
     if not fit.sandwich or not fit.sandwich.undefined or fit.df_resid <= 0:

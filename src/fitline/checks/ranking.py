@@ -6,16 +6,19 @@ A check is the file named after its code, with a function `check` that gives a `
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fitline.checks import curvature, influential, outlier, unequal_spread
 from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.checks.rows_dropped import share_dropped
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.inference.estimate import Estimate
+from fitline.inference.resistant import Resistant
+from fitline.methods.least_squares import exact_estimate
+from fitline.solve.eliminate import Imprecise
 from fitline.solve.grid import Grid
 from fitline.solve.history import Descent
 
@@ -43,6 +46,10 @@ def _has_errors(fit: Estimate) -> bool:
     return fit.has_errors
 
 
+def _assumes_one_spread(fit: Estimate) -> bool:
+    return fit.sandwich is None or fit.sandwich.kind == "classical"
+
+
 CHECKS = (
     # The numbers mean little.
     Check("not-converged", suits=lambda fit: fit.details(Descent)),
@@ -52,13 +59,14 @@ CHECKS = (
     Check("perfect-fit", silences=("errors", "capped-target")),
     # The coefficients may be off.
     Check("row-counter", "rows"),
+    Check("number-like-label", "errors", silences=("curvature",)),
     Check("influential", "errors"),
     Check("curvature", "errors"),
     Check("capped-target", "rows"),
     # Their errors may be.
-    Check("outlier", "errors"),
-    Check("unequal-spread", "errors"),
-    Check("collinear", suits=_has_errors),
+    Check("outlier", "errors", suits=lambda fit: not fit.details(Resistant)),
+    Check("unequal-spread", "errors", suits=_assumes_one_spread),
+    Check("collinear", suits=lambda fit: fit.has_errors and not fit.details(Resistant)),
     # What was done to the data.
     Check("aliased", suits=_has_errors),
     Check("similar-labels"),
@@ -74,17 +82,11 @@ def verdict_on(evidence: Evidence) -> Verdict:
     checked: list[str] = []
     silenced: set[str] = set()
     with np.errstate(all="ignore"):  # what is undefined on a degenerate fit is NaN, which passes no threshold
-        joint = None
         for check in CHECKS:
             if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
                 checked.append(check.code)
                 module = import_module(f"fitline.checks.{check.code.replace('-', '_')}")
-                if module in (curvature, influential, outlier, unequal_spread):
-                    joint = joint or _in_errors(evidence, given["errors"][1])
-                    finding = joint[check.code]
-                else:
-                    finding = module.check(*given[check.needs])
-                if finding:
+                if finding := module.check(*given[check.needs]):
                     findings.append(finding)
                     silenced.update(check.silences)
     if share_dropped(evidence.fit) >= MANY_DROPPED:
@@ -99,22 +101,21 @@ def _arguments(evidence: Evidence) -> dict[str, tuple[Evidence] | tuple[Evidence
     if sample is None:
         return {"fit": (evidence,)}
     rows = Sampled(evidence.fit, sample, FALSE_ALARMS / evidence.fits)
-    ordinary = evidence.fit if evidence.fit.method.least_squares else None
+    ordinary = _least_squares(evidence)
     if ordinary is None or not ordinary.rank or ordinary.profile.rows <= ordinary.rank + 1:
         return {"fit": (evidence,), "rows": (evidence, rows)}
     errors = rows if ordinary is evidence.fit else Sampled(ordinary, sample, rows.false_alarms)
     return {"fit": (evidence,), "rows": (evidence, rows), "errors": (evidence, errors)}
 
 
-def _in_errors(evidence: Evidence, rows: Sampled) -> dict[str, Finding | None]:
-    """Each check hands on the errors that it leaves unexplained, so that one fault gets one finding."""
-    moving = influential.moving_rows(rows)
-    pulled, group = influential.check_group(evidence, rows)
-    far = group | (moving & influential.far_rows(rows))
-    curved, residual = curvature.check(evidence, rows, far)
-    uneven, errors = unequal_spread.check(evidence, rows, rows.levelled(residual))
-    stray, told = outlier.check(evidence, rows, errors, far)
-    if curved:  # a far row that lies on the curve is off the line for a reason that is already told
-        pulled, moving = None, moving & (np.abs(errors) > 3 * errors[~far].std())
-    pulled = influential.check_undefined(evidence) or pulled or influential.check(evidence, rows, moving & ~told)
-    return {"curvature": curved, "unequal-spread": uneven, "outlier": stray, "influential": pulled}
+def _least_squares(evidence: Evidence) -> Estimate | None:
+    """The faults of a formula show in its own errors, and not in those that a penalty or an early stop adds."""
+    fit, summary = evidence.fit, evidence.summary
+    if fit.method.least_squares:
+        return fit
+    if fit.design.absorbed or fit.design.instruments or len(fit.coef) + 1 >= fit.profile.rows:
+        return None
+    try:
+        return replace(exact_estimate(summary, summary.gram_of(fit.encoding)), timeline=fit.timeline)
+    except Imprecise:
+        return None

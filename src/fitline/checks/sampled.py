@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from fitline.sources.base import Batch
 from fitline.summary.sample import Sample
 from fitline.words import counted
 
+T = TypeVar("T")
 FALSE_ALARMS = 0.01  # the chance that each test of the errors may take on clean data, over all that it tries
 
 
@@ -25,6 +28,13 @@ class Sampled:
     fit: Estimate
     sample: Sample
     false_alarms: float = FALSE_ALARMS  # less, where several fits are checked together
+    _known: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, work: Callable[[Sampled], T]) -> T:
+        """Work that several checks share is done by the first to ask."""
+        if work not in self._known:
+            self._known[work] = work(self)
+        return self._known[work]
 
     @property
     def batch(self) -> Batch:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fitline.checks.bends import Bend, Space
 from fitline.checks.rewrite import terms_using
-from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
 from fitline.formula import spline
 from fitline.formula.spread import Spread, spread_of
@@ -49,7 +49,7 @@ def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -
         if (basis := _basis(values, spread, TESTED_COLUMNS)) is None:
             continue
         p, rest = _tested(space, earlier, basis, left)
-        if p * len(own) < FALSE_ALARMS / 10:
+        if p * len(own) < rows.false_alarms / 10:
             width = _best_width(rows, space, name, spread)
             if width > len(terms):
                 return Wiggle(name, f"spline({quoted(name)}, {width})", terms, rest)

@@ -96,7 +96,7 @@ def table_of(
             share = 1.0 if count <= HELD_ROWS else SAMPLE_ROWS / count
             start = stacked(run(partial(_draw, plain, orthonormal, share), added))
 
-    to_basis = _whitening(start, resistant)
+    to_basis = whitening(start.x, start.counts, resistant)
     frame = replace(plain, basis=plain.basis @ to_basis)
     weight = typical_size(sample.batch.numbers[design.weights]) ** weight_power if design.weights else 1.0
     resolution = 1e-13 * typical_size(start.y) + 4e-16 * abs(level) * weight
@@ -123,14 +123,14 @@ def _draw(plain: Frame, orthonormal: Frame, share: float, batch: Batch) -> list[
     return drawn
 
 
-def _whitening(rows: Rows, resistant: bool) -> Array:
+def whitening(columns: Array, counts: Array, resistant: bool) -> Array:
     """What combines the columns into uncorrelated ones of mean square 1."""
-    factor = np.sqrt(rows.counts / rows.counts.sum())
+    factor = np.sqrt(counts / counts.sum())
     if resistant:
-        some = rows.x[:, :: len(rows.y) // 1000 + 1]
+        some = columns[:, :: len(counts) // 1000 + 1]
         spreads = np.array([FAR * typical_size(column) for column in some])
-        factor /= np.maximum((np.abs(rows.x) / spreads[:, None]).max(axis=0), 1)
-    scaled = rows.x * factor
+        factor /= np.maximum((np.abs(columns) / spreads[:, None]).max(axis=0), 1)
+    scaled = columns * factor
     sizes = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
     products = scaled @ scaled.T / np.outer(sizes, sizes)
     if np.linalg.eigvalsh(products)[0] > 1e-8:

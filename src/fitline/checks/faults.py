@@ -1,0 +1,87 @@
+"""A curve, unequal spread and wild rows each look like the others, so they are judged together.
+
+The rule is that a pattern must also show in the rows that are not wild, unless it explains why those looked wild. Each
+step hands on the errors that it leaves unexplained, so that one fault gets one finding.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.checks.curves import Curve, curve_in
+from fitline.checks.sampled import Sampled
+from fitline.checks.spreads import Spread, spread_in
+from fitline.checks.wild_rows import Wild, target_of, wild_among
+from fitline.doubled import Array
+from fitline.inference.distributions import t_tail
+
+SMALLEST_COOKS = 0.5
+SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
+EXPLAINED = 0.8  # of what wild rows add to the squared error
+AS_CLOSE = 1.5  # rows lie on a curve if, with them, its mean squared error is at most so many times as large
+CLUMP = 2.5  # far rows whose errors differ by less than so many spreads are one piece of evidence, not several
+
+
+class Faults(NamedTuple):
+    curve: Curve | None
+    spread: Spread | None
+    wild: Wild
+
+
+def faults_of(rows: Sampled) -> Faults:
+    """Call it as `rows.once(faults_of)`."""
+    target, residual = rows.once(target_of), rows.results.residual
+    wild = wild_among(rows, target, residual)
+    moving = _moving(rows)
+    if curve := _curve(rows, wild._replace(chosen=wild.chosen | moving)):
+        target = residual = curve.left
+        wild = wild_among(rows, target, residual)
+        moving &= np.abs(wild.errors) > 3 * wild.spread
+    if spread := spread_in(rows, wild):
+        wild = wild_among(rows, target, residual, spread.of_rows)
+        moving &= np.abs(wild.errors) > 3 * wild.spread
+    return Faults(curve, spread, wild._replace(chosen=wild.chosen | moving))
+
+
+def _moving(rows: Sampled) -> Array:
+    """A row that moves the fit a long way needs less of an error to be told of."""
+    chosen = rows.results.cooks_distance >= SMALLEST_COOKS
+    if chosen.any():
+        surprising = SURPRISING * rows.false_alarms / 0.01
+        chosen[chosen] = t_tail(rows.results.studentized[chosen], rows.fit.df_resid - 1) < surprising
+    return chosen
+
+
+def _curve(rows: Sampled, wild: Wild) -> Curve | None:
+    nobody, far = np.zeros_like(wild.chosen), wild.chosen & wild.far
+    of_all = curve_in(rows, nobody)
+    if not wild.chosen.any() or (of_all and _explains(rows, of_all, wild)):
+        return of_all
+    of_near = curve_in(rows, far) if far.any() else of_all
+    of_usual = curve_in(rows, wild.chosen) if (wild.chosen != far).any() else of_near
+    # Wild rows that gather where two features meet are an interaction.
+    shown = of_near and (of_usual or any(len(bend.features) == 2 for bend in of_near.bends))
+    curve = of_near if shown else of_usual
+    if curve and of_all and _mean_square(rows, of_all.left) < AS_CLOSE * _mean_square(rows, curve.left, wild.chosen):
+        return of_all  # they lie on the curve that the others show
+    return curve
+
+
+def _mean_square(rows: Sampled, residual: Array, aside: Array | None = None) -> float:
+    return float(np.mean(rows.levelled(residual)[rows.random if aside is None else rows.random & ~aside] ** 2))
+
+
+def _explains(rows: Sampled, curve: Curve, wild: Wild) -> bool:
+    """Whether the rows that are wild from a straight line lie on this curve."""
+    with_curve, without, usual = (
+        _mean_square(rows, curve.left),
+        _mean_square(rows, rows.results.residual),
+        wild.spread**2,
+    )
+    if not wild.chiefly_far:
+        return bool(with_curve - usual < (1 - EXPLAINED) * (without - usual))
+    # A curve can always be bent through one clump of far rows.
+    apart = np.std(wild.residual[wild.chosen] * np.sqrt(rows.weights / rows.counts)[wild.chosen])
+    return bool(np.count_nonzero(wild.chosen) > 2 and apart > CLUMP * wild.spread and with_curve < AS_CLOSE * usual)
