@@ -6,6 +6,8 @@ Each file has `sandwich(dataset, estimate, spec) -> Sandwich`: a further pass, o
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 from fitline.inference.estimate import Estimate
@@ -26,4 +28,6 @@ def sandwich_for(dataset: Dataset, estimate: Estimate, spec: Spec) -> Sandwich |
     name = next((name for name, applies in KINDS.items() if applies(spec)), None)
     if name is None or not estimate.has_errors:
         return estimate.sandwich
-    return import_module(f"{__name__}.{name}").sandwich(dataset, estimate, spec)
+    errors_of = partial(import_module(f"{__name__}.{name}").sandwich, dataset, spec=spec)
+    sandwich = errors_of(estimate)
+    return replace(sandwich, facts={**sandwich.facts, **estimate.method.retested(estimate, errors_of)})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 
 from fitline.errors import FitlineError, UsageError
@@ -34,6 +34,8 @@ from fitline.sources.base import Column, Request, clean_name
 
 Product = tuple[Factor, ...]  # numeric factors multiplied together; the empty product is the constant 1
 
+MAX_CLUSTER_COLUMNS = 6  # each one more doubles the covariances that are added up
+
 
 @dataclass(frozen=True)
 class Design:
@@ -45,7 +47,7 @@ class Design:
     intercept: bool
     weights: str | None = None  # a column of precisions, or an expression that gives them
     counts: str | None = None  # a column that says how many observations each row stands for
-    cluster: str | None = None
+    clusters: tuple[str, ...] = ()
     dates: tuple[str, ...] = ()  # the columns that are read as days since 1970
     skipped: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # what `.` left out, and why
     absorbed: tuple[Term, ...] = ()  # fixed effects, whose factors are all labels
@@ -60,6 +62,21 @@ class Design:
     @property
     def weighting(self) -> str | None:
         return self.weights or self.counts
+
+    @property
+    def cluster(self) -> str | None:
+        return self.clusters[0] if self.clusters else None
+
+    @property
+    def has_constant(self) -> bool:
+        """Absorbed effects take the intercept's place."""
+        return self.intercept or bool(self.absorbed)
+
+    @cached_property
+    def widened(self) -> Design:
+        """With every column that is summed as a plain term: a constant if there is one, the terms, the instruments."""
+        terms = self.terms + self.instruments
+        return replace(self, terms=terms, intercept=self.has_constant, endogenous=(), instruments=())
 
     @cached_property
     def offsets(self) -> tuple[Factor, ...]:
@@ -100,21 +117,33 @@ class Design:
 
     @cached_property
     def features(self) -> Request:
-        """The columns that a prediction needs."""
+        """The columns that the terms and offsets are made from."""
         factors = (*(factor for term in self.terms for factor in term.factors), *self.offsets)
         numbers = (name.text for factor in factors if not factor.is_label for name in names_in(factor.node))
         return Request(_distinct(*numbers), _distinct(*(factor.name for factor in self.label_factors)))
 
     @cached_property
+    def predictors(self) -> Request:
+        """The columns that a prediction needs."""
+        absorbed = _distinct(*(factor.name for term in self.absorbed for factor in term.factors))
+        uncoded = tuple(name for name in absorbed if name not in self.features.labels)
+        return Request(self.features.numbers, self.features.labels + uncoded, uncoded=uncoded)
+
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
-        """The columns of numbers that the features and the target are made from."""
+        """The columns of numbers that the features, the instruments and the target are made from."""
+        if self.instruments:
+            return self.widened.inputs
         return _distinct(*self.features.numbers, *(name.text for name in names_in(self.target.node)))
 
     @cached_property
     def request(self) -> Request:
         """The columns that a fit needs."""
-        labels = _distinct(*self.features.labels, self.cluster, *self.units)
-        return Request(_distinct(*self.inputs, self.weighting, self.time), labels)
+        if self.instruments:
+            return self.widened.request
+        labels = _distinct(*self.predictors.labels, *self.clusters, *self.units)
+        uncoded = tuple(name for name in labels if name not in self.features.labels + self.units)
+        return Request(_distinct(*self.inputs, self.weighting, self.time), labels, uncoded=uncoded)
 
     @cached_property
     def products(self) -> tuple[Product, ...]:
@@ -122,7 +151,9 @@ class Design:
         numeric = (factor for factor in self.factors if not factor.is_label)
         names = {name.text: name for factor in numeric for name in names_in(factor.node)}
         inputs = [(factor_of(names[name]),) for name in self.inputs]
-        return tuple(dict.fromkeys([*inputs, *filter(None, map(product_of, self.terms)), (self.target,)]))
+        return tuple(
+            dict.fromkeys([*inputs, *filter(None, map(product_of, self.terms + self.instruments)), (self.target,)])
+        )
 
     @cached_property
     def places(self) -> dict[Product, int]:
@@ -132,7 +163,7 @@ class Design:
     @cached_property
     def label_blocks(self) -> tuple[tuple[tuple[str, ...], int], ...]:
         """For each term with labels in it: its label columns, and the place of the product that they multiply."""
-        blocks = ((labels_of(term), self.places[product_of(term)]) for term in self.terms)
+        blocks = ((labels_of(term), self.places[product_of(term)]) for term in self.terms + self.instruments)
         return tuple(dict.fromkeys(block for block in blocks if block[0]))
 
 
@@ -182,17 +213,17 @@ def bind(
     columns: tuple[Column, ...],
     weights: str | None = None,
     counts: str | None = None,
-    cluster: str | None = None,
+    cluster: str | tuple[str, ...] | None = None,
 ) -> Design:
     """Match a formula's names to the columns, and expand it. With no formula, the last column is the target."""
     if weights is not None and counts is not None:
         raise UsageError("--weights and --counts cannot go together. Choose the one that says what the column means.")
     match = name_matcher([column.name for column in columns])
     weights, counts = (None if given is None else _weighting(given, columns) for given in (weights, counts))
-    cluster = None if cluster is None else match(cluster)
+    clusters = _clusters(cluster, columns)
     kinds = {column.name: column.kind for column in columns}
     examples = {column.name: column.example for column in columns}
-    text = _default_formula(columns, [weights, counts, cluster]) if formula is None else formula
+    text = _default_formula(columns, [weights, counts, *clusters]) if formula is None else formula
     parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
     left, right = parts.target, parts.features
     for line in (node for part in parts if part for node in nodes_in(part) if isinstance(node, Line)):
@@ -239,7 +270,7 @@ def bind(
     computed = (factor.node for factor in factors if not factor.is_label or isinstance(factor.node, Derived))
     used = {node.text for root in computed for node in nodes_in(root, into_derived=True) if isinstance(node, Name)}
     dates = tuple(sorted(name for name in used if kinds.get(name) == "date"))
-    roles = (weights, counts, cluster)
+    roles = (weights, counts, clusters)
     return Design(
         text,
         target,
@@ -252,6 +283,17 @@ def bind(
         endogenous,
         instruments,
     )
+
+
+def _clusters(given: str | tuple[str, ...] | None, columns: Sequence[Column]) -> tuple[str, ...]:
+    """Each text is a column's name, or failing that several names with commas between."""
+    names = [column.name for column in columns]
+    texts = (given,) if isinstance(given, str) else given or ()
+    typed = (name for text in texts for name in ([text] if clean_name(text) in names else text.split(",")))
+    clusters = _distinct(*map(name_matcher(names), typed))
+    if len(clusters) > MAX_CLUSTER_COLUMNS:
+        raise UsageError(f"--cluster takes up to {MAX_CLUSTER_COLUMNS} columns, not {len(clusters)}.")
+    return clusters
 
 
 def _resolved(node: Node, text: str, match: Callable[[str], str], compared: bool = False) -> Node:

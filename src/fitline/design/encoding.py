@@ -42,7 +42,7 @@ def encode(design: Design, seen: Mapping[str, Tally]) -> Encoding:
     tallies = {name: seen[name] for name in design.features.labels}
     levels = {name: tuple(tally.identities.names) for name, tally in tallies.items()}
     columns = [ModelColumn("Intercept", (), (), None)] if design.intercept else []
-    first_label = not design.intercept  # with no intercept, the first label met keeps its baseline
+    first_label = not design.has_constant  # with no intercept, the first label met keeps its baseline
     for index, term in enumerate(design.terms):
         choices: list[list[tuple[str, Cell]]] = []
         for factor in term.factors:

@@ -37,6 +37,11 @@ class Matrix:
     labelled: Sequence[LabelTerm]
     unseen: Mapping[str, Array]  # for each label column, which rows hold a label that the fit never saw
 
+    @property
+    def levels(self) -> Sequence[Array]:
+        """For each absorbed term that has been taken out of the columns, each row's level."""
+        return ()
+
     def chunks(self, width: int | None = None) -> Iterator[slice]:
         step = max(512, CHUNK_CELLS // (width or len(self.shift)))
         return (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))

@@ -19,6 +19,12 @@ def t_multiplier(level: float, df: float) -> float:
     return -float(stdtrit(df, (1 - level) / 2))
 
 
+def chi2_tail(chi2: float, df: float) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(df, chi2))
+
+
 def f_tail(f: float, df_model: float, df_resid: float) -> float:
     from scipy.special import fdtrc
 

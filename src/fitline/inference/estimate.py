@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
@@ -65,6 +66,10 @@ class Method:
         """What its cost J has beyond half the mean squared error."""
         return 0.0
 
+    def clustered_df(self, nested: Sequence[bool]) -> int:
+        """The same for clustered errors, given which absorbed terms lie within clusters."""
+        return self.absorbed_df
+
     def sigma(self, estimate: Estimate) -> float:
         """The classical covariance is the square of this, times the bread."""
         spare = estimate.df_resid
@@ -80,6 +85,22 @@ class Method:
 
     def row_columns(self, estimate: Estimate, rows: Residuals) -> dict[str, Array]:
         """What it tells of each row in place of leverage and influence, which are those of least squares."""
+        return {}
+
+    def as_regressed(self, batch: Batch) -> Residuals | None:
+        """The rows as its last regression saw them, if that was not on the terms' own columns."""
+        return None
+
+    def absorbed_leverage(self, matrix: Matrix, rough: bool) -> Array | float:
+        """What a row of weight 1 has beyond its terms' leverage. NaN if that is not known exactly, unless `rough`."""
+        return 0.0
+
+    def fitted_variances(self, estimate: Estimate, batch: Batch, matrix: Matrix) -> Array | None:
+        """Of the predictions, if they rest on more than the coefficients."""
+        return None
+
+    def retested(self, estimate: Estimate, errors_of: Callable[[Estimate], Sandwich]) -> dict[str, Any]:
+        """Those of its `facts` that depend on the kind of errors, with another kind."""
         return {}
 
     def beside(self) -> dict[str, Array]:
@@ -178,7 +199,7 @@ class Estimate:
     def total_squares(self) -> float:
         """The target's sum of squares: about its mean, or about 0 with no intercept, as in R."""
         profile = self.profile
-        return float(profile.squares[-1] + (0 if self.design.intercept else profile.weight * profile.means[-1] ** 2))
+        return float(profile.squares[-1] + (0 if self.design.has_constant else profile.weight * profile.means[-1] ** 2))
 
     @property
     def r2(self) -> float:
@@ -201,6 +222,8 @@ class Estimate:
         That saves a factor of the number of labels, but goes through the inverse of X'X, which squares its condition.
         """
         root, profile, intercept = self.solution.root, self.profile, self.design.intercept
+        if self.design.absorbed or self.design.instruments:  # the columns that are regressed on are dense
+            return False
         if root is None or self.rank <= MANY_LABELS * (len(self.design.terms) + 1):
             return False
         offsets = profile.means[:-1] - self.solution.origin[intercept:]

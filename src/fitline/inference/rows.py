@@ -36,13 +36,15 @@ def residuals_of(fit: Estimate, batch: Batch) -> Residuals:
     weights = row_weights(fit.design, batch)
     used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
     if not used.all():
-        gaps_in(fit.design.inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
+        gaps_in(
+            [name for name in fit.design.inputs if name in batch.numbers], batch, np.flatnonzero(~used)
+        )  # an infinity is an error, not a gap
     return Residuals(matrix, fitted, residual, weights, used)
 
 
 def scores_of(fit: Estimate, batch: Batch) -> Residuals:
     """What every kind of error is made from, whatever the method."""
-    return fit.method.scores(fit, batch, residuals_of(fit, batch))
+    return fit.method.as_regressed(batch) or fit.method.scores(fit, batch, residuals_of(fit, batch))
 
 
 def orthonormal_chunks(fit: Estimate, matrix: Matrix) -> Iterator[tuple[slice, Array]]:

@@ -10,6 +10,8 @@ _CALENDAR = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri
 
 
 def _from_1(saved: Saved) -> Saved:
+    cluster = saved["design"]["cluster"]
+    saved = saved | {"design": saved["design"] | {"clusters": [] if cluster is None else [cluster]}}
     if saved["fitline"] == "summary":
         seen: dict[str, list[str]] = {}
         for name, label in dict.fromkeys(tuple(pair) for cell, _ in saved["cells"] for pair in cell):
@@ -25,7 +27,7 @@ def _from_1(saved: Saved) -> Saved:
         if saved[key] is not None
     ]
     (method,) = used or [{"name": "least_squares"}]
-    sandwich = None if saved["sandwich"] is None else _sandwich_from_1(saved["sandwich"], saved["design"]["cluster"])
+    sandwich = None if saved["sandwich"] is None else _sandwich_from_1(saved["sandwich"], cluster)
     encoding = {"design": saved["design"], "labels": _labels_from_1(saved["labels"], fitted=True)}
     return saved | {"encoding": encoding, "method": method, "sandwich": sandwich, "choices": _choices_from_1(saved)}
 

@@ -39,7 +39,7 @@ def cells_of(design: Design, batch: Batch, dropped: Array) -> list[CellBlock]:
     """For each label term, the cells that hold a row which is not dropped."""
     if not design.label_blocks or len(dropped) == batch.rows:
         return []
-    labels = {name: _in_use(batch.labels[name].codes, dropped) for name in design.features.labels}
+    labels = {name: _in_use(batch.labels[name].codes, dropped) for name in design.widened.features.labels}
     counts = {name: len(used) for name, (used, _, _) in labels.items()}
     if sum(math.prod(counts[name] for name in names) for names, _ in design.label_blocks) > MAX_CELLS:
         raise too_many_labels(counts)

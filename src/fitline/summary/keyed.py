@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array, Doubled, rounded
-from fitline.native.loop import Loop
 from fitline.sources.base import Batch
 from fitline.sources.cells.names import Names
 from fitline.summary.index import COMPILED_FROM, Ids, Index, as_text, is_text, numbered, taken
+from fitline.summary.scatter import add_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,11 @@ class Keys:
     def order(self) -> Array:
         """The codes in the labels' order: by value in a column of numbers, and otherwise by text."""
         return np.lexsort([_ranks(column) for column in reversed(self.columns)])
+
+    def merged(self, other: Keys) -> tuple[Keys, Array]:
+        """The two as one, in which these keys keep their codes; and the codes that the other's keys have there."""
+        codes, keys = keys_of([_joined(*pair) for pair in zip(self.columns, other.columns, strict=True)])
+        return keys, codes[len(self) :]
 
     def find(self, other: Keys) -> Array:
         """For each of the other keys its code here, or -1."""
@@ -84,9 +89,8 @@ class Keyed:
         return self.merged(other)[0]
 
     def merged(self, other: Keyed) -> tuple[Keyed, Array]:
-        """The two as one, in which these keys keep their codes; and the codes that the other's keys have there."""
-        codes, keys = keys_of([_joined(*pair) for pair in zip(self.keys.columns, other.keys.columns, strict=True)])
-        places = codes[len(self.keys) :]
+        """Their sum, and the codes that the other's keys have in it."""
+        keys, places = self.keys.merged(other.keys)
 
         def padded(values: Any, fill: float) -> Any:
             if isinstance(values, Doubled):
@@ -126,32 +130,6 @@ def sums_by(codes: Array, table: Array, count: int) -> Array:
     sums = np.zeros((count, len(table)))
     add_by(codes, table, sums)
     return sums
-
-
-def add_by(codes: Array, table: Array, sums: Array, by_row: bool = False, compiled: bool = False) -> None:
-    """Add each row to the sums of its code. With `by_row`, the table is rows by columns."""
-    steps = (sums.shape[1], 1) if by_row else (1, len(codes))
-    add = _add if compiled or len(codes) >= COMPILED_FROM else _add.plain
-    add(np.ascontiguousarray(codes, np.int32), np.ascontiguousarray(table, float).ravel(), *steps, sums)
-
-
-def _add_by(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
-    for row in range(len(codes)):
-        if codes[row] >= 0:
-            code = np.uint64(codes[row])
-            for column in range(sums.shape[1]):
-                sums[code, column] += table[np.uint64(row * row_step + column * column_step)]
-    return 0
-
-
-def _add_plainly(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
-    rows = np.flatnonzero(codes >= 0)
-    cells = table[rows[:, None] * row_step + np.arange(sums.shape[1]) * column_step]
-    np.add.at(sums, codes[rows], cells)
-    return 0
-
-
-_add = Loop(_add_by, plain=_add_plainly, example=lambda: ([1, -1, 1], np.arange(6), 1, 3, np.ones((2, 2))))
 
 
 def _ids(batch: Batch, names: Sequence[str], used: Array | None) -> tuple[list[Ids], Array | None]:
