@@ -16,7 +16,6 @@ from fitline.doubled import Array
 from fitline.inference.records import CrossValidation, Profile, Sandwich
 from fitline.solve.solution import Solution, unshifted
 from fitline.sources.base import Batch
-from fitline.summary.folds import Folds
 from fitline.summary.record import Summary
 from fitline.words import Paragraph
 
@@ -269,4 +268,3 @@ class Fitted(NamedTuple):
 
     estimate: Estimate
     first_pass: Summary  # with the sample of rows, for checks and pictures
-    folds: Folds | None = None

@@ -39,6 +39,6 @@ def fit(dataset: Dataset, spec: Spec) -> Fitted:
             estimate = replace(estimate, cv=cross_validate(summary, gram))
         elif spec.folds == "loo":
             estimate = replace(estimate, cv=leave_one_out(dataset, estimate))
-        return Fitted(estimate, summary, folds)
+        return Fitted(estimate, summary)
 
     return dataset.solved(solve, folds)

@@ -97,7 +97,7 @@ def fit(dataset: Dataset, spec: Spec) -> Fitted:
         gram = dataset.gram(summary)
         solution, penalty, cv = fit_penalised(gram, summary if folds else None, strength, l1_ratio)
         estimate = Estimate(gram.encoding, solution, profile_of(summary, gram), Penalised(penalty), cv=cv)
-        return Fitted(estimate, summary, folds)
+        return Fitted(estimate, summary)
 
     return dataset.solved(solve, folds)
 
