@@ -16,6 +16,7 @@ from scan.support import ROWS, least_squares, until
 import fitline
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.cluster import Cluster, cluster_pool
+from fitline.scan.local_cluster import local_cluster
 from fitline.scan.parcel import parcel_of, run_parcel
 
 FORMULA = "y ~ a + b"
@@ -228,3 +229,14 @@ def test_a_local_cluster_listens_on_loopback_only_and_leaves_nothing(capfd):
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     assert not worker.is_running()
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_local_cluster_lets_in_only_its_own_client():
+    from distributed import Client, Security
+
+    with local_cluster(1) as (address, security):
+        with Client(address, security=security, set_as_default=False) as own:
+            assert [worker[:6] for worker in own.nthreads()] == ["tls://"]
+        for other, keys in ((address.replace("tls", "tcp"), None), (address, Security.temporary())):
+            with pytest.raises(OSError):
+                Client(other, security=keys, timeout=0.5, set_as_default=False)

@@ -3,12 +3,13 @@
 import gc
 import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from scan.support import ROWS, least_squares
 
 import fitline
-from fitline.scan.progress import progress_line
+from fitline.scan.progress import progress
 from fitline.scan.run import scan_each, scan_sum
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, open_source
@@ -74,9 +75,16 @@ def test_a_file_that_changes_between_passes_is_refused(command, data, text, monk
     assert "data.csv changed while it was being read" in result.stderr
 
 
-def test_the_progress_line_has_the_share_the_rate_and_the_time_left():
-    assert progress_line(0.25, 8_000_000, 4) == "[#####               ]  25%  500,000 rows/s  12 s left"
-    assert progress_line(0.01, 100, 10).endswith("16 min left")
+def test_the_progress_line_has_the_share_the_rate_and_the_time_left(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr("tqdm.std.time", lambda: now[0])
+    monkeypatch.setattr("fitline.scan.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with progress(SimpleNamespace(size=8_000_000)) as advance:
+        advance(0)
+        now[0] = 4
+        advance(0.25)
+    assert "\r[#####               ]  25%  500k rows/s  00:12 left" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("terminal", "quiet", "shown"), [(True, 0, True), (False, 0, False), (True, 3600, False)])

@@ -77,7 +77,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_clears_it(folder, endless):
     shown = b""
     with open(ours, "rb", 0) as screen, open(theirs, "wb"):
         with started("fit", endless, "y ~ a + g", "--save", "out.csv", stderr=theirs) as process:
-            while not re.search(rb"\r\[[# ]{20}\] +\d+%  [\d,]+ rows/s  [\d.]+ (s|min|h) left", shown):
+            while not re.search(rb"\r\[[# ]{20}\] +\d+%  [\d.]+[kM] rows/s  [\d:]+ left", shown):
                 assert select.select([screen], [], [], 60)[0]
                 shown += screen.read(1000)
             stop(process, signal.SIGINT)

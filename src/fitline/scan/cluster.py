@@ -62,10 +62,11 @@ def _connected(address: Any, threads: int | None) -> Iterator[Any]:
         raise UsageError(f'--scheduler takes an address such as tcp://host:8786, "local" or a client, not {address!r}.')
     with ExitStack() as stack:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+        security = None
         if address == "local":
-            address = stack.enter_context(local_cluster(Threads(threads).count))
+            address, security = stack.enter_context(local_cluster(Threads(threads).count))
         try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security)
         except (ValueError, TypeError) as error:
             raise UsageError(f"--scheduler {address}: {error}.\nGive an address such as tcp://host:8786.") from None
         except (OSError, ImportError):

@@ -2,55 +2,41 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from fitline.sources.base import Source
 
 QUIET_SECONDS = 1.0
-REDRAW_SECONDS = 0.1
+LAYOUT = "[{bar:20}] {percentage:3.0f}%  {rate_noinv_fmt}  {remaining} left"
 
 
 @contextmanager
 def progress(source: Source) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with the share of the source that each finished partition was."""
-    began = time.monotonic()
-    due, done, width = began + QUIET_SECONDS, 0.0, 0
+    due, done = time.monotonic() + QUIET_SECONDS, 0.0
+    bar: Any = None
 
     def advance(share: float) -> None:
-        nonlocal due, done, width
+        nonlocal bar, done
         done = min(done + share, 1.0)
-        now = time.monotonic()
-        if now >= due and sys.stderr is not None and sys.stderr.isatty():
-            line = progress_line(done, source.size, now - began)[: _columns() - 1]  # a wrapped line is not erased
-            due, width = now + REDRAW_SECONDS, max(width, len(line))
-            print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
+        rows = round(done * source.size)
+        if bar is not None:
+            bar.update(rows - bar.n)
+        elif time.monotonic() >= due and sys.stderr is not None and sys.stderr.isatty():
+            bar = _bar(rows, source.size)
 
     try:
         yield advance
     finally:
-        if width:
-            print(f"\r{'':<{width}}\r", end="", file=sys.stderr, flush=True)
+        if bar is not None:
+            bar.close()
 
 
-def progress_line(done: float, rows: int, seconds: float) -> str:
-    if not done:
-        return f"Reading: {seconds:.0f} s so far"
-    bar = "#" * round(20 * done)
-    return f"[{bar:<20}] {done:4.0%}  {done * rows / seconds:,.0f} rows/s  {_span(seconds * (1 - done) / done)} left"
+def _bar(rows: int, total: int) -> Any:
+    from tqdm import tqdm
 
-
-def _span(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def _columns() -> int:
-    try:
-        return os.get_terminal_size(sys.stderr.fileno()).columns or 80
-    except OSError:
-        return 80
+    return tqdm(total=total, initial=rows, unit=" rows", unit_scale=True, leave=False, ascii=" #", bar_format=LAYOUT)
