@@ -83,8 +83,8 @@ def test_the_progress_line_has_the_share_the_rate_and_the_time_left(monkeypatch,
     with progress(SimpleNamespace(size=8_000_000)) as advance:
         advance(0)
         now[0] = 4
-        advance(0.25)
-    assert "\r[#####               ]  25%  500k rows/s  00:12 left" in capsys.readouterr().err
+        advance(0.26)
+    assert "\r[#####               ]  26%  520k rows/s  00:11 left" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("terminal", "quiet", "shown"), [(True, 0, True), (False, 0, False), (True, 3600, False)])

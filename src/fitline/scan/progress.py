@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -39,4 +40,7 @@ def progress(source: Source) -> Iterator[Callable[[float], None]]:
 def _bar(rows: int, total: int) -> Any:
     from tqdm import tqdm
 
-    return tqdm(total=total, initial=rows, unit=" rows", unit_scale=True, leave=False, ascii=" #", bar_format=LAYOUT)
+    screen = {"ncols": shutil.get_terminal_size().columns - 1, "nrows": 2}  # tqdm draws nothing where a size is 0
+    return tqdm(
+        total=total, initial=rows, unit=" rows", unit_scale=True, leave=False, ascii=" #", bar_format=LAYOUT, **screen
+    )
