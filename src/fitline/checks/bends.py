@@ -52,8 +52,8 @@ def candidates(rows: Sampled) -> list[Bend]:
     bends = [] if design.intercept else [Bend(("1",), (), np.ones(rows.batch.rows))]
     for offset, values in zip(design.offsets, evaluate([(f,) for f in design.offsets], rows.batch), strict=True):
         freed = factor_of(children(parse_expression(offset.code))[0])
-        term = f"I({spelled(design, freed)})" if isinstance(freed.node, Operation) else spelled(design, freed)
-        bends.append(Bend((term,), (freed.name,), in_units(values, design.intercept), is_offset=True))
+        code = f"I({spelled(design, freed)})" if isinstance(freed.node, Operation) else spelled(design, freed)
+        bends.append(Bend((code,), (freed.name,), in_units(values, design.intercept), is_offset=True))
     for term in strongest:
         if not term.factors[0].is_label:
             bends += _curves(design, term, values_of(term), present)

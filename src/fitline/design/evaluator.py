@@ -61,6 +61,7 @@ class Evaluator:
     def value(self, node: Node) -> Any:
         if node in self.known:
             return self.known[node]
+        result: Any
         match node:
             case _ if isinstance(node, Name) or is_supplied(node):
                 column = self.batch.numbers[node.text if isinstance(node, Name) else shown(node)]

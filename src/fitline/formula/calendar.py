@@ -27,8 +27,15 @@ def _whole_days(days: Array) -> Array:
 
 def _months_since_1970(days: Array) -> Array:
     known = np.isfinite(days)
-    dates = np.where(known, _whole_days(days), 0).astype(np.int64).view("M8[D]")
-    return np.where(known, dates.astype("M8[M]").view(np.int64), np.nan)
+    whole = np.where(known, _whole_days(days), 0).astype(np.int64)
+    first, last = whole.min(initial=0), whole.max(initial=0)
+    if last - first < whole.size:  # it is quicker to convert each day of the range once
+        return np.where(known, _in_months(np.arange(first, last + 1)).take(whole - first), np.nan)
+    return np.where(known, _in_months(whole), np.nan)
+
+
+def _in_months(whole_days: Array) -> Array:
+    return whole_days.view("M8[D]").astype("M8[M]").view(np.int64)
 
 
 def _remainder(whole: Array, divisor: int) -> Array:

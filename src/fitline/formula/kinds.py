@@ -132,12 +132,11 @@ class Checker:
             raise self.error(inner, f"{inner.function} cannot learn from the data {place}. Give its {needed}.")
 
     def comparison(self, node: Operation) -> Node:
-        subject = next((operand for operand in node.operands if any(names_in(operand))), None)
+        subject = next((operand for operand in node.operands if any(names_in(operand))), node.operands[0])
         if len(node.operands) < 2:
             raise self.error(node, "The list is empty. Give the values, as in region in ('north', 'east').")
-        if subject is not None and self.is_label(subject):
+        if self.is_label(subject):
             return with_children(node, lambda operand: self.beside_labels(operand, subject))
-        subject = subject or node.operands[0]
         return with_children(node, lambda operand: self.beside_numbers(operand, subject, node.operators[0]))
 
     def beside_labels(self, node: Node, subject: Node) -> Node:

@@ -241,7 +241,7 @@ class _Parser:
         function, option = FUNCTIONS[name], None
         settings: dict[str, tuple[float, ...]] = {}
         while function.usage and self.accept(","):
-            at, keyword = self.next.at, function.option
+            at, keyword = self.next.at, function.option or ""
             if self.next.kind == "name" and self.after.kind == "=":
                 keyword = self.take().text
                 self.take()
@@ -249,7 +249,7 @@ class _Parser:
                 settings[keyword] = tuple(self.listed(self.number) if self.next.kind in ("(", "[") else [self.number()])
                 if function.settings[keyword] not in (None, len(settings[keyword])):
                     raise self.error(at, function.usage)
-            elif keyword is not None and keyword == function.option and option is None:
+            elif keyword == function.option and option is None:
                 option = self.word(r"(?s).+" if name == "C" else WHOLE, function.usage)
             else:
                 raise self.error(at, function.usage)

@@ -67,7 +67,7 @@ class Sql:
 
     def power(self, base: str, exponent: str | float) -> str:
         if isinstance(exponent, str) or not exponent:
-            return self._any_power(base, exponent or self.literal(0.0))
+            return self._any_power(base, exponent if isinstance(exponent, str) else self.literal(exponent))
         tiny, huge = (self.literal(10.0 ** max(-307, min(n / exponent, 308))) for n in (TINY_DIGITS, HUGE_DIGITS))
         negative = "" if exponent.is_integer() else f"WHEN {base} < 0 THEN NULL "
         size = f"ABS({base}) {'<' if exponent > 0 else '>'}"

@@ -109,8 +109,8 @@ class Translator:
                 text = language.power(self.value(base), self.value(exponent))
             case Operation(operators, (first, *rest)):
                 text = self.value(first)
-                for operator, part in zip(operators, map(self.value, rest), strict=True):
-                    text += f" {operator} {language.divisor(part) if operator == '/' else part}"
+                for operator, operand in zip(operators, map(self.value, rest), strict=True):
+                    text += f" {operator} {language.divisor(operand) if operator == '/' else operand}"
                 text = f"({text})"
             case _:
                 raise AssertionError(node)

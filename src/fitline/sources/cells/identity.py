@@ -70,7 +70,7 @@ class Identities:
         """The place of the spelling that a new one stands for."""
         kinds = {self.column.spelling, new.spelling}
         number = plain_number(label)
-        if self.column.kind == "boolean" and number in ("0", "1"):
+        if number in ("0", "1") and len(self.names) <= 2 and set(self.names) <= {"True", "False"}:
             return self._words.get("true" if number == "1" else "false", -1)
         if number is None and (day := _plain_date(label)) and new.spelling != "exact":
             return self._dates.get(day, [-1])[0]
