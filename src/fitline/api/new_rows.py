@@ -77,6 +77,11 @@ def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec, pool:
     return _open(model, data, own, design.weighting if weights is None else None, spec, pool, beside)
 
 
+def open_new_table(model: Result, data: Any, spec: Spec) -> Source:
+    """A table whose columns have names, read as the model's own was."""
+    return _source(model, data, False, replace(read_options(spec), saved=model.choices))
+
+
 def _targets(model: Result) -> list[str]:
     """The columns that only the target is made from."""
     own, needed = own_columns(model.design), _needed(model)
@@ -107,6 +112,13 @@ def _open(
         if {*for_weights.numbers, *for_weights.labels} <= set(known):
             request = request._replace(numbers=tuple(dict.fromkeys((*request.numbers, weighting))))
     read, match = underlying(derived, request), name_matcher(known)
+    # A lag is worked out from earlier rows, unless it is given as a column.
+    lagged = [name for name in read.numbers if name in model.design.supplied and name not in known]
+    if model.timeline and lagged:
+        from fitline.api.timing import request_for_lags, with_model_lags
+
+        read = request_for_lags(model, read, lagged)
+        read = read._replace(numbers=tuple(name for name in read.numbers if name not in (beside or ())))
     try:
         spelled = {name: own[known.index(match(name))] for name in read.numbers + read.labels}
     except FitlineError as error:
@@ -118,6 +130,9 @@ def _open(
         source = joined(source, {name: one_column(values, name) for name, values in beside.items()})
         request, spelled = request._replace(numbers=(*request.numbers, *beside)), spelled | {n: n for n in beside}
         derived = {name: node for name, node in derived.items() if name not in beside}
+    if model.timeline and lagged:  # before any row is excluded
+        source = renamed(source, {name: name for name in own} | spelled, None)
+        source, spelled = with_model_lags(model, source, pool, lagged), spelled | {name: name for name in lagged}
     if spec.where:
         from fitline.scan.where import chosen
 

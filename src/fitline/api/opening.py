@@ -98,12 +98,15 @@ def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check:
     if LINE in supplied:
         source = with_lines(source, pool)
     design = with_time(design, source.columns, spec)
-    source = in_time(source, pool, design, supplied, hold=not others)
+    lagged = bool(supplied.keys() - {LINE})
+    if lagged:
+        source = in_time(source, pool, design, supplied, hold=not others and not conditions)
     if conditions:
-        skipping = design.time is None  # a series needs the rows that are excluded too
         if check:
-            check_conditions(source, pool, conditions, skipping)
-        source = filtered(source, conditions, skipping)
+            check_conditions(source, pool, conditions, skipping=not lagged)
+        source = filtered(source, conditions, skipping=not lagged)
+    if not lagged:  # so a condition may pick one series out of several
+        source = in_time(source, pool, design, supplied, hold=not others)
     if isinstance(spec.holdout, float):
         from fitline.scan.holdout import split
 

@@ -49,10 +49,16 @@ def _scale(model: Result, original: bool) -> str:
 def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Predictions:
     """`inputs` are files, other than the data, that the output must not replace."""
     at, out, original_scale = spec.at, spec.out, bool(spec.original_scale)
-    if (data is None) == (at is None):
-        raise UsageError("predict takes the new rows from a file or from --at, as in --at size=1650. Give one of them.")
     if isinstance(out, io.TextIOBase):
         raise UsageError('out takes a path, or a file that is open for bytes, such as open(path, "wb").')
+    if spec.ahead is not None:
+        from fitline.api.forecasting import forecast
+
+        return forecast([model], data, spec, _scale(model, original_scale), inputs)
+    if spec.plot is not None:
+        raise UsageError("predict draws only forecasts, so its --plot needs --ahead.")
+    if (data is None) == (at is None):
+        raise UsageError("predict takes the new rows from a file or from --at, as in --at size=1650. Give one of them.")
     kind: Interval = spec.interval or "prediction"
     level = spec.level or model.level
     scale = _scale(model, original_scale)

@@ -9,11 +9,12 @@ from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, underlying
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import Node
+from fitline.inference.estimate import Estimate
 from fitline.scan.run import Pool
-from fitline.series.lags import lags_among
+from fitline.series.lags import lags_among, lags_behind
 from fitline.series.order import ROW, Placer
-from fitline.series.source import timed
-from fitline.sources.base import Column, Source
+from fitline.series.source import ordering_request, timed, together, without_added
+from fitline.sources.base import Column, Request, Source
 from fitline.spec import Spec
 
 
@@ -50,3 +51,20 @@ def in_time(source: Source, pool: Pool, design: Design, supplied: Mapping[str, N
             f'Name a column, as in {example}, or give --time "line()" if the rows are in order.'
         )
     return source
+
+
+def request_for_lags(model: Estimate, request: Request, names: Sequence[str]) -> Request:
+    """What new rows must have, for a request in which these columns are to be worked out from earlier rows."""
+    assert model.timeline is not None
+    lags = lags_behind(lags_among(model.design.supplied), names)
+    if not lags:
+        return request
+    return together(without_added(request, lags), ordering_request(model.timeline.placer(), lags))
+
+
+def with_model_lags(model: Estimate, source: Source, pool: Pool, names: Sequence[str]) -> Source:
+    """New rows with those columns. Rows that follow on from the fitted ones take their first lags from them."""
+    timeline, lags = model.timeline, lags_behind(lags_among(model.design.supplied), names)
+    if timeline is None or not lags:
+        return source
+    return timed(source, pool, timeline.placer(), lags, step=timeline.step, past=timeline.past)  # type: ignore[return-value]

@@ -32,7 +32,7 @@ def timed_of(dataset: Dataset) -> Timed:
 def request_in_time(dataset: Dataset) -> Request:
     """What a fit reads, with each row's series."""
     request = dataset.design.request
-    return together(request, Request((SERIES,))) if timed_of(dataset).units else request
+    return together(request, Request((SERIES,))) if dataset.design.units else request
 
 
 def places_in(batch: Batch, time: str) -> Places:
@@ -86,8 +86,8 @@ def timeline_of(dataset: Dataset, fit: Estimate) -> Timeline:
     fitted = np.isfinite(ends.last)
     codes = fitted.cumsum(dtype=np.int32) - 1
     return Timeline(
-        timed.time,
-        timed.units,
+        timed.placer.time,
+        timed.placer.units,
         timed.dated,
         step,
         ends.first,

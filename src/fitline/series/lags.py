@@ -42,6 +42,15 @@ def lags_among(supplied: Mapping[str, Node]) -> dict[str, Call]:
     return {name: node for name, node in supplied.items() if isinstance(node, Call)}
 
 
+def lags_behind(lags: Lags, names: Iterable[str]) -> dict[str, Call]:
+    """Those that are among these columns, and those inside them."""
+    needed = set(names)
+    for name, lag in reversed(list(lags.items())):
+        if name in needed:
+            needed.update(request_of([lag.argument]).numbers)
+    return {name: lag for name, lag in lags.items() if name in needed}
+
+
 def steps_of(lag: Call) -> int:
     return int(lag.option or 1)
 

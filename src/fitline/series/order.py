@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.sources.base import Batch, Request
-from fitline.summary.keyed import Keyed, Keys, keys_in
+from fitline.sources.base import Batch, Column, Labels, Request
+from fitline.sources.cells.identity import Identities, identify
+from fitline.sources.cells.names import Names
+from fitline.summary.index import Ids
+from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of
 
 ROW = "(row)"  # the time of a row when the file's own order is the order: its number within its series
 
@@ -60,6 +63,7 @@ class Placer:
     units: tuple[str, ...]
     keys: Keys | None = None  # of the series met so far
     rows: Array = field(default_factory=lambda: np.zeros(1, np.int64))  # how many each has had, for ROW
+    identities: Mapping[str, Identities] = field(default_factory=dict)  # of the units that are spelled in several ways
 
     @property
     def request(self) -> Request:
@@ -73,7 +77,8 @@ class Placer:
         return Places(times, series)
 
     def _series(self, batch: Batch) -> Array:
-        codes, keys = keys_in(batch, self.units)
+        respelled = {name: _respelled(batch, name, known) for name, known in self.identities.items()}
+        codes, keys = keys_in(batch._replace(labels={**batch.labels, **respelled}), self.units)
         if self.keys is None:
             self.keys = keys
             return codes
@@ -93,6 +98,26 @@ class Placer:
         firsts = earlier - (counts.cumsum() - counts)
         numbers[np.argsort(series, kind="stable")] = np.arange(1, len(series) + 1) + firsts.repeat(counts)
         return numbers
+
+
+def identities_of(keys: Keys, columns: Sequence[Column]) -> dict[str, Identities]:
+    """For each unit column, which of its spellings are one label."""
+    distinct = (_as_names(keys_of([ids])[1].columns[0]) for ids in keys.columns)
+    pairs = zip(columns, distinct, strict=True)
+    return {column.name: identify(column, names, np.ones(len(names))) for column, names in pairs}
+
+
+def _as_names(ids: Ids) -> Sequence[str]:
+    return ids.tolist() if isinstance(ids, np.ndarray) and ids.dtype == object else Names(ids)
+
+
+def _respelled(batch: Batch, name: str, known: Identities) -> Labels:
+    """A label that is not known keeps its own spelling."""
+    codes, names = batch.labels[name]
+    found = known.find(batch._replace(labels={name: Labels(np.arange(len(names)), names)}), name)
+    return Labels(
+        codes, [own if code < 0 else known.names[code] for own, code in zip(names, found.tolist(), strict=True)]
+    )
 
 
 def sorting(places: Places) -> Array | slice:

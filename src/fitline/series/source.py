@@ -16,11 +16,13 @@ from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.scan.run import Pool, scan_each
 from fitline.series.lags import Lags, Past, lag_columns, last_rows, no_past, place_of, reach_of
-from fitline.series.order import ROW, Placer
+from fitline.series.order import ROW, Placer, identities_of
 from fitline.series.step import Step
 from fitline.series.survey import OutOfOrder, Survey, survey_streaming, survey_whole
 from fitline.sources.base import Batch, Partition, Request, Source
+from fitline.sources.cells.identity import Identities
 from fitline.sources.formats.arrays import Ready
+from fitline.summary.keyed import Keys
 
 SERIES = "(series)"  # a column that any request may ask for: each row's series, as a code
 HELD_ROWS = 2_000_000  # a longer file is streamed, if it is in order
@@ -32,8 +34,7 @@ SORTED_ROWS = 20_000_000
 class Timed:
     source: Source
     pool: Pool
-    time: str
-    units: tuple[str, ...]
+    placer: Placer  # as it is before any row
     dated: bool
     lags: Lags
     past: Past  # the rows before the source's own
@@ -59,24 +60,26 @@ class Timed:
         elif needs == request:
             return self.source.partitions(request)
         else:
-            batches = _read(self.pool, self.source, needs)
+            batches = read_all(self.pool, self.source, needs)
         return (Ready(batch, batch.rows / max(self.size, 1)) for batch in self._answers(batches, request))
 
     def _needs(self, request: Request) -> Request:
-        own = _without_added(request, self.lags)
-        if self.added is None and own != request:
-            return together(own, _ordering_request(self.time, self.units, self.lags))
+        own = without_added(request, self.lags)
+        if own != request:
+            own = own._replace(hopeless=None)  # a row that will be excluded still counts in time
+        if self.added is None and own.numbers != request.numbers:
+            return together(own, ordering_request(self.placer, self.lags))
         return own
 
     def _answers(self, batches: Iterator[Batch], request: Request) -> Iterator[Batch]:
-        if _without_added(request, self.lags) != request:
+        if without_added(request, self.lags) != request:
             batches = self._streamed(batches) if self.added is None else _beside(batches, self.added)
         for batch in batches:
             numbers = {name: batch.numbers[name] for name in request.numbers}
             yield batch._replace(numbers=numbers, labels={name: batch.labels[name] for name in request.labels})
 
     def _streamed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        placer, past, step = Placer(self.time, self.units, self.survey.keys), self.past, self.survey.step
+        placer, past, step = replace(self.placer, keys=self.survey.keys), self.past, self.survey.step
         for batch in batches:
             places = placer.places(batch)
             columns = {SERIES: places.series, ROW: places.times}
@@ -100,21 +103,23 @@ def timed(
     """`wanted` is what the passes will read, if it may be read from every row. A model gives its `step` and `past`."""
     dated = any(column.name == placer.time and column.kind == "date" for column in source.columns)
     in_memory = not source.paths and source.unit == "row" and pool.count > 0
-    needs = _ordering_request(placer.time, placer.units, lags)
-    own = _without_added(wanted or Request(), lags)
+    needs = ordering_request(placer, lags)
+    own = without_added(wanted or Request(), lags)
     holds = wanted is not None and not in_memory and source.size * len(own.numbers + own.labels) <= HELD_CELLS
 
     def result(survey: Survey, *kept: Any) -> Timed:
+        if survey.keys and not placer.identities and (merged := _spelled_many_ways(source, placer, survey.keys)):
+            return timed(source, pool, replace(placer, identities=merged), lags, wanted, step, past)
         survey = replace(survey, step=step or survey.step)
         if lags and survey.step is None:
             raise _no_step(placer.time, lags)
         earlier = no_past(lags) if past is None else past.chosen(past.places.times < survey.first)
-        return Timed(source, pool, placer.time, placer.units, dated, lags, earlier, survey, *kept)
+        return Timed(source, pool, placer, dated, lags, earlier, survey, *kept)
 
     if placer.request == Request() and not holds:
         return result(Survey(Step("number", "number"), "together", None, 1.0))
     if source.size > (SORTED_ROWS if in_memory else HELD_ROWS):
-        reading = partial(_read, pool, source, placer.request if placer.request != Request() else own)
+        reading = partial(read_all, pool, source, placer.request if placer.request != Request() else own)
         try:
             return result(survey_streaming(reading, replace(placer), dated))
         except OutOfOrder as fault:
@@ -122,16 +127,23 @@ def timed(
                 raise _too_many_to_sort(*(place_of(int(row), reading()) for row in fault.args)) from None
 
     request = together(own, needs) if holds else needs
-    batches = list(_read(pool, source, request._replace(cells=1 << 62) if in_memory else request))
-    survey, places, order = survey_whole(batches, placer, dated)
+    batches = list(read_all(pool, source, request._replace(cells=1 << 62) if in_memory else request))
+    survey, places, order = survey_whole(batches, replace(placer), dated)
     added = {SERIES: places.series, ROW: places.times}
     whole = result(survey, added, batches if holds else ())
-    if lags and whole.survey.step:
+    if lags and whole.survey.step and whole.added is added:
         added |= lag_columns(batches, places, lags, whole.survey.step, whole.past, order)[0]
     return whole
 
 
-def _read(pool: Pool, source: Source, request: Request) -> Iterator[Batch]:
+def _spelled_many_ways(source: Source, placer: Placer, keys: Keys) -> dict[str, Identities]:
+    """South and SOUTH are one label in a fit, so they are one series."""
+    columns = {column.name: column for column in source.columns}
+    found = identities_of(keys, [columns[name] for name in placer.units])
+    return {name: known for name, known in found.items() if len(known.names) < len(known.spellings)}
+
+
+def read_all(pool: Pool, source: Source, request: Request) -> Iterator[Batch]:
     return scan_each(pool, source, request, _itself)
 
 
@@ -139,12 +151,12 @@ def _itself(batch: Batch) -> Batch:
     return batch
 
 
-def _ordering_request(time: str, units: tuple[str, ...], lags: Lags) -> Request:
-    arguments = _without_added(request_of(lag.argument for lag in lags.values()), lags)
-    return together(Placer(time, units).request, arguments)
+def ordering_request(placer: Placer, lags: Lags) -> Request:
+    arguments = without_added(request_of(lag.argument for lag in lags.values()), lags)
+    return together(placer.request, arguments)
 
 
-def _without_added(request: Request, lags: Lags) -> Request:
+def without_added(request: Request, lags: Lags) -> Request:
     return request._replace(numbers=tuple(n for n in request.numbers if n not in lags and n not in (SERIES, ROW)))
 
 

@@ -187,10 +187,16 @@ def _in_largest(amount: float, larger: tuple[tuple[str, int], ...], smallest: st
     return f"{amount / size:g} {name}{'' if amount == size else 's'}"
 
 
+def as_moments(days: Array) -> Array:
+    """Days since 1970 as NumPy's dates, which have a time of day only if one of them needs it."""
+    moments = np.rint(np.asarray(days, float) * SECONDS_A_DAY * 1000).astype(np.int64).astype("M8[ms]")
+    coarser = (moments.astype(f"M8[{unit}]") for unit in ("D", "s", "ms"))
+    return next(each for each in coarser if (each == moments).all())
+
+
 def spelled_times(times: Array, dated: bool) -> list[str]:
-    """Times as people read them: a date has a time of day only if one of them needs it."""
     if not dated:
         return [f"{time:.15g}" for time in times]
-    moments = np.rint(np.asarray(times, float) * SECONDS_A_DAY * 1000).astype(np.int64).astype("M8[ms]")
-    unit = next(unit for unit in ("D", "m", "s", "ms") if (moments == moments.astype(f"M8[{unit}]")).all())
-    return [text.replace("T", " ") for text in np.datetime_as_string(moments.astype(f"M8[{unit}]")).tolist()]
+    texts = [text.replace("T", " ") for text in np.datetime_as_string(as_moments(times)).tolist()]
+    whole_minutes = all(len(text) > 10 and text.endswith(":00") for text in texts)
+    return [text.removesuffix(":00") for text in texts] if whole_minutes else texts

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.series.lags import Past
-from fitline.series.order import ROW, Places, one_series
+from fitline.series.order import ROW, Placer, Places, identities_of, one_series
 from fitline.series.step import Step, spelled_times
 from fitline.shapes import (
     ARRAY,
@@ -26,7 +26,8 @@ from fitline.shapes import (
     through,
     tuple_of,
 )
-from fitline.summary.keyed import Keys
+from fitline.sources.base import Column
+from fitline.summary.keyed import Keys, ids_of
 from fitline.words import counted, defined, figure, listing
 
 
@@ -48,6 +49,12 @@ class Timeline:
     def name(self) -> str:
         """As --time spells it."""
         return "line()" if self.time == ROW else self.time
+
+    def placer(self) -> Placer:
+        """For other rows. A series that was fitted keeps its code."""
+        columns = [Column(name, "label") for name in self.units]
+        identities = identities_of(self.keys, columns) if self.keys else {}
+        return Placer(self.time, self.units, self.keys, identities=identities)
 
     def facts(self) -> dict[str, Any]:
         step = self.step and str(self.step)
@@ -71,10 +78,8 @@ class Timeline:
 
 
 def _keys(labels: list[list[str]]) -> Keys:
-    from fitline.sources.cells.arrow import strings
-
     require(labels, len(set(map(len, labels))) == 1)
-    return Keys(tuple(map(strings, labels)))
+    return Keys(tuple(map(ids_of, labels)))
 
 
 def _places(times: Array, series: Array) -> Places:

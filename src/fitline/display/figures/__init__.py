@@ -11,6 +11,7 @@ from fitline.display.figures.diagnostics import influence, qq, residuals
 from fitline.display.figures.fits import effect, effects, line, predicted_against_actual
 from fitline.display.figures.terms import coefficients, compare, cross_validation, path
 from fitline.display.figures.theme import save_figure
+from fitline.display.figures.times import errors_over_time, forecast, over_time
 from fitline.display.figures.whole import cost, model
 
 __all__ = [
@@ -23,10 +24,13 @@ __all__ = [
     "descents",
     "effect",
     "effects",
+    "errors_over_time",
+    "forecast",
     "influence",
     "learning_curve",
     "line",
     "model",
+    "over_time",
     "path",
     "peek",
     "predicted_against_actual",

@@ -15,6 +15,7 @@ from fitline.display.figures.plane import plane_of
 from fitline.display.figures.points import sample_of
 from fitline.display.figures.terms import coefficients, cross_validation, path
 from fitline.display.figures.theme import PANEL, blank, each_of, themed
+from fitline.display.figures.times import both_over_time, over_time
 from fitline.errors import UsageError
 from fitline.questions.typical import feature_columns
 from fitline.result import Result
@@ -30,6 +31,8 @@ def method_panels(fit: Result) -> list[Panel]:
 
 def fit_panel(fit: Result) -> Panel:
     """The one that best shows the result."""
+    if fit.timeline and sample_of(fit) is not None:
+        return over_time
     if len(feature_columns(fit)) == 1:
         return line
     return coefficients if sample_of(fit) is None else predicted_against_actual
@@ -41,6 +44,8 @@ def model(fit: Result, axes: Axes | Sequence[Axes] | None = None) -> Figure:
     chosen = [fit_panel(fit), *method_panels(fit)]
     if chosen == [coefficients] and axes is None:
         return effects(fit)
+    if chosen == [over_time] and axes is None:
+        return both_over_time(fit)
     if cross_validation in chosen:
         chosen = chosen[1:]
     return _in_a_row([partial(draw, fit) for draw in chosen], axes)

@@ -32,6 +32,8 @@ MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's siz
 SMALL = (4.4, 3.2)  # inches: two to a row on paper, and full size on a phone
 CAPTIONS: dict[Callable[..., Figure], str] = {
     figures.predicted_against_actual: "The closer the rows lie to the diagonal, the better the predictions.",
+    figures.over_time: "The target at each time, and what the model makes of it.",
+    figures.errors_over_time: "Long runs on one side of 0 mean that errors carry over; a repeating shape, a season.",
     figures.residuals: "A good fit leaves a level band. A bend means a missing curve; a funnel, unequal spread.",
     figures.qq: "Rows on the line have normal errors. Ends that leave it are rows missed by more, or less, than that.",
     figures.influence: "Rows far to the right have unusual features. Those also far from 0 pull the fit their way.",
@@ -100,7 +102,8 @@ def _drawings(model: Result) -> dict[str, list[Drawing]]:
         "coefficients": _drawn(partial(figures.coefficients, model), "The coefficients on one scale", None),
         "method": captioned(*method_panels(model)),
         "effects": effects,
-        "checks": captioned(figures.predicted_against_actual, figures.residuals, figures.qq, figures.influence),
+        "checks": captioned(figures.over_time, figures.errors_over_time)
+        + captioned(figures.predicted_against_actual, figures.residuals, figures.qq, figures.influence),
     }
 
 

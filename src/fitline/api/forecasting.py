@@ -1,0 +1,125 @@
+"""`predict --ahead`: the next periods of one model, or of each group's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fitline.api.data import pool_for
+from fitline.api.new_rows import open_new_table
+from fitline.api.outputs import outputs
+from fitline.arguments import assignments, listed
+from fitline.checks import check_predictions
+from fitline.checks.far_ahead import far_ahead, unknown_series
+from fitline.design.bind import name_matcher
+from fitline.design.derived import derivations, underlying
+from fitline.display.forecast import Forecast
+from fitline.errors import FitlineError, UsageError
+from fitline.questions.ahead import Given, Use, follows_the_clock, future_of, unknowns
+from fitline.questions.predict import back_to_original, merged_doubts, predict_batch
+from fitline.result import Result
+from fitline.rows.renamed import renamed
+from fitline.rows.whole import whole
+from fitline.series.order import ROW
+from fitline.series.source import read_all
+from fitline.sources.base import Request
+from fitline.spec import READ, Spec
+from fitline.words import counted, listing
+
+
+def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs: Sequence[str]) -> Forecast:
+    """The models share a formula. `inputs` are files, other than the data, that no output may replace."""
+    first, original_scale = models[0], bool(spec.original_scale)
+    needed = unknowns(first, spec.ahead)
+    given, paths = _given(first, data, spec, needed)
+    futures = [(model, future_of(model, spec.ahead, given)) for model in models]
+    futures = [(model, future) for model, future in futures if future.batch.rows]
+    if given and not futures:
+        raise FitlineError(f"{given.name} names no {listing(given.units)} that the model was fitted on.")
+    options = (spec.interval or "prediction", spec.level or first.level, original_scale)
+    parts = [predict_batch(model, future.batch, *options) for model, future in futures]
+
+    doubts = reduce(merged_doubts, (part.doubts for part in parts), {})
+    doubts = {
+        key: doubt for key, doubt in doubts.items() if not (key[0] == "outside" and follows_the_clock(first, key[1]))
+    }
+    findings = far_ahead([model for model, _ in futures], spec.ahead, check_predictions(first, doubts, first.call))
+    predicted, low, high = (np.concatenate([part[i] for part in parts]) for i in range(3))
+    result = Forecast(
+        scale,
+        len(predicted),
+        predicted,
+        low,
+        high,
+        [*findings, *unknown_series(models, given)],
+        np.concatenate([future.places.times for _, future in futures]),
+        {name: np.concatenate([future.labels[name] for _, future in futures]) for name in first.design.units},
+        [(model.timeline, future.places.series) for model, future in futures if model.timeline],
+        back_to_original(first) if original_scale else np.asarray,
+        options[1],
+    )
+    to_file = None if hasattr(spec.out, "write") else spec.out
+    with outputs([*paths, *inputs], out=to_file, plot=spec.plot) as files:
+        files.plot("forecast", result)
+        if to_file is not None:
+            files.write("out", lambda path: result.write(spec.out, path))
+        elif spec.out is not None:
+            result.write(spec.out, spec.out)
+    return result
+
+
+def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple[Given | None, Sequence[str]]:
+    """The future values, from a table or from --at; and the files that they were read from."""
+    timeline, columns = model.timeline, list(dict.fromkeys(use.column for use in needed))
+    assert timeline is not None
+    if data is not None and spec.at is not None:
+        raise UsageError("The future values come from a file or from --at. Give one of them.")
+    if data is None and spec.at is None:
+        for name in spec.some(*READ):
+            raise UsageError(f"--{name.replace('_', '-')} is for reading a file of future values, and none is given.")
+        if needed:
+            raise _lacking(columns, spec.ahead, "Give")
+        return None, ()
+    if spec.at is not None:
+        typed = [assignments("--at", row, f"{(columns or ['price'])[0]}=5") for row in listed(spec.at)]
+        data, spec = typed, spec.changed(decimal=spec.decimal or ".")
+    with pool_for(data, spec) as pool:
+        source = open_new_table(model, data, spec)
+        kinds = {column.name: column.kind for column in source.columns}
+        weights = underlying(derivations(model.design, kinds), Request(tuple(filter(None, [model.design.weights]))))
+        spelled = _spellings([*columns, timeline.time, *timeline.units, *weights.numbers], list(kinds))
+        name = "--at" if spec.at is not None else source.name
+        if lacking := [column for column in columns if column not in spelled]:
+            raise _lacking(lacking, spec.ahead, f"{name} has none. Give")
+        time = timeline.time if timeline.time in spelled and timeline.time != ROW else None
+        if time and (kinds[spelled[time]] == "date") != timeline.dated:
+            wanted = "dates such as 2024-01-31" if timeline.dated else "numbers"
+            raise FitlineError(f"{name}, column {spelled[time]}: the model's times are {wanted}, and these are not.")
+        units = tuple(unit for unit in timeline.units if unit in spelled)
+        numbers = [*(use.column for use in needed if not use.is_label), time, *weights.numbers]
+        labels = [*(use.column for use in needed if use.is_label), *units]
+        request = Request(*(tuple(dict.fromkeys(n for n in names if n in spelled)) for names in (numbers, labels)))
+        batch = whole(list(read_all(pool, renamed(source, spelled, None), request)))
+    constant = spec.at is not None and batch.rows == 1 and time is None
+    return Given(batch, name, time, units, timeline.dated, constant), source.paths
+
+
+def _spellings(wanted: Sequence[str], available: Sequence[str]) -> dict[str, str]:
+    """The table's name for each of these columns that it has."""
+    match, spelled = name_matcher(available), {}
+    for name in wanted:
+        try:
+            spelled[name] = match(name)
+        except FitlineError:
+            continue
+    return spelled
+
+
+def _lacking(columns: Sequence[str], ahead: int, give: str) -> UsageError:
+    return UsageError(
+        f"A forecast of {counted(ahead, 'period')} needs the future values of {listing(columns, 8)}.\n"
+        f"{give} a file with a row for each period, or hold them fixed with --at {'=...,'.join(columns)}=..."
+    )
