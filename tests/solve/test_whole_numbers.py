@@ -54,3 +54,10 @@ def test_a_total_rounded_to_whole_steps_is_still_called_perfect(step):
     parts = np.random.default_rng(0).uniform(0, 1e11, (200, 2))
     model = fitline.fit(parts, np.rint(parts.sum(axis=1) / step) * step)
     assert model.findings[0].code == "perfect-fit"
+
+
+@pytest.mark.parametrize("folds", [5, "loo"])
+@pytest.mark.parametrize("offset", [MICRO, NANO])
+def test_an_offset_changes_no_cross_validation(offset, folds):
+    model, expected = (fitline.fit(clocks(200, each), "got ~ sent", folds=folds) for each in (offset, 0))
+    assert model.cv.rmse == pytest.approx(expected.cv.rmse, rel=1e-6)

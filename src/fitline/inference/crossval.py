@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
@@ -65,6 +66,8 @@ def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
 def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array] | None = None) -> CrossValidation:
     """`solve` gives the coefficients for some training rows. By default they are the exact fit's."""
     stack = summary.stack_of(whole.encoding)
+    if whole.exact is not None and whole.intercept:  # an offset changes no error, but would round the intercept
+        stack = replace(stack, shift=whole.rounded_parts[0])
     unseen = stack.sums[summary.fold_rows > 0]
     errors = None if solve else _errors_at_once(whole, unseen)
     if errors is None:

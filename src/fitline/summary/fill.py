@@ -40,7 +40,7 @@ class Plan:
 
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     design, folds = plan.design, plan.folds
-    columns = [batch.numbers[name] for name in design.inputs]
+    columns: list[Any] = [batch.numbers[name] for name in design.inputs]
     if plan.extended:
         columns = [widened(column) if is_wide(column) else column for column in columns]
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)

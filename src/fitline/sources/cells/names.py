@@ -37,7 +37,7 @@ class Names(Sequence[str]):
         return Names(self.array.take(to_arrow(places)))
 
     def __contains__(self, label: object) -> bool:
-        return label in iter(self)
+        return any(name == label for name in self)
 
 
 def names_at(names: Sequence[str], codes: NDArray[Any]) -> list[str]:

@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 
 from fitline.sources.cells.grammar import is_bare, spell
-from fitline.sources.cells.names import Names, whole_numbers
+from fitline.sources.cells.names import Names, as_text, whole_numbers
 
 END_MARKS = ".,;:! "  # not + or -, which set BBB- apart from BBB
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}  # full-width letters to ASCII
@@ -71,7 +71,7 @@ def may_be_variants(names: Sequence[str]) -> Sequence[int]:
     from fitline.sources.cells.arrow import from_arrow, numbers_of
     from fitline.sources.cells.ids import bytes_of
 
-    text, found = names.array, [np.zeros(0, np.intp)]
+    text, found = as_text(names), [np.zeros(0, np.intp)]
     data, offsets = bytes_of(text)
     capitals, small = ((data - np.uint8(ord(first)) < 26).any() for first in "Aa")
     wide = data.max() > 127
