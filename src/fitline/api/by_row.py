@@ -15,7 +15,7 @@ from fitline.display.results import Columns
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.inference.estimate import Estimate
-from fitline.inference.rows import row_results
+from fitline.inference.rows import residuals_of, row_results
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
 from fitline.scan.numbered import numbered
@@ -33,6 +33,9 @@ class _Part(NamedTuple):
 
 def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
     columns = {"line": batch.lines(), **row_results(fit, batch)._asdict()}
+    if not fit.method.fits_the_mean:
+        columns = {name: columns[name] for name in ("line", "used", "fitted", "residual")}
+        columns |= fit.method.row_columns(fit, residuals_of(fit, batch))
     if folds:
         columns["fold"] = folds.of_rows(batch) + 1
     used = columns.pop("used")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,20 @@ MOST_TERMS = 500  # the rows that are held grow with the terms, so memory grows 
 SHARED = {"ordinary": ARRAY, "scale": NUMBER, "rounding": NUMBER}  # the saved keys of every such method
 
 
+class Discounted(NamedTuple):
+    """The rows that a figure marks."""
+
+    weight: float  # the most that they have
+    words: str
+
+
 @dataclass(frozen=True, eq=False)
 class Resistant(Method):
     ordinary: Array  # the least-squares coefficients, to set beside its own
     scale: float  # of the residuals. It is 0 if over half of the rows lie exactly on one line
     rounding: float  # a residual no larger than this is 0
     fits_the_mean = False
+    discounted: ClassVar[Discounted | None] = None
 
     def weights(self, residuals: Array) -> Array:
         """Each row's say in the fit, from its residual times the root of its precision."""
@@ -63,6 +71,12 @@ class Resistant(Method):
     def facts(self, estimate: Estimate) -> dict[str, Any]:
         ordinary = dict(zip(estimate.names, self.ordinary.tolist(), strict=True))
         return {"least_squares": {name: ordinary[name] for name in ordinary if name not in estimate.aliased}}
+
+    def as_least_squares(self, estimate: Estimate) -> Estimate:
+        """Enough of that fit to predict with."""
+        local = self.ordinary.copy()
+        local[0] += estimate.solution.origin @ self.ordinary
+        return replace(estimate, solution=replace(estimate.solution, coef=self.ordinary, local=local))
 
     def against_least_squares(self, estimate: Estimate) -> list[Line]:
         """The slope that differs most, by its standard error."""

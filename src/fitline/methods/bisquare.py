@@ -10,7 +10,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate, Fitted
-from fitline.inference.resistant import SHARED, Errors, Resistant, sandwiched, start_of
+from fitline.inference.resistant import SHARED, Discounted, Errors, Resistant, sandwiched, start_of
 from fitline.scan.dataset import Dataset
 from fitline.shapes import NUMBER, record
 from fitline.solve.resistant import bisquare
@@ -21,7 +21,8 @@ from fitline.words import Line, Paragraph, agreeing, counted, figure
 @dataclass(frozen=True, eq=False)
 class Bisquare(Resistant):
     set_aside: float  # how many observations have no weight
-    title = "resistant fit (bisquare, MM)"
+    title = "a resistant fit (bisquare)"
+    discounted = Discounted(0.0, "set aside")
 
     def weights(self, residuals: Array) -> Array:
         return bisquare.weights_of(residuals, self.scale)

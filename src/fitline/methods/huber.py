@@ -7,7 +7,7 @@ from typing import Any
 
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate, Fitted
-from fitline.inference.resistant import SHARED, Errors, Resistant, Start, start_of
+from fitline.inference.resistant import SHARED, Discounted, Errors, Resistant, Start, start_of
 from fitline.scan.dataset import Dataset
 from fitline.shapes import NUMBER, record
 from fitline.solve.resistant import huber
@@ -19,6 +19,7 @@ from fitline.words import Line, Paragraph, agreeing, counted, figure
 class Huber(Resistant):
     beyond: float  # how many observations have less than full weight
     title = "Huber's resistant fit"
+    discounted = Discounted(0.5, "half weight or less")
 
     def weights(self, residuals: Array) -> Array:
         return huber.weights_of(residuals, self.scale)

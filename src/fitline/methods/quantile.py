@@ -28,7 +28,7 @@ class Quantile(Resistant):
 
     @property
     def title(self) -> str:
-        return "median regression" if self.quantile == 0.5 else f"regression of the {self.quantile:.10g} quantile"
+        return "median regression" if self.quantile == 0.5 else f"quantile regression at {self.quantile:.10g}"
 
     def row_weights(self, estimate: Estimate, rows: Residuals) -> Array:
         """What each unit of a row's error costs."""

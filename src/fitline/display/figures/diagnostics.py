@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.display.figures.points import MOST_POINTS, note_share, sampled
+from fitline.display.figures.resistant import cross_out
 from fitline.display.figures.theme import INK, MODEL, MUTED, NothingToDraw, dots, finished, literal, panel, themed
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults
@@ -29,11 +30,12 @@ def residuals(model: Result, axes: Axes | None = None) -> Figure:
     """Residuals against predictions, with their running mean. A bend or a funnel is a fault in the model."""
     sample, results, shown = sampled(model)
     errors = _errors(model, sample, results)
-    axes, keys = panel(axes), {}
+    axes = panel(axes)
     dots(axes, results.fitted[shown], errors[shown])
+    keys = cross_out(axes, model, shown, results.fitted[shown], errors[shown])
     axes.axhline(0, color=INK, lw=0.9)
     rows = np.flatnonzero(sample.random & results.used)
-    if len(rows) >= 45:
+    if len(rows) >= 45 and model.method.fits_the_mean:
         bins = np.array_split(rows[np.argsort(results.fitted[rows])], min(len(rows) // 15, round(len(rows) ** 0.3)))
         means = np.array([(results.fitted[some].mean(), errors[some].mean()) for some in bins])
         (keys["running mean"],) = axes.plot(*means.T, color=MODEL)

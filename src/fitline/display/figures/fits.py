@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from fitline.design.bind import name_matcher
 from fitline.display.equation import equation_digits, equation_lines, equation_parts
 from fitline.display.figures.points import MOST_POINTS, note_share, sample_of, sampled
+from fitline.display.figures.resistant import cross_out, least_squares_line
 from fitline.display.figures.theme import (
     MODEL,
     SERIES,
@@ -73,12 +74,13 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
     groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
     is_label = column in levels
     values = _commonest(model, column, MOST_LABELS) if is_label else _across(*model.profile.ranges[column])
-    own, height = _points(model, [column, *filter(None, [split])], most)
+    own, height, shown = _points(model, [column, *filter(None, [split])], most)
     keys: dict[str, object] = {}
     drawn = 0
     for series, group in enumerate(groups):
         colour, dash, marker = SERIES[series] if split else (MODEL, "-", "D")
-        curve = effect_at(model, {column: values} | ({split: np.full(len(values), group)} if split else {}))
+        at = {column: values} | ({split: np.full(len(values), group)} if split else {})
+        curve = effect_at(model, at)
         rows = own[split] == group if split else np.ones(len(height), bool)
         if is_label:
             rows &= np.isin(own[column], values)
@@ -98,10 +100,14 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
             x = own[column][rows]
             band = axes.fill_between(values, curve.low, curve.high, color=colour, alpha=0.18, lw=0, zorder=1.9)
             (mark,) = axes.plot(values, curve.predicted, color=colour, ls=dash, lw=2.2)
-            if title and np.isfinite(curve.low).any() and model.sigma:
+            if title and np.any(curve.high > curve.low):
                 keys |= {"fit": mark, f"{percent(model.level)} confidence": band}
         dots(axes, x, height[rows], series, len(height))
         drawn += len(x)
+        if beside := least_squares_line(axes, model, at, places if is_label else values, is_label):
+            keys = (
+                ({} if split else {"fit": mark}) | keys | beside | cross_out(axes, model, shown[rows], x, height[rows])
+            )
         if split:
             keys[f"{split}: {levels[split][group]}"] = mark
     name = column
@@ -124,10 +130,10 @@ def _commonest(model: Result, column: str, most: int) -> Array:
     return np.sort(np.argsort(-label_shares(model, column), kind="stable")[:most])
 
 
-def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Array], Array]:
-    """The sampled rows' values in these columns, and their targets had the other columns been typical."""
+def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Array], Array, Array]:
+    """The sampled rows' values in these columns, their targets had the others been typical, and their places."""
     if sample_of(model) is None:
-        return dict.fromkeys(columns, np.zeros(0, int)), np.zeros(0)
+        return dict.fromkeys(columns, np.zeros(0, int)), np.zeros(0), np.zeros(0, int)
     sample, results, shown = sampled(model, most)
     own = {}
     for name in columns:
@@ -137,7 +143,7 @@ def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Arr
             own[name] = np.array([places.get(label, -1) for label in labels])[codes[shown]]
         else:
             own[name] = sample.batch.numbers[name][shown]
-    return own, effect_at(model, own, interval=False).predicted + results.residual[shown]
+    return own, effect_at(model, own, interval=False).predicted + results.residual[shown], shown
 
 
 @themed()
@@ -146,9 +152,11 @@ def predicted_against_actual(model: Result, axes: Axes | None = None) -> Figure:
     _, results, shown = sampled(model)
     axes, target = panel(axes), model.design.outcome.name
     fitted = results.fitted[shown]
-    dots(axes, fitted, fitted + results.residual[shown])
+    actual = fitted + results.residual[shown]
+    dots(axes, fitted, actual)
     middle = float(np.median(fitted))
     diagonal = axes.axline((middle, middle), slope=1, color=MODEL)
     title = "Predicted against actual" + f", R² {figure(model.r2, 3)}" * bool(np.isfinite(model.r2))
     note_share(axes, len(shown), model.profile.rows)
-    return finished(axes, title, f"predicted {target}", f"actual {target}", {"a perfect prediction": diagonal})
+    keys = {"a perfect prediction": diagonal} | cross_out(axes, model, shown, fitted, actual)
+    return finished(axes, title, f"predicted {target}", f"actual {target}", keys)

@@ -76,7 +76,8 @@ def tiles(model: Result) -> list[Tile]:
     if model.r2 >= 0:
         share = figure(min(100 * model.r2, 99.9 if model.r2 < 1 else 100), 3) if model.r2 > 1e-3 else "0"
         found.append(Tile(f"{share}%", f"of the {about} in {model.design.target.name} is explained"))
-    found.append(Tile(f"± {_size(model, error)}", f"typical error in {subject(model)}"))
+    if model.method.fits_the_mean or model.sigma > 0:
+        found.append(Tile(f"± {_size(model, error)}", f"typical error in {subject(model)}"))
     if model.cv:
         found.append(Tile(f"± {_size(model, model.cv.rmse)}", "on rows that it has not seen"))
     return [*found, Tile(f"{model.profile.rows:,}", "row used" if model.profile.rows == 1 else "rows used")]
@@ -89,6 +90,8 @@ def lead(model: Result) -> str:
     text = "Comparing rows that are alike in the other columns, the strongest effect first:" if count > 1 else ""
     if not model.has_errors:
         text = f"These estimates come from {model.method.title}, so they have no intervals. {text}"
+    elif not model.method.fits_the_mean:
+        text = f"These estimates come from {model.method.title}, and are not those of the mean. {text}"
     return text
 
 
