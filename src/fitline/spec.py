@@ -69,6 +69,11 @@ def names_columns(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, tuple) and all(isinstance(each, str) for each in value))
 
 
+def _are_names(values: list[Any]) -> bool:
+    """A list of each row's cluster is long, or repeats itself."""
+    return 0 < len(values) < 10 and all(isinstance(each, str) for each in values) and len(set(values)) == len(values)
+
+
 def _without_nones(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -87,6 +92,8 @@ def spec_of(command: str, options: Mapping[str, Any]) -> Spec:
         if value is not None and not (value is False and option.value is None and name != "header"):
             if option.value is None and not isinstance(plain(value), bool):
                 raise UsageError(f"{name} takes True or False, not {value!r}.")
+            if name == "cluster" and isinstance(value, list) and _are_names(value):
+                value = tuple(value)
             given[name] = value
             checked[name] = option.check(option.flag, value) if option.check else value
     if checked:

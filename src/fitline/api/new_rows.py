@@ -57,7 +57,7 @@ def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
 
 def open_features(model: Result, data: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:
     """Rows to predict: a source whose batches have the model's names, and what to read from it."""
-    return _open(model, data, model.design.features, model.design.weights, spec, pool)
+    return _open(model, data, model.design.predictors, model.design.weights, spec, pool)
 
 
 def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:
@@ -73,7 +73,7 @@ def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec, pool:
             raise UsageError("This model was fitted without weights, so it takes none.")
         beside[design.weighting] = weights
     check_same_order(data, beside)
-    own = Request(tuple(name for name in design.inputs if name not in beside), design.features.labels)
+    own = Request(tuple(name for name in design.inputs if name not in beside), design.predictors.labels)
     return _open(model, data, own, design.weighting if weights is None else None, spec, pool, beside)
 
 
@@ -101,7 +101,7 @@ def _open(
     scored = any(name not in model.design.features.numbers for name in request.numbers)
     reading = read_options(spec)
     # Every new row must have its place among the predictions, even one with nothing in it.
-    reading = replace(reading, saved=model.choices, empty_rows=request is model.design.features)
+    reading = replace(reading, saved=model.choices, empty_rows=request is model.design.predictors)
     source = _source(model, data, scored, reading)
     request = request._replace(labels=tuple(dict.fromkeys(request.labels + model.by)))
     own = [column.name for column in source.columns]
@@ -187,7 +187,7 @@ def _is_one_row(model: Result, data: Any) -> bool:
 
 def _by_position(model: Result, width: int, scored: bool, name: str) -> list[str]:
     fitted, features, targets = list(model.positions), _needed(model), _targets(model)
-    unused = (*targets, model.design.weighting, model.design.cluster)
+    unused = (*targets, model.design.weighting, *model.design.clusters)
     in_order = [column for column in fitted if column in features] or features
     orders = [[column for column in fitted if column not in unused], in_order]
     # An array that is one column too wide is more often a mistake than the target, unless that is asked for.

@@ -125,9 +125,9 @@ def with_design(dataset: Dataset, design: Design) -> Dataset:
 
 def rebound(dataset: Dataset, formula: str) -> Design:
     """Another formula on the same columns. Read its rows by way of `with_design`."""
-    roles, source = {role: getattr(dataset.design, role) for role in ROLES}, dataset.rows_for(dataset.call.command)
-    design = bind(formula, tuple(source.columns), **roles)
-    return learned(dataset.pool, source, replace(design, time=dataset.design.time, units=dataset.design.units))
+    old, source = dataset.design, dataset.rows_for(dataset.call.command)
+    design = bind(formula, tuple(source.columns), old.weights, old.counts, old.clusters)
+    return learned(dataset.pool, source, replace(design, time=old.time, units=old.units))
 
 
 def _is_formula(given: Any) -> bool:

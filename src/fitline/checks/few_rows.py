@@ -24,7 +24,12 @@ def check(evidence: Evidence) -> Finding | None:
             else "With so few, a fit follows the noise, and R² promises more than it will do on new rows."
         )
         command = None
-        if fit.method.least_squares and slopes > 1 and fit.profile.rows >= FEWEST_TO_TUNE and not fit.design.cluster:
+        if (
+            fit.method.least_squares
+            and slopes > 1
+            and fit.profile.rows >= FEWEST_TO_TUNE
+            and not (fit.design.clusters or fit.design.absorbed)
+        ):
             command = evidence.reread(ridge="cv", errors=None, level=None, folds=None)
         advice = (
             "Add rows, use fewer terms, or shrink them with a penalty." if command else "Add rows, or use fewer terms."
@@ -34,9 +39,11 @@ def check(evidence: Evidence) -> Finding | None:
         )
     clusters = fit.sandwich.facts.get("clusters") if fit.sandwich else None
     if clusters and clusters < FEWEST_CLUSTERS:
+        counts = fit.sandwich.facts.get("clusters_by") if fit.sandwich else None
+        name = min(counts, key=counts.get) if counts else fit.design.clusters[0]
         return Finding(
             "few-rows",
-            f"{fit.design.cluster} makes only {clusters} clusters. Clustered errors count each cluster "
+            f"{name} makes only {clusters} clusters. Clustered errors count each cluster "
             "as one piece of evidence, and from so few they tend to be too small.",
         )
     return None

@@ -1,69 +1,77 @@
-"""Errors that let the rows of a cluster be alike, as R's `vcovCL` with HC1."""
+"""Errors that let the rows of a cluster be alike, by one column or several, with fixest's conventions.
+
+For several, the covariances by each column are added, those by each pair taken away, and so on (Cameron, Gelbach and
+Miller). All of them come from one pass, which sums the scores of the rows that share every cluster.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
+from fitline.covariance.cluster_sums import ClusterSums, sum_clusters
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import Sandwich
-from fitline.inference.rows import scores_of
 from fitline.scan.dataset import Dataset
-from fitline.sources.base import Batch, Column
-from fitline.sources.cells.identity import identify
 from fitline.spec import Spec
+from fitline.summary.keyed import keys_of
 from fitline.words import counted
 
 
 def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
-    assert fit.solution.root is not None
-    spelled = dataset.reduce("--cluster", partial(_cluster_scores, fit))
-    known = identify(spelled.column, spelled.names, np.ones(len(spelled.names)))
-    scores = fit.solution.root.T @ np.array([np.bincount(known.codes, sums) for sums in spelled.scores])
-    clusters = scores.shape[1]
-    if clusters < 2:
+    names = fit.design.clusters
+    sums = dataset.reduce("--cluster", partial(sum_clusters, fit, names), request=dataset.in_bulk)
+    codes = sums.clusters([dataset.column(name) for name in names])
+    counts = [int(each.max(initial=-1)) + 1 for each in codes]
+    fewest = min(counts)
+    if fewest < 2:
         raise FitlineError(
-            f"Column {fit.design.cluster} puts every row in one cluster, and clustered errors need at least two.\n"
-            "Choose another column, or use --errors hc1."
+            f"Column {names[counts.index(fewest)]} puts every row in one cluster, and clustered errors need at least "
+            "two.\nChoose another column, or use --errors hc1."
         )
-    spare = fit.df_resid if fit.df_resid > 0 else np.nan
-    scale = clusters / (clusters - 1) * (fit.profile.observations - 1) / spare
+    ways = (chosen for size in range(1, len(names) + 1) for chosen in combinations(codes, size))
+    meat = sum((-1) ** (len(chosen) + 1) * _meat(fit, sums, chosen) for chosen in ways)
+
+    observations = fit.profile.observations
+    spare = observations - fit.rank - fit.method.clustered_df(sums.nested(fit, codes))
+    meat *= fewest / (fewest - 1) * (observations - 1) / (spare if fit.df_resid > 0 else np.nan)
     if not fit.solution.squared_error:  # the residuals of a perfect fit are only rounding
-        scale *= 0
-    about = f"clustered by {fit.design.cluster} ({counted(clusters, 'cluster')})"
-    return Sandwich("cluster", about, scores @ scores.T * scale, clusters - 1, facts={"clusters": clusters})
+        meat *= 0
+    about = "clustered by " + " and ".join(
+        f"{name} ({counted(n, 'cluster')})" for name, n in zip(names, counts, strict=True)
+    )
+    facts: dict[str, object] = {"clusters": fewest}
+    if len(names) > 1:
+        positive = _made_positive(fit, meat)
+        facts |= {"clusters_by": dict(zip(names, counts, strict=True)), "repaired": positive is not None}
+        if positive is not None:
+            meat = positive
+            about += ". Their covariance was not positive, so its negative eigenvalues were set to 0"
+    return Sandwich("cluster", about, meat, fewest - 1, facts=facts)
 
 
-@dataclass(frozen=True)
-class _Scores:
-    column: Column
-    names: list[str]
-    scores: Array  # columns by clusters
-
-    def __add__(self, other: _Scores) -> _Scores:
-        if other.names == self.names:
-            return _Scores(self.column, self.names, self.scores + other.scores)
-        place = dict(zip(self.names, range(len(self.names)), strict=True))
-        places = [place.setdefault(name, len(place)) for name in other.names]
-        scores = np.pad(self.scores, [(0, 0), (0, len(place) - len(self.names))])
-        scores[:, places] += other.scores
-        return _Scores(self.column, list(place), scores)
+def _meat(fit: Estimate, sums: ClusterSums, chosen: tuple[Array, ...]) -> Array:
+    """For the clusters that these columns make together."""
+    codes = chosen[0]
+    if len(chosen) == len(sums.scores.keys.columns) and not sums.has_variants(chosen):
+        return sums.meat(fit, None)
+    if len(chosen) > 1:
+        codes = keys_of([each.astype(np.int64) for each in chosen])[0]
+    return sums.meat(fit, codes)
 
 
-def _cluster_scores(fit: Estimate, batch: Batch) -> _Scores:
-    matrix, _, residual, weights, used = scores_of(fit, batch)
-    assert fit.design.cluster is not None
-    codes, names = batch.labels[fit.design.cluster]
-    codes = np.where(used, codes, len(names)).astype(np.intp)  # rows that are not used go to a spare cluster
-    error = residual if weights is None else residual * weights
-    sums = np.zeros((len(fit.coef), len(names) + 1))
-    for column, values in matrix.numeric.items():
-        sums[column] = np.bincount(codes, (values - matrix.shift[column]) * error, len(names) + 1)
-    for term in matrix.labelled:
-        np.add.at(sums, (term.column, codes), term.value * error)
-    present = np.flatnonzero(np.bincount(codes, minlength=len(names) + 1)[:-1])
-    return _Scores(batch.column(fit.design.cluster), [names[code] for code in present.tolist()], sums[:, present])
+def _made_positive(fit: Estimate, meat: Array) -> Array | None:
+    """The meat of the nearest covariance of the coefficients that has no negative variance; None if this has none."""
+    if not meat.size or not np.isfinite(meat).all():
+        return None
+    in_meat = np.linalg.eigvalsh(meat)  # these have the covariance's signs, whatever the columns' units
+    if in_meat[0] >= -1e-12 * in_meat[-1]:
+        return None
+    root = fit.true_root[~np.isnan(fit.true_root).any(axis=1)]
+    values, vectors = np.linalg.eigh(root @ meat @ root.T)
+    lacking = np.linalg.solve(root, vectors * np.sqrt(np.maximum(-values, 0)))
+    return meat + lacking @ lacking.T

@@ -116,7 +116,7 @@ def _nested(fits: Sequence[Estimate]) -> list[NestedTest]:
     for larger in sorted(fits, key=lambda fit: fit.rank):
         inside = [fit for fit in fits if terms[fit] < terms[larger] and fit.rank < larger.rank]
         inside = [fit for fit in inside if fit.design.target == larger.design.target]
-        if inside and not larger.design.cluster:
+        if inside and not larger.design.clusters:
             smaller = max(inside, key=lambda fit: fit.rank)
             df, gain = larger.rank - smaller.rank, smaller.solution.squared_error - larger.solution.squared_error
             f = max(gain, 0) / df / larger.sigma**2 if larger.sigma > 0 else math.nan

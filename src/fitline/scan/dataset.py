@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,12 +15,13 @@ from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.scan.summarize import summarize_source
 from fitline.scan.totals import refuse_totals
 from fitline.solve.eliminate import precisely
-from fitline.sources.base import Batch, Choices, Request, Source
+from fitline.sources.base import Batch, Choices, Column, Request, Source
 from fitline.summary.folds import Folds
 from fitline.summary.gram import EXTENDED_NOISE, Gram
 from fitline.summary.record import Summary
 
 T = TypeVar("T")
+FEW_ROWS, BULK_ROWS, BULK_CELLS = 100_000, 1 << 22, 1 << 25
 SOME_ROWS = ("where", "by", "holdout")  # the options under which a pass sees only some of the rows
 
 
@@ -46,6 +48,19 @@ class Dataset:
     @property
     def choices(self) -> Choices:
         return self.data.choices if isinstance(self.data, Summary) else self.data.remembered
+
+    @property
+    def in_bulk(self) -> Request:
+        """The design's request, for a pass whose results are large and so slow to merge: it has few partitions."""
+        request, size = self.design.request, self.rows_for(self.call.command).size
+        width = len(request.numbers) + len(request.labels)
+        most = max(min(BULK_ROWS, BULK_CELLS // max(width, len(self.design.products))), 2048)
+        parts = 1 if size < min(most, FEW_ROWS) else 2 * math.ceil(size / (2 * most))
+        return request._replace(cells=(size // parts + 1) * width)
+
+    def column(self, name: str) -> Column:
+        """How a column of labels that the design reads is spelled."""
+        return self.rows_for(self.call.command).preview(self.design.request).column(name)
 
     def rows_for(self, option: str) -> Source:
         if isinstance(self.data, Summary):

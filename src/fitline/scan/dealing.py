@@ -9,6 +9,7 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.doubled import Array
+from fitline.errors import UsageError
 from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.sources.base import Batch, Request, Source
@@ -19,7 +20,11 @@ from fitline.summary.folds import Folds
 
 
 def choose_folds(pool: Pool, source: Source, design: Design, count: int, seed: int) -> Folds:
-    folds = Folds(count, seed, cluster=design.cluster)
+    if len(design.clusters) > 1:
+        raise UsageError(
+            "--folds and a --cluster of several columns cannot go together: a fold holds whole clusters of one column."
+        )
+    folds = Folds(count, seed, cluster=next(iter(design.clusters), None))
     if folds.cluster is None:
         return folds
     tally = scan_sum(pool, source, Request(labels=(folds.cluster,)), partial(_clusters, folds.cluster, None))

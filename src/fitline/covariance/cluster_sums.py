@@ -1,0 +1,151 @@
+"""The scores of each cluster, summed in one pass. Those of many labels are kept sparse: a cluster has few of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitline.doubled import Array
+from fitline.inference.estimate import Estimate, Residuals
+from fitline.inference.rows import scores_of
+from fitline.sources.base import Batch, Column
+from fitline.summary.index import COMPILED_FROM, numbered
+from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of, sums_by
+from fitline.summary.scatter import add_by
+from fitline.summary.spellings import identified
+
+DENSE_TERMS = 24
+MOST_SPELLINGS = 4  # of a cluster, on average, within an absorbed level that lies in it
+CHUNK_CELLS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSums:
+    scores: Keyed  # by cell: the rows that share all their clusters. Of the columns of numbers, if there are `labelled`
+    labelled: Keyed | None  # by cell and the place of a label term's column
+    # For each absorbed term and each cluster column, which of their levels meet; None once they clearly cross.
+    meetings: tuple[tuple[Keys | None, ...], ...]
+
+    def __add__(self, other: ClusterSums) -> ClusterSums:
+        labelled = self.labelled + other.labelled if self.labelled and other.labelled else None
+        meetings = tuple(tuple(map(_met, *rows)) for rows in zip(self.meetings, other.meetings, strict=True))
+        return ClusterSums(self.scores + other.scores, labelled, meetings)
+
+    def clusters(self, columns: Sequence[Column]) -> list[Array]:
+        """For each column, the cluster of each cell."""
+        return [_cluster_codes(ids, column) for ids, column in zip(self.scores.keys.columns, columns, strict=True)]
+
+    def has_variants(self, codes: Sequence[Array]) -> bool:
+        """Whether some cluster is spelled in two ways, which makes two cells of one."""
+        pairs = zip(self.scores.keys.columns, codes, strict=True)
+        return any(not _are_numbers(ids) and len(numbered(ids).firsts) > each.max() + 1 for ids, each in pairs)
+
+    def nested(self, fit: Estimate, codes: Sequence[Array]) -> list[bool]:
+        """For each absorbed term, whether each of its levels lies within one cluster of some column."""
+        found = []
+        for term, row in zip(fit.design.absorbed, self.meetings, strict=True):
+            named = any(factor.name in fit.design.clusters for factor in term.factors)
+            columns = zip(row, self.scores.keys.columns, codes, strict=True)
+            found.append(named or any(met is not None and _is_nested(met, ids, own) for met, ids, own in columns))
+        return found
+
+    def meat(self, fit: Estimate, codes: Array | None) -> Array:
+        """The outer products of the clusters' scores, summed in the bread's coordinates. None makes each cell one."""
+        root, scores = fit.solution.root, self.scores.sums
+        assert root is not None
+        if codes is not None:
+            scores = np.zeros((codes.max() + 1, scores.shape[1]))
+            add_by(codes, self.scores.sums, scores, by_row=True)
+        if self.labelled:
+            scores = self._with_labels(fit, scores, codes)
+            if fit.sparse:
+                return root.T @ (scores.T @ scores).toarray() @ root
+        step = max(CHUNK_CELLS // 16 // max(len(root), 1), 1024)
+        chunks = (scores[start : start + step] @ root for start in range(0, scores.shape[0], step))
+        return sum(chunk.T @ chunk for chunk in chunks)
+
+    def _with_labels(self, fit: Estimate, numbers: Array, codes: Array | None) -> Any:
+        from scipy.sparse import csr_array
+
+        assert self.labelled is not None
+        *ids, columns = self.labelled.keys.columns
+        cells = self.scores.keys.find(Keys(tuple(ids)))
+        shape = (len(numbers), len(fit.coef))
+        labels = csr_array((self.labelled.sums[:, 0], (cells if codes is None else codes[cells], columns)), shape)
+        places = [place for place, column in enumerate(fit.encoding.columns) if not column.cell]
+        starts = np.arange(len(numbers) + 1) * len(places)
+        return labels + csr_array((numbers.ravel(), np.tile(places, len(numbers)), starts), shape)
+
+
+def sum_clusters(fit: Estimate, names: Sequence[str], batch: Batch) -> ClusterSums:
+    rows = scores_of(fit, batch)
+    matrix, error = rows.matrix, rows.residual if rows.weights is None else rows.residual * rows.weights
+    codes, keys = keys_in(batch, names, rows.used)
+    labelled, numbers = None, matrix
+    if matrix.labelled and len(fit.coef) > DENSE_TERMS:
+        labelled, numbers = _label_scores(rows, error, codes, keys), replace(matrix, labelled=())
+    sums = np.zeros((len(keys), len(matrix.numeric) if labelled else len(fit.coef)))
+    for chunk in matrix.chunks(sums.shape[1] + 1):
+        block = (numbers if labelled else matrix).dense(chunk)
+        block *= error[chunk]
+        add_by(codes[chunk], block, sums, compiled=batch.rows >= COMPILED_FROM)
+    meetings = []
+    for term, levels in zip(fit.design.absorbed, matrix.levels, strict=True):
+        named = any(factor.name in names for factor in term.factors)
+        meetings.append(tuple(None if named else _meetings(levels, codes, ids) for ids in keys.columns))
+    return ClusterSums(Keyed(keys, sums), labelled, tuple(meetings))
+
+
+def _label_scores(rows: Residuals, error: Array, codes: Array, keys: Keys) -> Keyed:
+    terms, used = rows.matrix.labelled, np.flatnonzero(codes >= 0)
+    cells = np.tile(codes[used].astype(np.int64), len(terms))
+    places, pairs = keys_of([cells, np.concatenate([term.column[used] for term in terms]).astype(np.int64)])
+    values = np.concatenate([(term.value * error)[used] for term in terms])
+    cell, column = pairs.columns
+    return Keyed(Keys((*keys[cell].columns, column)), sums_by(places, values[None], len(pairs)))
+
+
+def _meetings(levels: Array, cells: Array, ids: Any) -> Keys | None:
+    """The pairs of a level and a cluster that rows have. `ids` has each cell's cluster."""
+    if cells.min(initial=0) < 0:
+        levels, cells = levels[cells >= 0], cells[cells >= 0]
+    codes, clusters = keys_of([ids])
+    own = codes[cells]
+    some = np.full(levels.max(initial=-1) + 1, -1, np.int32)
+    some[levels] = own
+    others = some[levels] != own
+    if np.count_nonzero(others) > (1 - 1 / MOST_SPELLINGS) * len(others):
+        return None
+    present = np.flatnonzero(some >= 0)
+    pairs = np.concatenate([present, levels[others]]), np.concatenate([some[present], own[others]]).astype(np.int64)
+    level, cluster = keys_of(pairs)[1].columns
+    return Keys((level, *clusters[cluster].columns))
+
+
+def _met(ours: Keys | None, theirs: Keys | None) -> Keys | None:
+    if ours is None or theirs is None:
+        return None
+    both = ours.merged(theirs)[0]
+    return both if len(both) <= MOST_SPELLINGS * (both.columns[0].max(initial=0) + 1) else None
+
+
+def _is_nested(met: Keys, ids: Any, codes: Array) -> bool:
+    """`ids` and `codes` are each cell's cluster: as it is spelled, and by its number."""
+    places, spellings = keys_of([ids])
+    cluster_of = np.empty(len(spellings), np.int64)
+    cluster_of[places] = codes
+    levels, clusters = met.columns[0], cluster_of[spellings.find(Keys(met.columns[1:]))]
+    return len(keys_of([levels, clusters])[1]) == len(keys_of([levels])[1])
+
+
+def _cluster_codes(ids: Any, column: Column) -> Array:
+    codes, spellings = keys_of([ids])
+    merged, _ = identified(spellings, [column], np.ones(len(spellings)))
+    return codes if merged is None else merged[codes]
+
+
+def _are_numbers(ids: Any) -> bool:
+    return isinstance(ids, np.ndarray) and ids.dtype == np.int64
