@@ -37,7 +37,7 @@ def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
         columns = {name: columns[name] for name in ("line", "used", "fitted", "residual")}
         columns |= fit.method.row_columns(fit, residuals_of(fit, batch))
     if folds:
-        columns["fold"] = folds.of_rows(batch) + 1
+        columns["fold"] = folds.of_rows(batch) + (0 if folds.forward else 1)  # in time, 0 is only ever fitted
     used = columns.pop("used")
     kept = slice(None) if used.all() else np.flatnonzero(used)
     own = None

@@ -61,7 +61,7 @@ def curves(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> 
                 points = over_rows(splits, design, spec.seed or 0)
             else:
                 points = over_degree(splits, designs) if over == "degree" else over_ridge(splits, design)
-            unseen = (folds.count, None) if spec.holdout is None else (None, splits.unseen_rows)
+            unseen = (folds.tested, None) if spec.holdout is None else (None, splits.unseen_rows)
             trial = Trial(splits, design, degrees, dataset.call)
             return Curves(
                 over, points, design.formula, design.outcome.name, summary.rows, summary.dropped, *unseen, trial

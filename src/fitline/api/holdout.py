@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fitline.api.new_rows import open_cases
+from fitline.api.new_rows import open_cases, open_new_table
 from fitline.api.predicting import score_on
 from fitline.display.results import Score
 from fitline.result import Result
@@ -18,11 +18,16 @@ OF_ONE_FILE = ("sheet", "query", "lines")
 
 def unseen_rows(dataset: Dataset, model: Result, spec: Spec) -> tuple[Source, Request]:
     if dataset.set_aside is not None:
-        return dataset.set_aside, replace(model.design, cluster=None, time=None, units=()).request
+        return dataset.set_aside, replace(model.design, clusters=(), time=None, units=()).request
     data, y = spec.holdout if isinstance(spec.holdout, tuple) and len(spec.holdout) == 2 else (spec.holdout, None)
     reading = {name: value for name, value in spec.given.items() if name in READ and name not in OF_ONE_FILE}
     where = [condition for condition in spec.where or () if "line()" not in condition.replace(" ", "")]
-    return open_cases(model, data, y, None, spec_of("score", reading | {"where": where or None}), dataset.pool)
+    spec = spec_of("score", reading | {"where": where or None})
+    if model.design.time is not None:
+        from fitline.api.timing import check_later
+
+        check_later(open_new_table(model, data, spec), dataset)
+    return open_cases(model, data, y, None, spec, dataset.pool)
 
 
 def holdout_score(dataset: Dataset, model: Result, spec: Spec) -> Score:

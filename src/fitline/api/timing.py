@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, underlying
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import Node
 from fitline.inference.estimate import Estimate
+from fitline.scan.dataset import Dataset
+from fitline.scan.forward import times_of
 from fitline.scan.run import Pool
 from fitline.series.lags import lags_among, lags_behind
 from fitline.series.order import ROW, Placer
-from fitline.series.source import ordering_request, timed, together, without_added
+from fitline.series.source import ordering_request, read_all, timed, together, without_added
+from fitline.series.step import spelled_times
 from fitline.sources.base import Column, Request, Source
 from fitline.spec import Spec
 
@@ -68,3 +73,23 @@ def with_model_lags(model: Estimate, source: Source, pool: Pool, names: Sequence
     if timeline is None or not lags:
         return source
     return timed(source, pool, timeline.placer(), lags, step=timeline.step, past=timeline.past)  # type: ignore[return-value]
+
+
+def check_later(unseen: Source, fitted: Dataset) -> None:
+    """Refuse a file for --holdout with a row that is no later than those that were fitted."""
+    time = fitted.design.time
+    if time is None or time == ROW:
+        return
+    kinds = {column.name: column.kind for column in unseen.columns}
+    try:
+        own = name_matcher(list(kinds))(time)
+    except FitlineError as error:
+        raise FitlineError(f"With --time, the rows of --holdout need their times too.\n{error}") from None
+    latest = times_of(fitted.pool, fitted.rows_for("--holdout"), fitted.design).times[-1:]
+    for batch in read_all(fitted.pool, unseen, Request((own,))):
+        for row in np.flatnonzero(batch.numbers[own] <= latest)[:1]:
+            (last,) = spelled_times(latest, kinds[own] == "date")
+            raise FitlineError(
+                f"{batch.where(int(row))}: its {own} is not after the last that was fitted, {last}, and with --time "
+                "only later rows are predicted.\nHold out later rows, or measure these with fitline score."
+            )

@@ -40,7 +40,7 @@ class Trial:
     def fit(self, formula: str | None = None, **options: object) -> str:
         """The command that fits this, and shows its error on the same unseen rows."""
         if "holdout" not in (*self.call.options, *self.call.arrays):
-            options["folds"] = len(self.splits.summary.fold_rows)
+            options["folds"] = len(self.splits.summary.fold_rows) - (self.design.time is not None)
         return str(self.call.changed(formula, "fit", over=None, plot=None, **options))
 
 

@@ -111,14 +111,15 @@ def _unseen(model: Estimate) -> Paragraph:
     if cv is None:
         return []
     fitted_rmse = (model.solution.squared_error / model.profile.weight) ** 0.5
+    unseen = "unseen rows" if model.design.time is None else "later rows"
     rows = [
         ["the rows that were fitted", figure(fitted_rmse), figure(model.r2, 4)],
         [
-            f"unseen rows ({counted(cv.folds, 'fold') if cv.folds else 'leave one out'})",
+            f"{unseen} ({counted(cv.folds, 'fold') if cv.folds else 'leave one out'})",
             figure(cv.rmse),
             figure(cv.r2, 4),
         ],
-        ["unseen rows, guessing the mean", figure(cv.baseline_rmse), ""],
+        [f"{unseen}, guessing the mean", figure(cv.baseline_rmse), ""],
     ]
     return [Table(["error on", "RMSE", "R²"], rows, "<>")]
 
@@ -133,7 +134,11 @@ def _held_out(model: Result) -> Paragraph:
     dropped = f" ({score.dropped:,} more dropped)" if score.dropped else ""
     figures = {
         f"{counted(profile.rows, 'row')} fitted": fitted,
-        f"{counted(score.rows, 'row')} held out{dropped}": (score.rmse, score.r2, score.cost),
+        f"{counted(score.rows, 'row' if model.design.time is None else 'later row')} held out{dropped}": (
+            score.rmse,
+            score.r2,
+            score.cost,
+        ),
     }
     rows = [[name, figure(rmse), figure(share, 4), figure(cost, 7)] for name, (rmse, share, cost) in figures.items()]
     return [Table(["error on", "RMSE", "R²", "cost J"], rows, "<>")]

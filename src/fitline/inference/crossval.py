@@ -17,6 +17,7 @@ from fitline.inference.records import CrossValidation
 from fitline.inference.rows import row_results
 from fitline.scan.dataset import Dataset
 from fitline.scan.dealing import choose_folds
+from fitline.scan.forward import forward_folds
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
 from fitline.spec import Spec
@@ -37,12 +38,14 @@ def dealt_folds(dataset: Dataset, spec: Spec) -> Folds:
     count = spec.folds or DEFAULT_FOLDS
     if count * (len(dataset.design.products) + 1) ** 2 > MAX_FOLD_SUMS or count > MOST_FOLDS:
         raise UsageError(f"{count:,} folds of this formula are too many to hold. Use fewer, or --folds loo.")
+    if dataset.design.time is not None:
+        return forward_folds(dataset.pool, source, dataset.design, count, asked=bool(spec.folds))
     return choose_folds(dataset.pool, source, dataset.design, count, spec.seed or 0)
 
 
 def check_folds(summary: Summary, folds: Folds | None, spec: Spec) -> None:
     """As many folds as were asked for must each be able to have a row."""
-    if folds and spec.folds and summary.rows:
+    if folds and spec.folds and summary.rows and not folds.forward:
         most, of = np.count_nonzero(summary.fold_rows), "rows" if folds.cluster is None else "clusters"
         if folds.count > most:
             raise FitlineError(
@@ -50,14 +53,17 @@ def check_folds(summary: Summary, folds: Folds | None, spec: Spec) -> None:
             )
 
 
-def splits(folds: Sequence[Gram]) -> Iterator[tuple[Gram, Gram]]:
-    """For each fold that has rows: all the other folds, and it.
+def splits(folds: Sequence[Gram], forward: bool = False) -> Iterator[tuple[Gram, Gram]]:
+    """For each fold that has rows: all the other folds, or with `forward` the earlier ones; and it.
 
     The others are added up, never subtracted from the total, so that a label which they lack is exactly absent.
     """
     folds = [fold for fold in folds if fold.rows]
     if len(folds) < 2:
         raise FitlineError("The rows that can be used all fall in one fold. Cross-validation needs more of them.")
+    if forward:
+        yield from zip(accumulate(folds), folds[1:], strict=False)
+        return
     before, after = list(accumulate(folds[:-1])), list(accumulate(folds[:0:-1]))[::-1]
     for index, fold in enumerate(folds):
         yield after[0] if index == 0 else before[-1] if index == len(after) else before[index - 1] + after[index], fold
@@ -68,17 +74,26 @@ def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array]
     stack = summary.stack_of(whole.encoding)
     if whole.exact is not None and whole.intercept:  # an offset changes no error, but would round the intercept
         stack = replace(stack, shift=whole.rounded_parts[0])
-    unseen = stack.sums[summary.fold_rows > 0]
-    errors = None if solve else _errors_at_once(whole, unseen)
+    unseen, forward = stack.sums[summary.fold_rows > 0], goes_forward(summary)
+    errors = None if solve or forward else _errors_at_once(whole, unseen)
     if errors is None:
         solve = solve or (lambda training: solve_exact(training).coef)
-        pairs = splits(stack.unstacked(summary.fold_rows))
+        pairs = splits(stack.unstacked(summary.fold_rows), forward)
         errors = np.array([fold.squared_error(solve(training)) for training, fold in pairs])
     # The target's sums are about the shift, which all folds share.
     weights, totals, squares = unseen.hi[:, 0, 0], unseen.hi[:, 0, -1], unseen.hi[:, -1, -1]
-    guesses = (totals.sum() - totals) / (whole.weight - weights)
+    if forward:
+        guesses = (totals.cumsum() / weights.cumsum())[:-1]
+        weights, totals, squares = weights[1:], totals[1:], squares[1:]
+        spread = max(squares.sum() - totals.sum() ** 2 / weights.sum(), 0)
+    else:
+        guesses, spread = (totals.sum() - totals) / (whole.weight - weights), whole.squares[-1]
     baseline = max((squares - guesses * (2 * totals - guesses * weights)).sum(), 0)
-    return _result(len(errors), errors.sum(), whole.squares[-1], baseline, whole.weight, errors / weights)
+    return _result(len(errors), errors.sum(), spread, baseline, weights.sum(), errors / weights)
+
+
+def goes_forward(summary: Summary) -> bool:
+    return summary.folds is not None and summary.folds.forward
 
 
 def _errors_at_once(whole: Gram, unseen: Doubled) -> Array | None:

@@ -13,7 +13,7 @@ import numpy as np
 from fitline.design.bind import Design
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.inference.crossval import fits_at_once
+from fitline.inference.crossval import fits_at_once, goes_forward
 from fitline.rows.taken import taken
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
@@ -101,9 +101,15 @@ def pooled(squares: Array, weights: Sequence[float]) -> Errors:
 
 
 def by_folds(summary: Summary) -> Splits:
-    """Each fold is unseen in its turn, and the others are fitted, starting from the next."""
+    """Each fold is unseen in its turn, and the others are fitted, starting from the next.
+
+    In time, only the earlier ones are fitted, starting from the latest.
+    """
     folds = list(range(len(summary.fold_rows)))
-    splits = _with_rows([Split(folds[fold + 1 :] + folds[:fold], fold) for fold in folds], summary)
+    if goes_forward(summary):
+        splits = _with_rows([Split(folds[:fold][::-1], fold) for fold in folds], summary)
+    else:
+        splits = _with_rows([Split(folds[fold + 1 :] + folds[:fold], fold) for fold in folds], summary)
     if not splits:
         raise FitlineError("The rows that can be used all fall in one fold. Cross-validation needs more of them.")
     return Splits(summary, splits, [_sampled(summary)])
@@ -140,5 +146,5 @@ def placed(summary: Summary, first: int, count: int) -> Summary:
 
 def readable(design: Design, numbers: Collection[str]) -> Design:
     """The design for rows that are only scored, which need have no cluster, time or weight."""
-    design = replace(design, cluster=None, time=None, units=())
+    design = replace(design, clusters=(), time=None, units=())
     return design if design.weighting in numbers else replace(design, weights=None, counts=None)

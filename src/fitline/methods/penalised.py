@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.inference.crossval import check_folds, cross_validate, dealt_folds, splits
+from fitline.inference.crossval import check_folds, cross_validate, dealt_folds, goes_forward, splits
 from fitline.inference.estimate import Estimate, Fitted, Method
 from fitline.inference.records import CrossValidation, profile_of
 from fitline.scan.dataset import Dataset
@@ -111,7 +110,7 @@ def fit_penalised(
     path = _path(moments, strengths, l1_ratio)
     rmse = stderr = cv = None
     if folded is not None:
-        rmse, stderr = _curve(folded.fold_grams, strengths, l1_ratio)
+        rmse, stderr = _curve(folded, strengths, l1_ratio)
     if strength is None:
         assert rmse is not None
         alpha = float(strengths[rmse.argmin()])
@@ -175,10 +174,10 @@ def _out_of_steps(strength: float) -> FitlineError:
     )
 
 
-def _curve(folds: Sequence[Gram], strengths: Array, l1_ratio: float | None) -> tuple[Array, Array]:
+def _curve(folded: Summary, strengths: Array, l1_ratio: float | None) -> tuple[Array, Array]:
     """For each strength, the RMSE on unseen rows and its standard error among the folds."""
     weights, errors = [], []
-    for training, unseen in splits(folds):
+    for training, unseen in splits(folded.fold_grams, goes_forward(folded)):
         moments = moments_of(training, standardised=True)
         weights.append(unseen.weight)
         errors.append(squared_errors(unseen, training, _path(moments, strengths, l1_ratio) / moments.scales))

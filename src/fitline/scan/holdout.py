@@ -13,6 +13,7 @@ from fitline.errors import FitlineError
 from fitline.rows.mapped import Mapped
 from fitline.rows.taken import taken
 from fitline.scan.dealing import choose_folds
+from fitline.scan.forward import last_share
 from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool
 from fitline.scan.where import has_a_row
@@ -25,11 +26,17 @@ MOST_CELLS = 1 << 20  # of a partition in memory, since its rows are copied
 
 
 def split(pool: Pool, source: Source, design: Design, share: float, seed: int) -> tuple[Source, Source]:
-    """A share of a / b is a of b folds. So it is exact, it keeps clusters whole, and no format changes it."""
+    """A share of a / b is a of b folds. So it is exact, it keeps clusters whole, and no format changes it.
+
+    With --time, it is the latest rows.
+    """
     aside, count = max(Fraction(share).limit_denominator(FINEST_SHARE), Fraction(1, FINEST_SHARE)).as_integer_ratio()
-    folds = choose_folds(pool, source, design, count, OWN_SEEDS + seed)
-    is_aside = np.arange(count) * aside % count < aside  # spread evenly, since neighbours go to neighbouring folds
-    source, needs = numbered(source, pool), partial(_needs, folds.cluster)
+    if design.time is not None:
+        folds, is_aside = last_share(pool, source, design, share), np.array([False, True])
+    else:
+        folds = choose_folds(pool, source, design, count, OWN_SEEDS + seed)
+        is_aside = np.arange(count) * aside % count < aside  # spread evenly, since neighbours go to neighbouring folds
+    source, needs = numbered(source, pool), partial(_needs, folds)
     parts = (
         Mapped(source, needs, partial(_in, folds, ~is_aside)),
         _Aside(source, needs, partial(_aside, folds, is_aside)),
@@ -48,7 +55,10 @@ class _Aside(Mapped):
         return f"the part of {self.source.name} that --holdout sets aside"
 
 
-def _needs(cluster: str | None, request: Request) -> Request:
+def _needs(folds: Folds, request: Request) -> Request:
+    cluster = folds.cluster
+    if folds.time is not None:
+        request = request._replace(numbers=tuple(dict.fromkeys([*request.numbers, folds.time])))
     labels = request.labels if cluster is None else tuple(dict.fromkeys([*request.labels, cluster]))
     uncoded = tuple(name for name in request.uncoded if name != cluster)
     return request._replace(labels=labels, uncoded=uncoded, cells=min(request.cells, MOST_CELLS))

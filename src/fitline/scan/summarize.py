@@ -37,7 +37,7 @@ def summarize_source(
     summary = _summed(pool, source, design, extended, folds, sample)
     if folds is None:
         return summary
-    if summary.dropped and np.count_nonzero(summary.fold_rows) < min(folds.count, summary.rows):
+    if summary.dropped and not folds.forward and np.count_nonzero(summary.fold_rows) < min(folds.count, summary.rows):
         folds = dealt_again(pool, source, design, folds)
         summary = _summed(pool, source, design, extended, folds, sample)
     return replace(summary, folds=folds)

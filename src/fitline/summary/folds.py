@@ -40,11 +40,22 @@ class Folds:
     among: Array | None = None  # the numbers of the only rows that are dealt, in order
     cluster: str | None = None  # whole clusters are dealt instead
     fold_of_cluster: Mapping[str, int] | None = None
+    time: str | None = None  # the folds are stretches of this column instead, each predicted only from earlier ones
+    starts: Array | None = None  # the first time of every stretch but the first
+
+    @property
+    def forward(self) -> bool:
+        return self.time is not None
+
+    @property
+    def tested(self) -> int:
+        """How many of them are predicted. Nothing comes before the first stretch of time."""
+        return self.count - self.forward
 
     @property
     def by_number(self) -> bool:
         """Whether the kernel can deal the rows by itself."""
-        return self.among is None and self.cluster is None
+        return self.among is None and self.cluster is None and not self.forward
 
     def dealt(self, first: int, cards: int) -> Array:
         """The folds of so many cards, from the one with this number on."""
@@ -65,6 +76,8 @@ class Folds:
 
     def of_rows(self, batch: Batch) -> Array:
         """The batch must come from a numbered source."""
+        if self.time is not None and self.starts is not None:
+            return np.searchsorted(self.starts, batch.numbers[self.time], side="right")
         if self.cluster is not None and self.fold_of_cluster is not None:
             codes, names = batch.labels[self.cluster]
             return np.array([*(self.fold_of_cluster.get(name, 0) for name in names), 0])[codes]
