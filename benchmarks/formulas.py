@@ -40,7 +40,7 @@ def main():
         def fit(ours=ours, weights=weights):
             return fitline.fit(frame, ours, weights=weights).sigma
 
-        race(f"{work}, 1,000,000 rows", fit, {"statsmodels": Peer(peer, 2)}, rounds=3, tolerance=1e-5)
+        race(f"{work}, 1,000,000 rows", fit, {"statsmodels": Peer(peer, 2)}, rounds=2, tolerance=1e-5)
 
 
 if __name__ == "__main__":

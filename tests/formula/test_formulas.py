@@ -80,6 +80,7 @@ def test_too_many_terms_are_refused():
 
 
 def test_the_log_of_zero_names_its_column_and_row(every_path):
+    assert fitline.fit({"x": [1, 2, 4], "y": [1, 2, 3]}, "y ~ log2(x)").coef == pytest.approx([1, 1])
     with pytest.raises(fitline.FitlineError, match=r"row 2, column x: log\(x\) has no finite value where x is 0"):
         fitline.fit({"x": [1, 0, 3], "y": [1, 2, 4]}, "y ~ log(x)")
 

@@ -21,7 +21,7 @@ from fitline.inference.distributions import f_tail
 TESTED_COLUMNS, OFFERED_COLUMNS = 8, (3, 4, 5, 6, 8, 10, 12, 16, 20)
 ROWS_EACH = 6  # for each of a spline's columns; and it needs two distinct values for each
 SMALLEST_SHARE = 0.1  # of the squared error that the powers leave
-MOST_FEATURES = 6
+MOST_FEATURES, SLICES = 6, 24
 
 
 class Wiggle(NamedTuple):
@@ -45,6 +45,8 @@ def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -
         if not terms or not stands_alone or name in design.supplied or set(terms) & set(design.endogenous):
             continue
         values = rows.batch.numbers[name]
+        if not _may_wiggle(values, left, space.weights):
+            continue
         spread = spread_of(values[space.weights > 0])
         if (basis := _basis(values, spread, TESTED_COLUMNS)) is None:
             continue
@@ -54,6 +56,15 @@ def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -
             if width > len(terms):
                 return Wiggle(name, f"spline({quoted(name)}, {width})", terms, rest)
     return None
+
+
+def _may_wiggle(values: Array, left: Array, weights: Array) -> bool:
+    """A quick look that spares clean data the test: do the errors' means differ between slices of the feature?"""
+    order = np.argsort(values)
+    starts = np.arange(SLICES) * len(order) // SLICES
+    sums, totals = (np.add.reduceat(column[order], starts) for column in (weights * left, weights))
+    between = np.sum(sums[totals > 0] ** 2 / totals[totals > 0])
+    return bool(between > SMALLEST_SHARE / 3 * (weights @ left**2))
 
 
 def _basis(values: Array, spread: Spread, width: int) -> Array | None:
