@@ -17,6 +17,7 @@ from fitline.inference.distributions import t_multiplier
 from fitline.solve.resistant.frame import whitening
 from fitline.solve.resistant.rows import Rows, typical_size
 from fitline.solve.resistant.starts import best_starts
+from fitline.summary.folds import scrambled
 
 NEAREST = 4.0  # no row is wild within so many standard deviations
 SUSPECT = 2.5  # scales from the resistant fit
@@ -75,7 +76,7 @@ def wild_among(rows: Sampled, target: Array, residual: Array, spread: Array | fl
         x, y, spent = rows.once(columns_of)[0] * factor, (target - middle_of(rows, target)) * factor, 0
     else:
         x, y, spent = np.ones((1, count)), rows.levelled(residual) / spread, (fit.rank - 1) * rows.complete
-    table = Rows(x, y, np.ones(count), np.arange(count))
+    table = Rows(x, y, np.ones(count), scrambled(np.arange(count)))
     least = max(1e-12 * typical_size(y), _rounding(rows) * float(np.median(factor)))
     searched = table.take(np.flatnonzero(rows.random)[:: count // SEARCHED_ROWS + 1])
     coef, scale = min(best_starts(searched, least, TRIES, kept=1), key=lambda start: start[1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,18 @@ from fitline.errors import FitlineError, UsageError
 from fitline.inference.estimate import Estimate, Fitted, Method, Residuals
 from fitline.inference.records import Sandwich, profile_of
 from fitline.scan.dataset import Dataset
+from fitline.scan.held import held_sum
 from fitline.shapes import ARRAY, NUMBER
 from fitline.solve.exact import solve_exact
+from fitline.solve.resistant.frame import Frame, table_of
+from fitline.solve.resistant.rows import Table, added
 from fitline.solve.solution import Solution, unshifted
 from fitline.sources.base import Batch
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 from fitline.words import Line, counted, figure
 
-if TYPE_CHECKING:
-    from fitline.solve.resistant.frame import Frame
-    from fitline.solve.resistant.rows import Table
-
+HELD_CELLS = 1 << 24  # up to so many numbers (128 MB) are read once and held, instead of being read for each pass
 MOST_TERMS = 500  # the rows that are held grow with the terms, so memory grows with their square
 SHARED = {"ordinary": ARRAY, "scale": NUMBER, "rounding": NUMBER}  # the saved keys of every such method
 
@@ -145,8 +145,6 @@ class Start:
 
 def start_of(dataset: Dataset, option: str, weight_power: float = 0.5, resistant: bool = False) -> Start:
     """Least squares settles which terms are aliased, and its pass gives the sample."""
-    from fitline.solve.resistant.frame import table_of
-
     dataset.rows_for(option)
     if dataset.design.absorbed or dataset.design.instruments:
         raise UsageError(
@@ -173,4 +171,7 @@ def start_of(dataset: Dataset, option: str, weight_power: float = 0.5, resistant
     assert summary.sample is not None
     sizes, run = (summary.rows, gram.observations), partial(dataset.reduce, option)
     frame, table = table_of(gram.encoding, ordinary, summary.sample, sizes, run, weight_power, resistant)
+    if table.stream and dataset.pool.count and summary.rows * (rank + 3) <= HELD_CELLS:
+        blocks = [rows for listed in dataset.map(option, frame.listed) for rows in listed]
+        table = replace(table, stream=partial(held_sum, dataset.pool, blocks, added), held=True)
     return Start(summary, gram, ordinary, frame, table)

@@ -8,7 +8,7 @@ still a good estimate, and the next pass centres on it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,11 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.solve.resistant.rows import Rows, Table, stacked
-from fitline.summary.folds import scrambled
 
 BAND_ROWS, ROWS_PER_TERM = 16_000, 200
+UNHELD = 4  # times as many rows are worth solving where each pass has to read the data
 RARE = 60  # about so many rows of each label are kept, however far they are, to hold its coefficient in place
-MOST_PASSES = 40
+MOST_PASSES, MOST_PIECES = 40, 256
 
 
 class Net(NamedTuple):
@@ -28,7 +28,6 @@ class Net(NamedTuple):
 
     size: int  # about how many rows
     radius: float
-    seed: int
     observations: float
     mean_count: float
 
@@ -37,18 +36,21 @@ class Net(NamedTuple):
 class Band:
     pieces: tuple[tuple[Rows, Array], ...]  # rows, and for each its priority, distance and least chance
     radius: float
-    size: int
+    size: int  # how many rows it should hold
+    count: int
 
     def __add__(self, other: Band) -> Band:
-        return Band(self.pieces + other.pieces, min(self.radius, other.radius), self.size)._narrowed()
+        both = Band(self.pieces + other.pieces, min(self.radius, other.radius), self.size, self.count + other.count)
+        return both._narrowed() if both.count > 2 * both.size or len(both.pieces) > MOST_PIECES else both
 
     def _narrowed(self) -> Band:
-        """The radius was a guess. If it caught far too many rows, it shrinks."""
-        if sum(len(rows.y) for rows, _ in self.pieces) <= 2 * self.size:
-            return self
-        priority = np.concatenate([marks[0] for _, marks in self.pieces])
-        radius = min(self.radius, max(float(np.partition(priority, self.size)[self.size]), 0.0))
-        return Band((Band(self.pieces, radius, self.size)._within(),), radius, self.size)
+        """In one piece. The radius was a guess, and if it caught far too many rows, it shrinks."""
+        radius = self.radius
+        if self.count > 2 * self.size:
+            priority = np.concatenate([marks[0] for _, marks in self.pieces])
+            radius = min(radius, max(float(np.partition(priority, self.size)[self.size]), 0.0))
+        rows, marks = replace(self, radius=radius)._within()
+        return Band(((rows, marks),), radius, self.size, len(rows.y))
 
     def _within(self) -> tuple[Rows, Array]:
         marks = np.concatenate([marks for _, marks in self.pieces], axis=1)
@@ -69,26 +71,26 @@ def lengths(rows: Rows) -> Array:
 
 def band_of(rows: Rows, gaps: Array, reach: Array, net: Net) -> Band:
     """`gaps` are the residuals' distances from the kink, and a step of length 1 closes each by at most its `reach`."""
-    luck = scrambled(rows.position, net.seed)
     distance = gaps / np.maximum(reach, 1e-300)
     if net.mean_count != 1:  # a row that stands for many should not be left to chance
         distance /= np.maximum(rows.counts / net.mean_count, 1)
     least_chance = reach**2 * rows.counts * (RARE / net.observations)
-    priority = np.where(luck < least_chance, -1, distance * luck)
+    priority = np.where(rows.luck < least_chance, -1, distance * rows.luck)
     kept = np.flatnonzero(priority < net.radius)
     marks = np.array([priority[kept], distance[kept], least_chance[kept].clip(max=1)])
-    return Band(((rows.take(kept), marks),), net.radius, net.size)
+    return Band(((rows.take(kept), marks),), net.radius, net.size, len(kept))
 
 
 def net_for(table: Table, known: Rows, distance: Array, passes: int, rows: int = BAND_ROWS) -> Net:
     """The radius that should catch the right number, judged by the `known` rows. A slow search gets a wider net."""
     size = (rows + ROWS_PER_TERM * len(known.x)) * 2 ** min(passes // 6, 3)
+    size *= 1 if table.held or len(known.x) > 100 else UNHELD
     mean_count = table.observations / table.rows
     inverse, stands_for = 1 / np.maximum(distance, 1e-200), known.counts / mean_count
     radius = float(np.median(distance)) or 1e-200
     for _ in range(12):
         radius *= min(size / (stands_for @ np.minimum(radius * inverse, 1)), 4)
-    return Net(size, radius, 10 + passes, table.observations, mean_count)
+    return Net(size, radius, table.observations, mean_count)
 
 
 def not_converged(what: str) -> FitlineError:

@@ -13,7 +13,7 @@ from fitline.solve.resistant.band import MOST_PASSES, Band, Net, band_of, net_fo
 from fitline.solve.resistant.rows import SLACK, Rows, Table, nudged, typical_size, value_at
 
 NORMAL = NormalDist()
-BAND_ROWS = 60_000  # each is a single number
+BAND_ROWS = 50_000  # each is a single number
 NUDGE = 1e-11
 
 

@@ -23,6 +23,7 @@ Reduce = Callable[[Callable[[Batch], Any], Callable[[Any, Any], Any]], Any]
 HELD_ROWS = 30_000  # up to here the rows are read once more and held, which is quicker than several passes
 FEWEST_DRAWN, WELL_DRAWN = 10, 100  # rows of each label, or in any other direction
 BLOCK_CELLS = 1 << 18
+LUCK = 11  # a seed that no other draw has
 FAR = 10  # typical distances from a column's middle
 
 
@@ -51,12 +52,15 @@ class Frame:
             elif weights is not None:
                 factor = weights[chunk] ** self.weight_power
                 x, y = x * factor, y * factor
-            rows = Rows(x, y, counts, np.arange(chunk.start, chunk.stop) + batch.position)
+            rows = Rows(x, y, counts, scrambled(np.arange(chunk.start, chunk.stop) + batch.position, LUCK))
             used = np.isfinite(x[0] + y + counts)
             yield rows if used.all() else rows.take(np.flatnonzero(used))
 
+    def listed(self, batch: Batch) -> list[Rows]:
+        return list(self.blocks(batch))
+
     def rows(self, batch: Batch) -> Rows:
-        return stacked(list(self.blocks(batch)))
+        return stacked(self.listed(batch))
 
     def local(self, coef: Array) -> Array:
         """The coefficients of the columns less `origin`."""
@@ -118,7 +122,7 @@ def _draw(plain: Frame, orthonormal: Frame, share: float, batch: Batch) -> list[
     drawn = []
     for rows, unit in zip(plain.blocks(batch), orthonormal.blocks(batch), strict=True):
         chance = np.clip(WELL_DRAWN * np.einsum("ij,ij->j", unit.x, unit.x) * rows.counts, share, 1)
-        chosen = np.flatnonzero(scrambled(rows.position, 5) < chance)
+        chosen = np.flatnonzero(rows.luck < chance)
         drawn.append(rows._replace(counts=rows.counts / chance).take(chosen))
     return drawn
 

@@ -15,9 +15,8 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.solve.resistant.band import MOST_PASSES, Band, Net, band_of, lengths, net_for, not_converged
 from fitline.solve.resistant.newton import LEAST_CAUTION, Local, minimise
-from fitline.solve.resistant.rows import Rows, Table, added, middle
+from fitline.solve.resistant.rows import Rows, Table, added, jitter, middle
 from fitline.solve.resistant.simplex import fair_start
-from fitline.summary.folds import scrambled
 
 EDGE = 1.345  # in scales: as precise as least squares on 95% of the rows, when the errors are normal
 MEDIAN_SIZE = 0.6745  # of a standard normal error
@@ -124,7 +123,7 @@ def _gaps(sizes: Array, median: float) -> Array:
 
 
 def _nudges(rows: Rows) -> Array:
-    return 1 + NUDGE * (scrambled(rows.position, 2) - 0.5)
+    return 1 + NUDGE * jitter(rows)
 
 
 def _pass(coef: Array, median: float, net: Net, rows: Rows) -> Pass:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.summary.folds import scrambled
+from fitline.solve.resistant.products import weighted_products
 
 T = TypeVar("T")
 SLACK = 1e-6  # of a row: what rounding may leave in a sum of counts
@@ -19,23 +19,29 @@ class Rows(NamedTuple):
     x: Array  # columns by rows
     y: Array
     counts: Array  # how many observations each row stands for
-    position: Array  # its number in the source, which seeds whatever is drawn for it
+    luck: Array  # from 0 to 1, set by its place in the source, for whatever is left to chance
 
     def residuals(self, coef: Array) -> Array:
         return self.y - coef @ self.x
 
     def products(self, weights: Array) -> Array:
         """X'WX."""
-        return (self.x * weights) @ self.x.T
+        return weighted_products(self.x, weights)
 
     def take(self, chosen: Array) -> Rows:
         """The rows at these indices."""
         return Rows(*(part.take(chosen, axis=-1) for part in self))
 
 
+def jitter(rows: Rows) -> Array:
+    """From -0.5 to 0.5, and unrelated to the rows' luck, since it is made of that number's later digits."""
+    digits = rows.luck * 2.0**20
+    return digits - np.rint(digits)
+
+
 def nudged(rows: Rows, size: float) -> Rows:
     """Each target is moved by up to half of `size`, so that no two residuals tie."""
-    return rows._replace(y=rows.y + size * (scrambled(rows.position, 2) - 0.5))
+    return rows._replace(y=rows.y + size * jitter(rows))
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
@@ -54,6 +60,7 @@ class Table:
     observations: float
     resolution: float  # a residual below this is only rounding
     stream: Callable[[Callable[[Rows], Any]], Any] | None = None  # None if the sample is every row
+    held: bool = False  # in memory, so that a pass is cheap
 
     def sum(self, function: Callable[[Rows], T]) -> T:
         """One pass: the function's results for blocks of rows, added up."""
