@@ -11,17 +11,18 @@ from fitline.api.opening import opened, warn_of_losses
 from fitline.api.outputs import outputs
 from fitline.checks.degrees import degrees_of
 from fitline.checks.generalising import Trial
+from fitline.design.derived import with_derived_columns
 from fitline.display.curves import Curves
 from fitline.errors import FitlineError, UsageError
 from fitline.inference.crossval import check_folds, dealt_folds
 from fitline.inference.estimate import Fitted
-from fitline.inference.splits import Splits, by_folds, by_holdout, readable
+from fitline.inference.splits import Splits, by_folds, by_folds_aside, by_holdout, readable
 from fitline.methods.least_squares import exact_estimate
 from fitline.questions.compare import covering
 from fitline.questions.curves import over_degree, over_ridge, over_rows
 from fitline.scan.dataset import Dataset
+from fitline.solve.eliminate import precisely
 from fitline.spec import Spec, spec_of, with_options
-from fitline.summary.gram import EXTENDED_NOISE
 from fitline.summary.record import Summary
 
 MOST_FOLDS = 100
@@ -51,36 +52,46 @@ def curves(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> 
                 raise FitlineError('--over degree needs a numeric feature to raise to powers, as in "price ~ size".')
             designs = {degree: degrees.at(degree) for degree in range(1, degrees.highest + 1)}
             dataset = replace(dataset, design=covering([design, *designs.values()]))
-        folds = dealt_folds(dataset, spec)
 
-        def solve(summary: Summary) -> Curves:
-            check_folds(summary, folds, spec)
-            summary.encoding_of(design)  # refuses data with no complete row
-            splits = by_folds(summary) if spec.holdout is None else _against_holdout(dataset, summary, spec)
+        def solve(extended: bool) -> Curves:
+            splits = _splits(dataset, spec, extended)
             if over == "rows":
                 points = over_rows(splits, design, spec.seed or 0)
             else:
                 points = over_degree(splits, designs) if over == "degree" else over_ridge(splits, design)
-            unseen = (folds.tested, None) if spec.holdout is None else (None, splits.unseen_rows)
+            summary = splits.summary
+            unseen = (len(splits.splits), None) if spec.holdout is None else (None, splits.unseen_rows)
+            rows = (summary.rows - (unseen[1] or 0), summary.dropped, summary.left_out)
             trial = Trial(splits, design, degrees, dataset.call)
-            return Curves(
-                over, points, design.formula, design.outcome.name, summary.rows, summary.dropped, *unseen, trial
-            )
+            return Curves(over, points, design.formula, design.outcome.name, *rows, *unseen, trial)
 
-        result = dataset.solved(solve, folds)
+        result = precisely(solve)
         files.plot("curves", result)
     everything = result._trial.splits.summary
     warn_of_losses(everything.dropped, everything.gaps, design)
     return result
 
 
-def _against_holdout(dataset: Dataset, training: Summary, spec: Spec) -> Splits:
+def _splits(dataset: Dataset, spec: Spec, extended: bool) -> Splits:
+    """In one pass, unless the unseen rows are not whole folds of the data."""
+    dealing = getattr(dataset.set_aside, "dealing", None)
+    if dealing and dealing.folds.time is None and dealing.folds.count <= MOST_FOLDS:
+        whole = replace(dataset, data=with_derived_columns(dealing.whole, dataset.design))
+        summary = whole.summary(extended, dealing.folds)
+        if summary.folds is dealing.folds and summary.fold_rows.all():
+            return by_folds_aside(summary, dealing.is_aside)
+    folds = dealt_folds(dataset, spec)
+    summary = dataset.summary(extended, folds)
+    check_folds(summary, folds, spec)
+    summary.encoding_of(dataset.design)  # refuses data with no complete row
+    return by_folds(summary) if spec.holdout is None else by_holdout(summary, _unseen(dataset, summary, spec, extended))
+
+
+def _unseen(dataset: Dataset, training: Summary, spec: Spec, extended: bool) -> Summary:
     # A model knows how to read another file as this one was read.
-    source, request = unseen_rows(
-        dataset, model_of(dataset, Fitted(exact_estimate(training, training.gram), training)), spec
-    )
-    aside = replace(dataset, data=source, design=readable(dataset.design, request.numbers))
-    unseen = aside.summary(extended=training.noise <= EXTENDED_NOISE)
+    model = model_of(dataset, Fitted(exact_estimate(training, training.gram), training))
+    source, request = unseen_rows(dataset, model, spec)
+    unseen = replace(dataset, data=source, design=readable(dataset.design, request.numbers)).summary(extended)
     if not unseen.rows:
         raise FitlineError(f"There is no row to score in {source.name}: it is empty, or each row has a gap.")
-    return by_holdout(training, unseen)
+    return unseen

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitline.checks.rewrite import in_place_of, spelled
+from fitline.checks.rewrite import in_place_of, spelled, with_terms
 from fitline.design.bind import Design, bind
 from fitline.design.values import evaluate
 from fitline.formula.parse import parse_expression
@@ -38,7 +38,10 @@ class Degrees:
         added = [f"poly({text}, {degree})" for text in texts] if degree > 1 else texts
         powers = learned_from(design, bind(f"{design.outcome.code} ~ {' + '.join(added)}", self.columns)).terms
         others = (term for term in design.terms if term not in self.terms)
-        return replace(design, formula=in_place_of(design, self.terms, added), terms=(*powers, *others))
+        formula = in_place_of(design, self.terms, added)
+        if degree > self.given == 1 and formula.count(" - ") > design.formula.count(" - "):
+            formula = with_terms(design, added)  # shorter than taking out of `.` what the powers put back
+        return replace(design, formula=formula, terms=(*powers, *others))
 
 
 def degrees_of(design: Design, columns: Sequence[Column], some_rows: Batch) -> Degrees | None:

@@ -55,8 +55,9 @@ def findings_of(trial: Trial) -> list[Finding]:
 def _best(points: Sequence[Point], against: float, splits: Splits) -> Point | None:
     """The first that is about as good as any, if it gains more than luck could."""
     lowest = min((point.unseen_rmse for point in points), default=against)
-    enough = (1 - max(LEAST_GAIN, min(CHANCE_GAIN / splits.unseen_rows, 0.3))) * against
-    return next((point for point in points if point.unseen_rmse <= min(1.02 * lowest, enough)), None)
+    if lowest >= (1 - max(LEAST_GAIN, min(CHANCE_GAIN / splits.unseen_rows, 0.3))) * against:
+        return None
+    return next(point for point in points if point.unseen_rmse <= 1.02 * lowest)
 
 
 def _underfit(trial: Trial) -> Finding | None:

@@ -9,8 +9,9 @@ from typing import Any
 
 from fitline.checks import generalising
 from fitline.checks.finding import Finding
-from fitline.display.shown import Shown, columns_of, findings_of, rows_in_words
+from fitline.display.shown import Shown, columns_of, findings_of, rows_as_dict, rows_in_words
 from fitline.questions.curves import Point
+from fitline.sources.base import LeftOut
 from fitline.words import Line, Paragraph, Table, counted, figure, listing
 
 HEADINGS = {"rows": "rows", "degree": "degree", "ridge": "penalty"}
@@ -24,6 +25,7 @@ class Curves(Shown):
     target: str
     rows: int  # without any that were set aside
     dropped: int
+    left_out: LeftOut
     folds: int | None
     holdout: int | None  # how many rows were set aside
     _trial: generalising.Trial
@@ -47,7 +49,8 @@ class Curves(Shown):
             "over": self.over,
             "points": [point._asdict() for point in self.points],
             "formula": self.formula,
-            "rows": {"used": self.rows, "dropped": self.dropped, "held_out": self.holdout or 0},
+            **rows_as_dict(self.rows, self.dropped, self.left_out),
+            "held_out": self.holdout,
             "folds": self.folds,
             "findings": [finding._asdict() for finding in self.findings],
         }
@@ -66,7 +69,7 @@ class Curves(Shown):
             ]
             for point in self.points
         ]
-        about = f"{rows_in_words(self.rows, self.dropped)}, {self.unseen_by}"
+        about = f"{rows_in_words(self.rows, self.dropped, self.left_out)}, {self.unseen_by}"
         if self.over == "degree" and (degrees := self._trial.degrees):
             about += f", powers of {listing(base.name for base in degrees.bases)}"
         return [

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.design.bind import Design
-from fitline.doubled import Array
+from fitline.doubled import Array, Doubled
 from fitline.errors import FitlineError
 from fitline.inference.crossval import fits_at_once, goes_forward
 from fitline.rows.taken import taken
@@ -57,16 +57,19 @@ class Splits:
         """In all the splits together."""
         return int(self.summary.fold_rows[[split.unseen for split in self.splits]].sum())
 
+    @property
+    def sample_is_whole(self) -> bool:
+        return sum(int((sample.folds >= 0).sum()) for sample in self.samples) == self.summary.rows
+
     def covers(self, design: Design) -> bool:
         return set(design.products) <= set(self.summary.design.products)
 
     def grams(self, design: Design, splits: Sequence[Split]) -> Iterator[tuple[Gram, Gram]]:
         """For each split, the sums of its training rows and of its unseen ones."""
         stack, rows = self.summary.stack_of(self.summary.encoding_of(design)), self.summary.fold_rows
-        by_cell = stack.sums.each(lambda part: np.moveaxis(part, 0, -1))
         for training, unseen in splits:
             yield (
-                replace(stack, sums=by_cell[..., training].sum(), rows=int(rows[training].sum())),
+                replace(stack, sums=_total(stack.sums, training), rows=int(rows[training].sum())),
                 replace(stack, sums=stack.sums[unseen], rows=int(rows[unseen])),
             )
 
@@ -122,6 +125,24 @@ def by_holdout(training: Summary, unseen: Summary) -> Splits:
     batch, folds = _sampled(unseen)
     samples = [_sampled(training), Sampled(batch, np.where(folds < 0, -1, last))]
     return Splits(summary, _with_rows([Split(list(range(last)), last)], summary), samples)
+
+
+def by_folds_aside(summary: Summary, is_aside: Array) -> Splits:
+    """Some of the folds are the unseen rows. They are added into one, which comes last."""
+    kept = np.flatnonzero(~is_aside)
+    last = len(kept)
+    sums = summary.sums[np.append(kept, 0)]
+    sums[last] = _total(summary.sums, np.flatnonzero(is_aside).tolist())
+    rows = np.append(summary.fold_rows[kept], summary.fold_rows[is_aside].sum())
+    renumbered = np.where(is_aside, last, np.cumsum(~is_aside) - 1)
+    batch, folds = _sampled(summary)
+    summary = replace(summary, sums=sums, fold_rows=rows, folds=None)
+    sample = Sampled(batch, np.where(folds < 0, -1, renumbered[folds]))
+    return Splits(summary, _with_rows([Split(list(range(last)), last)], summary), [sample])
+
+
+def _total(sums: Doubled, folds: list[int]) -> Doubled:
+    return sums[folds].each(lambda part: np.moveaxis(part, 0, -1)).sum()
 
 
 def _with_rows(splits: Sequence[Split], summary: Summary) -> list[Split]:

@@ -60,7 +60,7 @@ def over_rows(splits: Splits, design: Design, seed: int) -> list[Point]:
     most = splits.training_rows
     drawn = _drawn_points(splits, design, orders, np.random.default_rng(seed))
     points = [point for point in drawn if point.at < most]
-    if sum(int((sample.folds >= 0).sum()) for sample in splits.samples) < splits.summary.rows or not points:
+    if not splits.sample_is_whole or not points:
         fewest = min(len(split.training) for split in orders)
         for count in (2**power for power in range(fewest.bit_length()) if 1.5 * 2**power <= fewest):
             some = [Split(split.training[:count], split.unseen) for split in orders]
@@ -86,8 +86,7 @@ def _drawn_points(splits: Splits, design: Design, orders: list[Split], random: n
     assert root is not None
     orders = orders * math.ceil(DRAWS / len(orders))
     pools = [np.flatnonzero(np.isin(folds, split.training, kind="table")) for split in orders]
-    is_whole = batch.rows == summary.fold_rows[: folds.max() + 1].sum()
-    sizes = _sizes(root.shape[1], min(map(len, pools)), splits.training_rows, is_whole)
+    sizes = _sizes(root.shape[1], min(map(len, pools)), splits.training_rows, splits.sample_is_whole)
     if not sizes:
         return []
 
@@ -117,7 +116,7 @@ def _drawn_points(splits: Splits, design: Design, orders: list[Split], random: n
 
 def _sizes(parameters: int, available: int, training_rows: int, is_whole: bool) -> list[int]:
     """From just enough rows to leave an error, evenly on a logarithmic scale."""
-    first = max(min(parameters + 3, training_rows // 2), 1)
+    first = max(min(parameters + 3, training_rows // 4), 2)
     sizes = np.unique(np.rint(np.geomspace(first, training_rows, SIZES)).astype(int))[:-1]
     return sizes[sizes <= (available if is_whole else min(available, MOST_DRAWN))].tolist()
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,38 +24,47 @@ from fitline.sources.base import NOTHING_LEFT_OUT, Batch, Request, Source
 from fitline.summary.folds import Folds
 
 FINEST_SHARE = 100_000  # one row in so many
+FEWEST_FOLDS = 10  # so that `curves` can also take the training rows a few folds at a time
 OWN_SEEDS = 1 << 32  # apart from those of the folds that the training rows may then be dealt into
 MOST_CELLS = 1 << 20  # of a partition in memory, since its rows are copied
 
 
-def split(pool: Pool, source: Source, design: Design, share: float, seed: int) -> tuple[Source, Source]:
-    """A share of a / b is a of b folds. So it is exact, it keeps clusters whole, and no format changes it.
+class Dealing(NamedTuple):
+    """A share of a / b is a of every b folds. So it is exact, it keeps clusters whole, and no format changes it."""
 
-    With --time, it is the latest rows.
-    """
-    aside, count = max(Fraction(share).limit_denominator(FINEST_SHARE), Fraction(1, FINEST_SHARE)).as_integer_ratio()
-    if design.time is not None:
-        folds, is_aside = last_share(pool, source, design, share), np.array([False, True])
-    else:
-        folds = choose_folds(pool, source, design, count, OWN_SEEDS + seed)
-        is_aside = np.arange(count) * aside % count < aside  # spread evenly, since neighbours go to neighbouring folds
-    source, needs = numbered(source, pool), partial(_needs, folds)
-    parts = (
-        Mapped(source, needs, partial(_in, folds, ~is_aside)),
-        _Aside(source, needs, partial(_aside, folds, is_aside)),
-    )
-    for part, fault in zip(
-        parts, ("leaves no {} to fit.\nGive a smaller", "sets no {} aside.\nGive a larger"), strict=True
-    ):
-        if not has_a_row(part, pool):
-            raise FitlineError(f"--holdout {share:g} {fault.format('cluster' if folds.cluster else 'row')} share.")
-    return parts
+    whole: Source
+    folds: Folds
+    is_aside: Array  # for each fold
 
 
-class _Aside(Mapped):
+@dataclass(frozen=True)
+class Aside(Mapped):
+    dealing: Dealing
+
     @property
     def name(self) -> str:
         return f"the part of {self.source.name} that --holdout sets aside"
+
+
+def split(pool: Pool, source: Source, design: Design, share: float, seed: int) -> tuple[Source, Source]:
+    """With --time, it is the latest rows that are set aside."""
+    if design.time is not None:
+        folds, is_aside = last_share(pool, source, design, share), np.array([False, True])
+    else:
+        fraction = max(Fraction(share).limit_denominator(FINEST_SHARE), Fraction(1, FINEST_SHARE))
+        aside, every = fraction.as_integer_ratio()
+        count = every * math.ceil(FEWEST_FOLDS / every)
+        folds = choose_folds(pool, source, design, count, OWN_SEEDS + seed)
+        is_aside = np.arange(count) * aside % every < aside  # spread evenly, as neighbours go to neighbouring folds
+    rows, needs = numbered(source, pool), partial(_needs, folds)
+    training = Mapped(rows, needs, partial(_in, folds, ~is_aside))
+    unseen = Aside(rows, needs, partial(_aside, folds, is_aside), Dealing(source, folds, is_aside))
+    unit = "cluster" if folds.cluster else "row"
+    if not has_a_row(training, pool):
+        raise FitlineError(f"--holdout {share:g} leaves no {unit} to fit.\nGive a smaller share.")
+    if not has_a_row(unseen, pool):
+        raise FitlineError(f"--holdout {share:g} sets no {unit} aside.\nGive a larger share.")
+    return training, unseen
 
 
 def _needs(folds: Folds, request: Request) -> Request:

@@ -26,7 +26,7 @@ def curves(result: Curves, axes: Axes | None = None) -> Figure:
     if result.over != "rows":
         best = result.best
         keys[f"lowest, at {best.at:g}"] = axes.plot(best.at, best.unseen_rmse, "o", ms=13, mfc="none", mec=INK)[0]
-    if top := max(min(unseen.max(), HEADROOM * unseen.min()), fitted.max()):
+    if 0 < (top := max(HEADROOM * unseen.min(), fitted.max())) < unseen.max():
         axes.set_ylim(0, 1.1 * top)
     if result.over == "ridge":  # logarithmic, but with a place for 0
         axes.set_xscale("symlog", linthresh=at[1], linscale=0.6)
