@@ -105,6 +105,8 @@ def cases():
     with warnings.catch_warnings(action="ignore", category=fitline.FitlineWarning):
         models = {name: fitline.fit(pa.table(columns()), formula) for name, formula in CASES.items()}
         models["lasso at 0"] = fitline.fit(pa.table(columns()), "y ~ x + g", lasso=100)
+        coded = "y ~ n + k + I(g != 'east') + I(missing(big) or x > 5)"
+        models["codes for gaps"] = fitline.fit(pa.table(columns()), coded, missing=["3", "west", "73000000"])
         models["descent"] = fitline.descend(pa.table(columns()), "y ~ x + g")
         return {name: (m, m.predict(pa.table(new_rows()), original_scale=True)) for name, m in models.items()}
 
@@ -136,7 +138,7 @@ def assert_same(found, predicted):
     np.testing.assert_allclose(np.array(found, float), predicted, rtol=1e-9)
 
 
-EVERY_CASE = pytest.mark.parametrize("case", [*CASES, "lasso at 0", "descent"])
+EVERY_CASE = pytest.mark.parametrize("case", [*CASES, "lasso at 0", "descent", "codes for gaps"])
 EITHER_DATABASE = pytest.mark.parametrize("run", [in_sqlite, in_duckdb])
 
 
@@ -257,10 +259,13 @@ def test_the_parts_of_a_date_hold_over_four_centuries():
     assert_same(in_duckdb(fitline.export(model, "sql"), {"d": days}), np.array(parts))
 
 
-def test_a_spelling_that_fitline_might_merge_is_unknown_in_a_condition(cases):
-    model, _ = cases["named labels"]
-    rows = {"g": ["North", "north."], "h": ["no"] * 2, "odd": ["a"] * 2, "year": [2010] * 2}
-    assert in_sqlite(fitline.export(model, "sql"), rows) == [None, None]
+@pytest.mark.parametrize("options", [{}, {"type": "g=text"}])
+def test_a_condition_matches_the_spellings_that_predict_does(options):
+    model = fitline.fit(columns(), "y ~ I(g == 'north')", **options)
+    rows = {"g": ["north", "North", "NORTH.", "northern"]}
+    predicted = model.predict(rows)
+    assert len(set(predicted[:3])) == 1 + len(options)
+    assert_same(in_sqlite(fitline.export(model, "sql"), rows), predicted)
 
 
 @pytest.mark.parametrize("to", ["sql", "excel"])

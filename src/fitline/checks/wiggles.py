@@ -44,6 +44,8 @@ def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -
         stands_alone = all(len(term.factors) == len(columns_in(term)) == 1 for term in terms)
         if not terms or not stands_alone or name in design.supplied or set(terms) & set(design.endogenous):
             continue
+        if name in (*design.dates, design.time):  # a curve that follows a series' every turn forecasts nothing
+            continue
         values = rows.batch.numbers[name]
         if not _may_wiggle(values, left, space.weights):
             continue

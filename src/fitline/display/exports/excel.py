@@ -15,24 +15,25 @@ from fitline.design.derived import needed_columns
 from fitline.display.exports.expression import (
     key_of,
     label_kind,
+    missing_numbers,
     number_kind,
     own_numbers,
     prediction,
     seconds_of,
+    spellings_in_condition,
     spellings_of,
-    variants_of,
 )
 from fitline.display.exports.translate import Key, Lookup
 from fitline.errors import FitlineError
 from fitline.formula.functions import Function
-from fitline.inference.estimate import Estimate
+from fitline.result import Result
 
 LONGEST_FORMULA, LONGEST_STRING = 8192, 255  # Excel's limits
 ROW = 2  # under a header
 EPOCH = "DATE(1970,1,1)"  # a workbook may count its days from 1900 or from 1904
 
 
-def cells_of(fit: Estimate) -> dict[str, str]:
+def cells_of(fit: Result) -> dict[str, str]:
     """For each column that the formula reads, the cell that must hold it: A2, B2, ... in the formula's order."""
     return {name: f"{_letters(place)}{ROW}" for place, name in enumerate(needed_columns(fit.design))}
 
@@ -55,7 +56,7 @@ def _trimmed(label: str) -> str:
 
 @dataclass(frozen=True)
 class Excel:
-    fit: Estimate
+    fit: Result
     cells: dict[str, str]
 
     def literal(self, value: float) -> str:
@@ -70,10 +71,10 @@ class Excel:
         return f"IF({self._is_number(name)},1*{value},NA())" if guarded else value
 
     def _is_number(self, name: str) -> str:
-        cell = self.cells[name]
-        return (
-            f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))" if number_kind(self.fit, name) == "flag" else f"ISNUMBER({cell})"
-        )
+        cell, kind = self.cells[name], number_kind(self.fit, name)
+        is_number = f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))" if kind == "flag" else f"ISNUMBER({cell})"
+        gaps = [] if kind == "date" else missing_numbers(self.fit)
+        return "*".join([is_number, *(f"({cell}<>{self.literal(number)})" for number in gaps)])
 
     def called(self, function: Function, argument: str) -> str | None:
         return function.cell and function.cell.format(x=argument)
@@ -88,16 +89,17 @@ class Excel:
         return f"IFERROR(1*(1*{left}{sign}1*{right}),0.5)"  # until it is multiplied, TRUE is above every number
 
     def among(self, name: str, labels: Sequence[str]) -> str:
-        unknown = _array(map(_string, ["", *variants_of(labels)]))
-        otherwise = f"SUMPRODUCT(1*EXACT(LOWER(TRIM({self.cells[name]})),{unknown}))"
-        return f"IF(SUMPRODUCT(1*{self._matches(name, labels, labels)}),1,IF({otherwise},0.5,0))"
+        spellings, words = spellings_in_condition(self.fit, name, labels)
+        matches = self._matches(name, list(spellings), spellings, words)
+        return f"IF({self.lacks_label(name)},0.5,1*(SUMPRODUCT(1*{matches})>0))"
 
     def same_label(self, name: str, other: str) -> str:
         gaps = f"{self.lacks_label(name)}+{self.lacks_label(other)}"
         return f"IF({gaps},0.5,1*EXACT(TRIM({self.cells[name]}),TRIM({self.cells[other]})))"
 
     def lacks_label(self, name: str) -> str:
-        return f'(1*(TRIM({self.cells[name]})=""))'
+        gaps = _array(map(_string, ("", *self.fit.choices.missing)))
+        return f"(1*(SUMPRODUCT(1*EXACT(TRIM({self.cells[name]}),{gaps}))>0))"
 
     def lacks(self, value: str) -> str:
         return f"(1*ISERROR({value}))"
@@ -156,7 +158,7 @@ class Excel:
         plain = {name for name in numbers if number_kind(self.fit, name) != "flag"}
         for counted, run in groupby(self.cells, key=plain.__contains__):
             names = [name for name in run if name in numbers]
-            if counted and len(names) > 1:
+            if counted and len(names) > 1 and not missing_numbers(self.fit):
                 yield f"(COUNT({self.cells[names[0]]}:{self.cells[names[-1]]})={len(names)})"
             else:
                 yield from map(self._is_number, names)
@@ -165,7 +167,7 @@ class Excel:
             yield f"SUMPRODUCT(1*{self._holds(key_of(self.fit, self, name), labels)})"
 
 
-def excel(fit: Estimate, original_scale: bool) -> str:
+def excel(fit: Result, original_scale: bool) -> str:
     language = Excel(fit, cells_of(fit))
     value, present = prediction(fit, language, original_scale), "*".join(language.present())
     # Spaces count towards the limit, and between two cells a space is an operator. Every other piece is a string.

@@ -13,13 +13,15 @@ from typing import Literal, NamedTuple
 
 from fitline.design.bind import labels_of, product_of
 from fitline.design.derived import needed_columns
+from fitline.design.evaluator import label_key
 from fitline.display.equation import equation_digits
 from fitline.display.exports.translate import Key, Language, Translator, refusal
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.terms import Term
 from fitline.formula.tree import Call
 from fitline.inference.estimate import Estimate
-from fitline.sources.cells.grammar import spell
+from fitline.result import Result
+from fitline.sources.cells.grammar import is_bare, spell
 from fitline.sources.cells.variants import plain_word
 
 LONGEST_CHAIN = 40  # databases parse a chain as a tree of that depth, and refuse one of 1,000
@@ -56,9 +58,9 @@ def _is_word(label: str) -> bool:
     return label.upper() != label.lower() and plain_word(label.upper()) == plain_word(label.lower())
 
 
-def variants_of(labels: Sequence[str]) -> list[str]:
-    """In lower case, the spellings that fitline takes for these words unless their column is read as exact text."""
-    return [plain_word(label) + mark for label in labels if _is_word(label) for mark in ("", ".")]
+def missing_numbers(fit: Result) -> list[float]:
+    """The values of `--missing` that a column of numbers can hold, such as -999."""
+    return [float(text) for text in fit.choices.missing if is_bare(text, ".") and math.isfinite(float(text))]
 
 
 class Spellings(NamedTuple):
@@ -76,6 +78,20 @@ def spellings_of(fit: Estimate, name: str) -> Spellings:
     seen = {label: label for label in levels} | dict(identities.name_of)
     words = {text: text.lower() for text in seen if identities.by_word and text.isascii() and _is_word(text)}
     return Spellings({words.get(text, text): label for text, label in seen.items()}, sorted(set(words.values())))
+
+
+def spellings_in_condition(fit: Result, name: str, labels: Sequence[str]) -> Spellings:
+    """What matches these labels in a condition, where the fit kept no record of the spellings that it saw."""
+    spellings, words = {label: label for label in labels}, set()
+    if label_kind(labels) == "text" and fit.choices.types.get(name) != "text":
+        for label in labels:
+            if _is_word(label) and label_key(label) == label_key(label.lower()):
+                word = plain_word(label)
+                cases = [word] if word.isascii() else [label, word, word.upper(), word.title()]
+                spellings.pop(label, None)
+                spellings |= {text + mark: label for text in cases for mark in ("", ".")}
+                words |= {word, word + "."} if word.isascii() else set()
+    return Spellings(spellings, sorted(words))
 
 
 def chained(parts: Sequence[str], joint: str) -> str:

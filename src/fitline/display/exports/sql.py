@@ -13,23 +13,24 @@ from fitline.display.exports.dialects import DIALECTS, Portable
 from fitline.display.exports.expression import (
     chained,
     label_kind,
+    missing_numbers,
     number_kind,
     own_numbers,
     prediction,
     seconds_of,
+    spellings_in_condition,
     spellings_of,
-    variants_of,
 )
 from fitline.display.exports.translate import Key, Lookup
 from fitline.formula.functions import Function
-from fitline.inference.estimate import Estimate
+from fitline.result import Result
 
 TINY_DIGITS, HUGE_DIGITS = -200, 308  # a power under 1e-200 counts as 0, which leaves room for its coefficient
 
 
 @dataclass(frozen=True)
 class Sql:
-    fit: Estimate
+    fit: Result
     dialect: Portable
 
     def literal(self, value: float) -> str:
@@ -39,16 +40,24 @@ class Sql:
 
     def column(self, name: str, guarded: bool) -> str:
         kind, column = number_kind(self.fit, name), self.dialect.name(name)
-        if kind == "flag":
-            return self.dialect.double(self._flag(column))
-        value = self.dialect.days(column) if kind == "date" else self.dialect.double(column)
-        return f"CASE WHEN {self.present(name)} THEN {value} END" if guarded else value
+        if kind == "date":
+            value = self.dialect.days(column)
+        else:
+            value = self.dialect.double(self._flag(column) if kind == "flag" else column)
+            for number in missing_numbers(self.fit):
+                value = f"NULLIF({value}, {self.literal(number)})"
+        return f"CASE WHEN {self.present(name)} THEN {value} END" if guarded and kind != "flag" else value
 
     def present(self, name: str) -> str:
         kind, column = number_kind(self.fit, name), self.dialect.name(name)
+        if kind == "date":
+            return self.dialect.is_date(column)
+        is_number = self.dialect.is_number(column)
         if kind == "flag":
-            return f"{self._flag(column)} IS NOT NULL"
-        return self.dialect.is_date(column) if kind == "date" else self.dialect.is_number(column)
+            return f"{self.column(name, False)} IS NOT NULL"
+        if missing_numbers(self.fit):  # even where its coefficient is 0
+            return f"CASE WHEN {is_number} THEN {self.column(name, False)} END IS NOT NULL"
+        return is_number
 
     def _numeral(self, column: str) -> str:
         return f"CASE WHEN {self.dialect.is_numeral(column)} THEN {self.dialect.double(self.dialect.text(column))} END"
@@ -129,14 +138,15 @@ class Sql:
         return f"({left} {sign} {right})"
 
     def among(self, name: str, labels: Sequence[str]) -> str:
-        key, spelled = self._key(name, labels)
-        matches, unknown = f"{key} IN ({', '.join(spelled[label] for label in labels)})", self.lacks_label(name)
-        if variants := variants_of(labels):
-            unknown += f" OR {self._lower(name)} IN ({', '.join(map(self.dialect.string, variants))})"
-        return f"CASE WHEN {matches} THEN TRUE WHEN {unknown} THEN NULL ELSE FALSE END"
+        spellings, words = spellings_in_condition(self.fit, name, labels)
+        key, spelled = self._key(name, list(spellings), words)
+        matches = f"{key} IN ({', '.join(spelled[text] for text in spellings)})"
+        return f"CASE WHEN {self.lacks_label(name)} THEN NULL WHEN {matches} THEN TRUE ELSE FALSE END"
 
     def _label(self, name: str) -> str:
-        return f"NULLIF({self.dialect.exact(self.dialect.text(self.dialect.name(name)))}, '')"
+        label = self.dialect.exact(self.dialect.text(self.dialect.name(name)))
+        gaps = ", ".join(map(self.dialect.string, ("", *self.fit.choices.missing)))
+        return f"CASE WHEN {label} NOT IN ({gaps}) THEN {label} END"
 
     def same_label(self, name: str, other: str) -> str:
         return f"({self._label(name)} = {self._label(other)})"
@@ -154,7 +164,7 @@ class Sql:
         return self.dialect.double(f"CASE {truth} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END")
 
 
-def sql(fit: Estimate, original_scale: bool, dialect: str | None = None) -> str:
+def sql(fit: Result, original_scale: bool, dialect: str | None = None) -> str:
     language = Sql(fit, DIALECTS[dialect]() if dialect else Portable())
     value = prediction(fit, language, original_scale)
     # In a CASE, since a database may test conditions in any order, and a gap must not reach a cast.
