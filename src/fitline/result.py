@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from fitline.call import Call
-from fitline.checks import check_fit
+from fitline.checks import check_fit, check_predictions
 from fitline.checks.finding import Evidence, Finding, Verdict
+from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import Scored
-from fitline.sources.base import Choices
+from fitline.inference.rows import error_sums
+from fitline.questions.each_row import row_columns
+from fitline.questions.predict import Doubt, DoubtKey, Interval, Predicted, predict_batch
+from fitline.sources.base import Batch, Choices
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
@@ -51,3 +55,22 @@ class Result(Estimate):
     def gram(self) -> Gram | None:
         """The sums of this model's own columns, which may be fewer than its summary's."""
         return None if self.first_pass is None else self.first_pass.gram_of(self.encoding)
+
+    def each_fit(self) -> list[Result]:
+        """Itself; or where it stands for the fits of --by, those."""
+        return [self]
+
+    def predictor(self, interval: Interval | None, level: float, original_scale: bool) -> Callable[[Batch], Predicted]:
+        """What a worker does with a batch of new rows."""
+        return partial(predict_batch, self.bare(), interval=interval, level=level, original_scale=original_scale)
+
+    def scorer(self, undo: Callable[[Array], Array]) -> Callable[[Batch], Array]:
+        """The same for rows whose target is known."""
+        return partial(error_sums, self.bare(), undo)
+
+    def row_describer(self) -> Callable[[Batch], dict[str, Array]]:
+        """And for the rows that were fitted."""
+        return partial(row_columns, self.bare())
+
+    def findings_of_new_rows(self, doubts: Mapping[DoubtKey, Doubt]) -> list[Finding]:
+        return check_predictions(self, doubts, self.call)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,8 +14,6 @@ from fitline.api.new_rows import open_cases
 from fitline.display.results import Columns
 from fitline.doubled import Array
 from fitline.errors import FitlineError
-from fitline.inference.estimate import Estimate
-from fitline.inference.rows import residuals_of, row_results
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
 from fitline.scan.numbered import numbered
@@ -31,11 +29,8 @@ class _Part(NamedTuple):
     own: Batch | None  # the same rows' input columns, if they are carried along
 
 
-def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
-    columns = {"line": batch.lines(), **row_results(fit, batch)._asdict()}
-    if not fit.method.fits_the_mean:
-        columns = {name: columns[name] for name in ("line", "used", "fitted", "residual")}
-        columns |= fit.method.row_columns(fit, residuals_of(fit, batch))
+def _of_batch(describe: Callable[[Batch], dict[str, Array]], folds: Folds | None, batch: Batch) -> _Part:
+    columns = {"line": batch.lines(), **describe(batch)}
     if folds:
         columns["fold"] = folds.of_rows(batch) + (0 if folds.forward else 1)  # in time, 0 is only ever fitted
     used = columns.pop("used")
@@ -50,8 +45,8 @@ def _of_batch(fit: Estimate, folds: Folds | None, batch: Batch) -> _Part:
     return _Part(batch.origin, {name: values[kept] for name, values in columns.items()}, own)
 
 
-def _parts(pool: Pool, source: Source, request: Request, fit: Estimate, folds: Folds | None) -> Iterator[_Part]:
-    for part in scan_each(pool, numbered(source, pool), request, partial(_of_batch, fit.bare(), folds)):
+def _parts(pool: Pool, source: Source, request: Request, fit: Result, folds: Folds | None) -> Iterator[_Part]:
+    for part in scan_each(pool, numbered(source, pool), request, partial(_of_batch, fit.row_describer(), folds)):
         columns = part.columns
         if "files" in source.choices:
             columns = {"file": np.full(len(columns["line"]), part.origin, object), **columns}
@@ -75,6 +70,7 @@ def collected_rows(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -
 def write_rows(dataset: Dataset, model: Result, folds: Folds | None, path: Path) -> None:
     from fitline.display.table_file import format_of, packed, write_table
 
-    form, request = format_of(path), model.design.request._replace(carry=True)
+    form, request = format_of(path), dataset.design.request
+    request = request._replace(labels=tuple(dict.fromkeys(request.labels + model.by)), carry=True)
     parts = _parts(dataset.pool, dataset.rows_for("--rows"), request, model, folds)
     write_table((packed(form, part.own, part.columns, model.design.dates) for part in parts), form, path)

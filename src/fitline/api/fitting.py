@@ -7,44 +7,39 @@ from dataclasses import replace
 from typing import Any
 
 from fitline.api.data import as_summary, paths_in
-from fitline.api.model import Model, model_of
+from fitline.api.estimating import model_for
 from fitline.api.opening import opened, rebound, warn_of_losses, with_design
 from fitline.api.outputs import outputs
 from fitline.api.summary import Summary
 from fitline.arguments import listed
-from fitline.covariance import sandwich_for
 from fitline.display.comparison import Comparison
 from fitline.errors import FitlineError, UsageError
 from fitline.inference.crossval import check_folds, dealt_folds
-from fitline.methods import fit_by_method
 from fitline.questions.compare import compare_designs, covering
 from fitline.spec import WRITTEN, spec_of, with_options
 from fitline.summary import record
 
 
 @with_options
-def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Model:
+def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any:
     """A checked fit: `fit("houses.csv", "price ~ size")`, `fit(X, y)`, `fit(X, "y ~ x1 * x2", y=y)` or `fit(summary)`.
 
-    `weights`, `counts` and `cluster` take a column's name or an array.
+    `weights`, `counts` and `cluster` take a column's name or an array. It gives a `Model`, or with `by` a mapping from
+    each group's label to its model.
     """
     spec = spec_of("fit", options)
     with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
-        fitted = fit_by_method(dataset, spec)
-        if spec.time is not None:
-            from fitline.inference.over_time import timeline_of
+        if spec.by:
+            from fitline.api.by_group import fit_groups
 
-            fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
-        model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
-        if spec.holdout is not None:
-            from fitline.api.holdout import holdout_score
-
-            model = replace(model, holdout=holdout_score(dataset, model, spec))
+            return fit_groups(dataset, spec, files)
+        model = model_for(dataset, spec)
         if spec.rows is not None:
             from fitline.api.by_row import write_rows
 
-            files.write("rows", lambda path: write_rows(dataset, model, fitted.first_pass.folds, path))
+            files.write("rows", lambda path: write_rows(dataset, model, model.first_pass.folds, path))
         files.model(model)
+        files.table("out", model.table_columns)
     warn_of_losses(model.profile.dropped, model.profile.gaps, model.design, model.aliased)
     return model
 

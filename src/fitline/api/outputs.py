@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from fitline.errors import FitlineError, UsageError
 from fitline.files import PathLike, replacing
@@ -30,11 +32,25 @@ class Outputs:
 
             self.write("plot", lambda path: figures.save_figure(getattr(figures, figure)(*arguments, **options), path))
 
-    def model(self, model: Result) -> None:
-        if "save" in self._paths:
+    def wants(self, option: str) -> bool:
+        return option in self._paths
+
+    def table(self, option: str, columns: Callable[[], Mapping[str, Any]]) -> None:
+        if self.wants(option):
+            from fitline.display.table_file import format_of, packed, write_table
+
+            form = format_of(self._paths[option])
+            arrays = {name: np.array(c, object) if isinstance(c, list) else c for name, c in columns().items()}
+            self.write(option, lambda path: write_table([packed(form, None, arrays)], form, path))
+
+    def saved(self, result: Any) -> None:
+        if self.wants("save"):
             from fitline.storage import dumps
 
-            self.write("save", lambda path: path.write_text(dumps(model), encoding="utf-8"))
+            self.write("save", lambda path: path.write_text(dumps(result), encoding="utf-8"))
+
+    def model(self, model: Result) -> None:
+        self.saved(model)
         self.plot("model", model)
         if "report" in self._paths:
             from fitline.display.report import report_html

@@ -15,12 +15,10 @@ from fitline.api.data import pool_for
 from fitline.api.new_rows import open_cases, open_features, typed_rows
 from fitline.api.outputs import outputs
 from fitline.api.reading_notes import note_reading
-from fitline.checks import check_predictions
 from fitline.display.results import Predictions, Score
 from fitline.doubled import Array
 from fitline.errors import CellError, FitlineError, FitlineWarning, UsageError
 from fitline.formula.tree import names_in
-from fitline.inference.rows import error_sums
 from fitline.questions.predict import (
     Doubt,
     DoubtKey,
@@ -28,7 +26,6 @@ from fitline.questions.predict import (
     Predicted,
     back_to_original,
     merged_doubts,
-    predict_batch,
 )
 from fitline.result import Result
 from fitline.scan.run import Pool, scan_each, scan_sum
@@ -54,7 +51,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     if spec.ahead is not None:
         from fitline.api.forecasting import forecast
 
-        return forecast([model], data, spec, _scale(model, original_scale), inputs)
+        return forecast(model.each_fit(), data, spec, _scale(model, original_scale), inputs)
     if spec.plot is not None:
         raise UsageError("predict draws only forecasts, so its --plot needs --ahead.")
     if (data is None) == (at is None):
@@ -62,7 +59,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     kind: Interval = spec.interval or "prediction"
     level = spec.level or model.level
     scale = _scale(model, original_scale)
-    work = partial(predict_batch, model.bare(), interval=kind, level=level, original_scale=original_scale)
+    work = model.predictor(kind, level, original_scale)
     if at is not None:  # in what is typed, 1650,2000 is more likely two values than one with a decimal comma
         data, spec = typed_rows(model, at), spec.changed(decimal=spec.decimal or ".")
     with pool_for(data, spec) as pool, _blamed_on_at(at is not None):
@@ -80,7 +77,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
             else:
                 with outputs([*source.paths, *inputs], out=out) as files:
                     rows, doubts = files.write("out", stream)
-    findings = [*note_reading(source), *check_predictions(model, doubts, model.call)]
+    findings = [*note_reading(source), *model.findings_of_new_rows(doubts)]
     return Predictions(scale, rows, predicted, low, high, findings)
 
 
@@ -133,13 +130,13 @@ def predicted_values(model: Result, data: Any, spec: Spec) -> Array:
     for name in spec.given.keys() - {*READ, *RUNNING, "where", "original_scale"}:
         raise UsageError(f"model.predict gives bare numbers, so it takes no {name}. Use fitline.predict.")
     original_scale = bool(spec.original_scale)
-    work = partial(predict_batch, model.bare(), interval=None, level=model.level, original_scale=original_scale)
+    work = model.predictor(None, model.level, original_scale)
     with pool_for(data, spec) as pool:
         source, request = open_features(model, data, spec, pool)
         parts = list(scan_each(pool, source, request, work))
     note_reading(source)
     if doubts := _all_doubts(parts):
-        for finding in check_predictions(model, doubts, model.call):
+        for finding in model.findings_of_new_rows(doubts):
             warnings.warn(finding.message, FitlineWarning, stacklevel=3)
     return np.concatenate([part.predicted for part in parts])
 
@@ -155,7 +152,7 @@ def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
 
 def score_on(model: Result, pool: Pool, source: Source, request: Request, original_scale: bool = False) -> Score:
     undo = back_to_original(model) if original_scale else np.asarray
-    work = partial(_counted, partial(error_sums, model.bare(), undo))
+    work = partial(_counted, model.scorer(undo))
     sums, left_out = scan_sum(pool, source, request, work, _added)
     rows, dropped, weight, squared, absolute, total, total_squares = sums.tolist()
     dropped += left_out.unknown

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from fitline.api.data import paths_in
@@ -11,10 +12,12 @@ from fitline.api.predicting import predictions, scored
 from fitline.api.summary import Summary
 from fitline.arguments import one_of
 from fitline.display.results import Predictions, Score
+from fitline.display.shown import Shown
 from fitline.errors import FitlineError, UsageError
 from fitline.files import PathLike
 from fitline.result import Result
 from fitline.spec import WRITTEN, spec_of, with_options
+from fitline.summary import record
 
 
 def load(path: PathLike) -> Any:
@@ -24,24 +27,38 @@ def load(path: PathLike) -> Any:
     if not paths_in([path]):
         raise UsageError(f"A model or the path of a saved one should come here, not this {type(path).__name__}.")
     saved = storage.load(path)
-    return Model(**saved.parts()) if isinstance(saved, Result) else Summary.of(saved)
+    if isinstance(saved, Result):
+        return Model(**saved.parts())
+    if isinstance(saved, record.Summary):
+        return Summary.of(saved)
+    from fitline.api.by_group import Fits
+
+    return Fits(saved)
 
 
-def _model(given: Model | PathLike) -> Model:
-    model = given if isinstance(given, Model | Summary) else load(given)
-    if isinstance(model, Summary):
+def _held(given: Any) -> Any:
+    return given if isinstance(given, Shown) else load(given)
+
+
+def _model(given: Any) -> Result:
+    """A model; or for the fits of --by, what sends each new row to its group's."""
+    held = _held(given)
+    if isinstance(held, Summary):
         raise FitlineError("That is a summary, where a model should come.\nMake one from it with fitline fit --save.")
-    return model
+    return held if isinstance(held, Result) else held.router
 
 
 @with_options
-def show(model: Model | PathLike, **options: Any) -> Model | Summary:
+def show(model: Model | PathLike, **options: Any) -> Any:
     """A saved model or summary, to be printed again. A file holds no rows, so its pictures show none."""
     spec = spec_of("show", options)
-    result = model if isinstance(model, Model | Summary) else load(model)
+    result = _held(model)
     if written := spec.some(*WRITTEN):
         with outputs(paths_in(model), **written) as files:
-            files.model(_model(result))
+            if isinstance(result, Mapping):
+                result.write(files)  # type: ignore[attr-defined]
+            else:
+                files.model(_model(result))
     return result
 
 
@@ -51,7 +68,12 @@ def export(model: Model | PathLike, to: str, **options: Any) -> str:
     from fitline.display.exports import exported
 
     spec, to = spec_of("export", options), one_of("--to", to, ("sql", "excel", "markdown", "latex", "csv"))
-    text = exported(_model(model), to, bool(spec.original_scale), spec.dialect)
+    if isinstance(held := _held(model), Mapping):
+        from fitline.display.exports.by_group import exported_groups
+
+        text = exported_groups(held.grouped, to, bool(spec.original_scale), spec.dialect)  # type: ignore[attr-defined]
+    else:
+        text = exported(_model(held), to, bool(spec.original_scale), spec.dialect)
     with outputs(paths_in(model), out=spec.out) as files:
         files.write("out", lambda path: path.write_text(text + "\n", encoding="utf-8"))
     return text

@@ -88,7 +88,8 @@ def _print_export(text: str, options: dict[str, Any]) -> None:
 
     if "out" not in options:
         print(visible(text) if sys.stdout.isatty() else text, flush=True)
-    if note := export_note(fitline.load(options["model"]), options["to"].lower(), "original_scale" in options):
+    saved = fitline.load(options["model"])
+    if note := export_note(getattr(saved, "router", saved), options["to"].lower(), "original_scale" in options):
         _say([[Line(note, "quiet")]], sys.stderr)
 
 

@@ -52,6 +52,10 @@ def _learners(design: Design) -> list[Call]:
     return list(dict.fromkeys(replace(call, part=None) for call in calls if FUNCTIONS[call.function].settings))
 
 
+def learns(design: Design) -> bool:
+    return bool(_ready_to_learn(design))
+
+
 def _ready_to_learn(design: Design) -> list[Call]:
     """The calls that lack a setting, but for those with another such call inside them."""
     if not design.unlearned:

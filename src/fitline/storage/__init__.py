@@ -15,14 +15,17 @@ from fitline.checks.finding import Verdict
 from fitline.errors import FitlineError
 from fitline.files import PathLike
 from fitline.result import Result
-from fitline.shapes import DAMAGE, require
+from fitline.shapes import DAMAGE, Shape, require
 from fitline.storage.migrations import MIGRATIONS
 from fitline.storage.schema import FORMAT, MODEL, SUMMARY
 from fitline.summary.record import Summary
 
 
-def dumps(saved: Result | Summary) -> str:
-    kind, shape = ("model", MODEL) if isinstance(saved, Result) else ("summary", SUMMARY)
+def dumps(saved: Any) -> str:
+    if isinstance(saved, Result | Summary):
+        kind, shape = ("model", MODEL) if isinstance(saved, Result) else ("summary", SUMMARY)
+    else:
+        kind, shape = "groups", _groups_shape()
     parts = {"fitline": kind, "format": FORMAT, **shape.write(saved)}
     lines = ",\n".join(f' "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     checksum = _checksum("{" + lines + "}")
@@ -36,7 +39,8 @@ def _checksum(text: str | bytes) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def load(path: PathLike) -> Result | Summary:
+def load(path: PathLike) -> Any:
+    """A `Result`, a `Summary`, or the `Grouped` fits of --by."""
     text = _text_of(path)
     try:
         saved = json.loads(text)
@@ -97,4 +101,14 @@ def _summary(saved: dict[str, Any]) -> Summary:
     return summary
 
 
-READERS: dict[str, Callable[[dict[str, Any]], Result | Summary]] = {"model": _model, "summary": _summary}
+def _groups_shape() -> Shape:
+    from fitline.storage.groups import grouped_shape  # late, since it needs all that fits groups
+
+    return grouped_shape(Shape(MODEL.write, _model))
+
+
+READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "model": _model,
+    "summary": _summary,
+    "groups": lambda saved: _groups_shape().read(saved),
+}

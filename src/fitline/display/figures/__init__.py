@@ -3,6 +3,7 @@
 Nothing here uses pyplot or leaves a setting changed.
 """
 
+from fitline.display.figures.by_group import groups
 from fitline.display.figures.columns import peek, scatter
 from fitline.display.figures.costs import contours, learning_curve, surface
 from fitline.display.figures.curves import curves
@@ -26,6 +27,7 @@ __all__ = [
     "effects",
     "errors_over_time",
     "forecast",
+    "groups",
     "influence",
     "learning_curve",
     "line",

@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-import io
-import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import PurePath
-from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from fitline.display import figures
-from fitline.display.assets import asset, style_of
 from fitline.display.equation import LONGEST_EQUATION, equation_parts
 from fitline.display.figures.fits import MOST_PANELS
 from fitline.display.figures.points import sample_of
-from fitline.display.figures.theme import NothingToDraw, blank, themed
+from fitline.display.figures.theme import themed
 from fitline.display.figures.whole import method_panels
-from fitline.display.layout import visible
 from fitline.display.plain import term_dicts
 from fitline.display.report import answer
+from fitline.display.report.page import Drawing, drawn, rendered
 from fitline.display.terminal import details, how_fitted
 from fitline.questions.typical import by_importance, feature_columns
 from fitline.result import Result
-from fitline.version import __version__
 from fitline.words import Line, Paragraph, Table, figure
 
-MOST_ROWS = 300  # of a table; with the fixed sample, this bounds the page's size
-SMALL = (4.4, 3.2)  # inches: two to a row on paper, and full size on a phone
 CAPTIONS: dict[Callable[..., Figure], str] = {
     figures.predicted_against_actual: "The closer the rows lie to the diagonal, the better the predictions.",
     figures.over_time: "The target at each time, and what the model makes of it.",
@@ -44,21 +35,11 @@ CAPTIONS: dict[Callable[..., Figure], str] = {
 }
 
 
-class Drawing(NamedTuple):
-    svg: str
-    description: str
-
-
 def report_html(model: Result) -> str:
-    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    pages.finalize = lambda value: visible(value) if type(value) is str else value
-    pages.tests["table"] = lambda part: isinstance(part, Table)
-    paths, equation, sample = model.call.paths if model.call else (), equation_parts(model), sample_of(model)
-    return pages.from_string(asset("report/page.html")).render(
-        style=style_of("report"),
-        model=model,
-        version=__version__,
-        source=", ".join(PurePath(path).name for path in paths[:3] if path != "-") + ", ..." * (len(paths) > 3),
+    equation, sample = equation_parts(model), sample_of(model)
+    return rendered(
+        "page.html",
+        model,
         how_fitted=how_fitted(model),
         subject=answer.subject(model),
         tiles=answer.tiles(model),
@@ -66,7 +47,6 @@ def report_html(model: Result) -> str:
         sentences=answer.sentences(model),
         equation=equation if len(equation) <= LONGEST_EQUATION else [],
         details=[*details(model), _on_one_scale(model)],
-        most_rows=MOST_ROWS,
         sampled=sample is not None and sample.batch.rows < model.profile.rows,
         dropped=[sample.place(*row) for row in sample.dropped] if sample else [],
         has_rows=sample is not None,
@@ -91,31 +71,17 @@ def _on_one_scale(model: Result) -> Paragraph:
 @themed()
 def _drawings(model: Result) -> dict[str, list[Drawing]]:
     def captioned(*panels: Callable[..., Figure]) -> list[Drawing]:
-        return [drawing for draw in panels for drawing in _drawn(partial(draw, model), CAPTIONS[draw])]
+        return [drawing for draw in panels for drawing in drawn(partial(draw, model), CAPTIONS[draw])]
 
     if len(feature_columns(model)) == 1:
-        effects = _drawn(partial(figures.line, model), "The data and the fit", (5.6, 3.9))
+        effects = drawn(partial(figures.line, model), "The data and the fit", (5.6, 3.9))
     else:
         columns = by_importance(model, model.gram)[:MOST_PANELS]
-        effects = [d for name in columns for d in _drawn(partial(figures.effect, model, name), f"The effect of {name}")]
+        effects = [d for name in columns for d in drawn(partial(figures.effect, model, name), f"The effect of {name}")]
     return {
-        "coefficients": _drawn(partial(figures.coefficients, model), "The coefficients on one scale", None),
+        "coefficients": drawn(partial(figures.coefficients, model), "The coefficients on one scale", None),
         "method": captioned(*method_panels(model)),
         "effects": effects,
         "checks": captioned(figures.over_time, figures.errors_over_time)
         + captioned(figures.predicted_against_actual, figures.residuals, figures.qq, figures.influence),
     }
-
-
-def _drawn(draw: Callable[..., Figure], description: str, size: tuple[float, float] | None = SMALL) -> list[Drawing]:
-    """The drawing, or none if this model does not hold what it needs."""
-    try:
-        drawing = draw(axes=size and blank(size).add_subplot())
-    except NothingToDraw:
-        return []
-    drawing.savefig(
-        text := io.StringIO(), format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    )
-    svg = text.getvalue()
-    # Every drawing numbers its groups from 1, and a page must not repeat an id.
-    return [Drawing(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), description)]

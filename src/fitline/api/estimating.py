@@ -1,0 +1,25 @@
+"""From the rows of one fit to its model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fitline.api.model import Model, model_of
+from fitline.covariance import sandwich_for
+from fitline.methods import fit_by_method
+from fitline.scan.dataset import Dataset
+from fitline.spec import Spec
+
+
+def model_for(dataset: Dataset, spec: Spec) -> Model:
+    fitted = fit_by_method(dataset, spec)
+    if spec.time is not None:
+        from fitline.inference.over_time import timeline_of
+
+        fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
+    model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
+    if spec.holdout is not None:
+        from fitline.api.holdout import holdout_score
+
+        model = replace(model, holdout=holdout_score(dataset, model, spec))
+    return model
