@@ -105,7 +105,7 @@ def test_one_summary_comes_back_and_nothing_stays_on_the_cluster(data, client, m
     fetch, fetched = Cluster.fetch, []
     monkeypatch.setattr(Cluster, "fetch", lambda *given: fetched.append(fetch(*given)) or fetched[-1])
     fitline.fit(data, FORMULA, scheduler=client)
-    assert [summary.rows for summary in fetched] == [ROWS]
+    assert [part.numeric.rows for part in fetched] == [ROWS]
     until(lambda: not any(client.has_what().values()))
 
 

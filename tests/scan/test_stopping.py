@@ -89,7 +89,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_clears_it(folder, endless):
 def test_a_signal_does_not_wait_for_a_slow_partition(folder, text):
     script = """import time, fitline.cli, fitline.scan.summarize, fitline.sources.text.reader
 fitline.sources.text.reader.PARTITION_BYTES = 100_000
-fitline.scan.summarize.summarize_batch = lambda *_: print(flush=True) or time.sleep(600)
+fitline.scan.summarize.part_of = lambda *_: print(flush=True) or time.sleep(600)
 fitline.cli.main()"""
     with started("fit", "-", program=("-c", script), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(text.encode())

@@ -13,9 +13,10 @@ from fitline.doubled import is_wide
 from fitline.scan.dealing import dealt_again
 from fitline.scan.numbered import Numbered
 from fitline.scan.run import Pool, scan_sum
+from fitline.scan.threads import Threads
 from fitline.sources.base import Source
 from fitline.summary.blocks import NATIVE
-from fitline.summary.fill import Plan, shift_from, summarize_batch
+from fitline.summary.fill import Plan, part_of, shift_from, summarize_batch
 from fitline.summary.folds import Folds
 from fitline.summary.record import Summary
 from fitline.summary.sample import Drawing
@@ -23,6 +24,8 @@ from fitline.summary.sample import Drawing
 SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs next to nothing
 # From how many cells the kernel is used. A file's fit must repay loading it; fits in memory tend to be repeated.
 COMPILED_IN_MEMORY, COMPILED_IN_FILES = 300_000, 4_000_000
+WIDE_SUMS = 1 << 22  # from so many, a set for each partition would take more memory than the data does
+WIDE_BATCH_CELLS = 1 << 20
 
 
 def summarize_source(
@@ -52,7 +55,8 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     plan = Plan(design, extended, compiled, None, folds, Drawing(source.unit) if sample else None)
     if sample or folds:
         source = Numbered(source, pool, true_lines=False)
-    if small:
+    sums = (folds.count if folds else 1) * width**2
+    if small and sums < WIDE_SUMS:
         return scan_sum(pool, source, design.request, partial(summarize_batch, plan))
 
     # One shift for the whole pass, so that merging is plain addition.
@@ -70,4 +74,11 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
         source.size // parts + 1 if uncopied else max((1 << 19) // len(design.request.numbers), 8192 if swept else 2048)
     )
     request = design.request._replace(cells=rows * (len(design.request.numbers) + len(design.request.labels)))
-    return scan_sum(pool, source, request, partial(summarize_batch, plan))
+    if plan.shift is None and sums < WIDE_SUMS:
+        return scan_sum(pool, source, request, partial(summarize_batch, plan))
+    plan = replace(plan, shift=np.zeros(width)) if plan.shift is None else plan
+    if sums >= WIDE_SUMS and isinstance(pool, Threads) and not (uncopied and cells >= 16 * sums):
+        from fitline.scan.wide import summed_in_place
+
+        return summed_in_place(pool, source, request._replace(cells=WIDE_BATCH_CELLS), plan)
+    return scan_sum(pool, source, request, partial(part_of, plan)).whole()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from typing import Any
@@ -40,12 +40,19 @@ class Threads:
 
         if alone:
             return work
+        return partial(_result, self._submit(work))
+
+    def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """For work that is not a pass over a source."""
+        return list(map(_result, [self._submit(partial(function, item)) for item in items]))
+
+    def _submit(self, work: Callable[[], Any]) -> Any:
         if self._executor is None:
             from concurrent.futures import ThreadPoolExecutor
 
             self._cleanup.enter_context(one_blas_thread())
             self._executor = ThreadPoolExecutor(self.count, "fitline")
-        return partial(_result, self._executor.submit(work))
+        return self._executor.submit(work)
 
     def wait(self, started: Callable[[], Any]) -> Any:
         return started()

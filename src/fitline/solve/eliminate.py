@@ -21,6 +21,7 @@ from fitline.summary.gram import Gram
 ALIASED = 1e-14
 PERFECT = 1e-15  # the same, for the target
 PANEL = 32
+BAND = 4 * PANEL  # rows that are updated at once, from the diagonal on
 T = TypeVar("T")
 
 
@@ -70,7 +71,9 @@ def eliminate(gram: Gram) -> Eliminated:
             balance = power_of_two_above(np.sqrt(pivots.hi[kept]))
             panel = table[kept, stop : size + stop].each(lambda part, b=balance: part.T / b)  # type: ignore[misc]
             multiples = (panel[: size - stop] / pivots[kept]).each(lambda part, b=balance: part * b * b)  # type: ignore[misc]
-            table[stop:, stop : size + stop] -= row_products(multiples, panel)
+            for top in range(0, size - stop, BAND):
+                rows = slice(stop + top, stop + top + BAND)
+                table[rows, stop + top : size + stop] -= row_products(multiples[top : top + BAND], panel[top:])
 
     kept = np.flatnonzero(pivots.hi[:-1])
     factor = np.triu(table.hi[:, : size - 1])[kept] / np.sqrt(pivots.hi[kept, None]) * scale[:-1]

@@ -58,8 +58,12 @@ def product_sums(table: Any, weights: Array | None, shift: Array, groups: Sequen
         total = None
         for piece in pieces(rows, rounded(table).shape[1], step):
             block = shifted(taken(table, piece), None if weights is None else np.sqrt(weights[piece]), shift, extended)
-            products = row_products(block, block) if extended else block @ block.T
+            products = products_of(block, block)
             total = doubled(products) if total is None else total + products
         if total is not None:
             sums[group] = total
     return sums
+
+
+def products_of(left: Any, right: Any) -> Any:
+    return row_products(left, right) if isinstance(left, Doubled) else left @ right.T

@@ -10,20 +10,23 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.values import count_gaps, evaluate, row_weights
-from fitline.doubled import Array, is_wide, rounded, widened
+from fitline.doubled import Array, Doubled, is_wide, rounded, widened
 from fitline.sources.base import Batch
 from fitline.sources.cells.identity import Tally
 from fitline.sources.cells.names import like_gaps, names_at
-from fitline.summary.blocks import product_sums, stacked
-from fitline.summary.cells import cells_of, tallies_of, with_cell_sums
+from fitline.summary.blocks import product_sums, shifted, stacked, taken
+from fitline.summary.cell_sums import Rows, cell_sums
+from fitline.summary.cells import cells_of, tallies_of
 from fitline.summary.folds import Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
+from fitline.summary.part import Part, check_room
 from fitline.summary.record import Summary
 from fitline.summary.sample import Drawing
-from fitline.summary.survey import survey_of
+from fitline.summary.survey import Survey, survey_of
 from fitline.summary.whole import exact_columns
 
 LOG_ROWS = 1 << 14
+NO_SUMS = Doubled(np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -39,50 +42,62 @@ class Plan:
 
 
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
-    design, folds = plan.design, plan.folds
+    return part_of(plan, batch).whole()
+
+
+def part_of(plan: Plan, batch: Batch) -> Part:
+    return _filled(plan, batch, sum_numbers=True)[0]
+
+
+def part_and_rows(plan: Plan, batch: Batch) -> tuple[Part, list[Any]]:
+    """For columns so many that their sums are larger than the batch: no such sums, but each fold's shifted rows."""
+    part, rows = _filled(plan, batch, sum_numbers=False)
+    assert rows is not None
+    roots = None if rows.weights is None else np.sqrt(rows.weights)
+    with np.errstate(all="ignore"):
+        return part, [
+            shifted(taken(rows.table, group), None if roots is None else roots[group], rows.shift, rows.extended)
+            for group in _by_fold(rows)
+        ]
+
+
+@np.errstate(all="ignore")  # a sum too large for float64 is refused later, by its column's name
+def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | None]:
+    design, folds, shift = plan.design, plan.folds, plan.shift
     columns: list[Any] = [batch.numbers[name] for name in design.inputs]
     if plan.extended:
         columns = [widened(column) if is_wide(column) else column for column in columns]
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
-    shift, noise = plan.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE
-    code = None
-    with np.errstate(all="ignore"):  # a sum too large for float64 is refused later, by its column's name
-        if plan.compiled and shift is not None:
-            from fitline.summary.kernel import machine_code, sweep
 
-            code = machine_code()
-        if code and shift is not None:
-            whole = folds if folds and folds.by_number else None
-            sums, fold_rows, survey = sweep(code, columns, weights, shift, whole, batch.position)
-            summed, table = whole is folds, None
-            noise = TILE_NOISE if summed else noise
-        else:
-            summed, table = False, stacked(columns)
-            survey = survey_of(rounded(table), weights)
-        dropped, extremes, ends, counted = survey
-        gaps, used = count_gaps(design, batch, dropped, counted), batch.rows - len(dropped)
+    sums, table, noise = None, None, EXTENDED_NOISE if plan.extended else BLAS_NOISE
+    if sum_numbers and (swept := _by_kernel(plan, columns, weights, batch.position)):
+        sums, fold_rows, survey = swept
+        noise = TILE_NOISE
+    else:
+        table = stacked(columns)
+        survey = survey_of(rounded(table), weights)
+    dropped, extremes, ends, counted = survey
+    gaps, used = count_gaps(design, batch, dropped, counted), batch.rows - len(dropped)
 
-        cells = cells_of(design, batch, dropped)
-        if cells or not summed:
-            table = stacked(columns) if table is None else table
-            groups = _rows_by_fold(batch, dropped, folds)
-            if shift is None:
-                shift = _typical(rounded(table), dropped) if used else np.zeros(len(columns))
-            if not summed:
-                fold_rows = np.array([batch.rows if isinstance(rows, slice) else len(rows) for rows in groups])
-                sums = product_sums(table, weights, shift, groups, plan.extended)
-            if cells:
-                sums = with_cell_sums(sums, cells, table, weights, shift, groups, plan.extended, plan.compiled)
-        log_weight = _log_total(weights, dropped) if design.weights and weights is not None else 0.0
+    blocks, count, rows, cells = cells_of(design, batch, dropped), folds.count if folds else 1, None, None
+    if blocks or sums is None:
+        table = stacked(columns) if table is None else table
+        if shift is None:
+            shift = _typical(rounded(table), dropped) if used else np.zeros(len(columns))
+        kept = np.delete(np.arange(batch.rows), dropped) if len(dropped) else slice(None)
+        rows = Rows(table, weights, shift, kept, folds and folds.of_rows(batch), count, plan.extended, plan.compiled)
+        if blocks:
+            check_room(count, len(columns), sum(len(block.keys) for block in blocks))
+            cells = cell_sums(blocks, rows)
+        if sums is None:
+            fold_rows = np.array([used]) if rows.fold is None else np.bincount(rows.fold[kept], minlength=count)
+            sums = product_sums(table, weights, shift, _by_fold(rows), plan.extended) if sum_numbers else NO_SUMS
 
-    sample = plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0])
-    exact = exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset()
-    keys = tuple(key for block in cells for key in block.keys)
     assert shift is not None
-    return Summary(
+    numeric = Summary(
         design,
-        keys,
+        (),
         shift,
         sums,
         noise,
@@ -91,12 +106,24 @@ def summarize_batch(plan: Plan, batch: Batch) -> Summary:
         ends[:, 1],
         len(dropped),
         gaps,
-        log_weight,
-        sample,
-        labels=tallies_of(cells, batch),
+        _log_total(weights, dropped) if design.weights and weights is not None else 0.0,
+        plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0]),
+        labels=tallies_of(blocks, batch),
         gap_like=gap_like(design, batch, dropped),
-        exact=exact,
-    ).without(batch.left_out)
+        exact=exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset(),
+    )
+    return Part(numeric.without(batch.left_out), cells), rows
+
+
+def _by_kernel(
+    plan: Plan, columns: list[Array], weights: Array | None, position: int
+) -> tuple[Doubled, Array, Survey] | None:
+    if not plan.compiled or plan.shift is None or (plan.folds and not plan.folds.by_number):
+        return None
+    from fitline.summary.kernel import machine_code, sweep
+
+    code = machine_code()
+    return None if code is None else sweep(code, columns, weights, plan.shift, plan.folds, position)
 
 
 def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:
@@ -131,13 +158,14 @@ def _typical(table: Array, dropped: Array) -> Array:
     return some[:, some.shape[1] // 2].copy()
 
 
-def _rows_by_fold(batch: Batch, dropped: Array, folds: Folds | None) -> list[Any]:
-    if folds is None:
-        return [np.delete(np.arange(batch.rows), dropped) if len(dropped) else slice(None)]
-    fold = folds.of_rows(batch)
-    fold[dropped] = folds.count
-    order = np.argsort(fold.astype(np.min_scalar_type(folds.count)), kind="stable")
-    return np.split(order, np.bincount(fold, minlength=folds.count + 1).cumsum())[: folds.count]
+def _by_fold(rows: Rows) -> list[Any]:
+    """The kept rows of each fold."""
+    if rows.fold is None:
+        return [rows.kept]
+    fold = rows.fold[rows.kept].astype(np.min_scalar_type(rows.folds))
+    order = np.argsort(fold, kind="stable")
+    order = order if isinstance(rows.kept, slice) else rows.kept[order]
+    return np.split(order, np.bincount(fold, minlength=rows.folds).cumsum()[:-1])
 
 
 def _log_total(weights: Array, dropped: Array) -> float:

@@ -139,7 +139,7 @@ def _streams(layout: Array) -> Array:
 @lru_cache(maxsize=2)
 def _untiling(width: int) -> Array:
     """For each entry of the symmetric matrix, the place of its high part among the tiles."""
-    index = np.arange(width)
-    (panel, i), (other, j) = divmod(np.minimum.outer(index, index), TILE), divmod(np.maximum.outer(index, index), TILE)
-    tile = panel * -(-width // TILE) - panel * (panel - 1) // 2 + other - panel
-    return tile * 2 * TILE_SUMS + i * TILE + j
+    panel, within = divmod(np.arange(width), TILE)
+    first_tile = panel * -(-width // TILE) - panel * (panel + 1) // 2  # of a row of tiles, were it not a triangle
+    upper = np.add.outer(first_tile * 2 * TILE_SUMS + within * TILE, panel * 2 * TILE_SUMS + within)
+    return np.where(np.tri(width, dtype=bool), upper.T, upper)
