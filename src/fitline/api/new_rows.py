@@ -62,7 +62,7 @@ def open_features(model: Result, data: Any, spec: Spec, pool: Pool) -> tuple[Sou
 
 def open_cases(model: Result, data: Any, y: Any, weights: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:
     """The same for rows whose target is known. It and the weights are in the data, or are arrays beside it."""
-    design = model.design
+    design = replace(model.design, instruments=())  # which only the fit needs
     beside = {}
     if y is not None:
         if len(targets := _targets(model)) != 1 or targets[0] not in design.inputs:
@@ -84,7 +84,7 @@ def open_new_table(model: Result, data: Any, spec: Spec) -> Source:
 
 def _targets(model: Result) -> list[str]:
     """The columns that only the target is made from."""
-    own, needed = own_columns(model.design), _needed(model)
+    own, needed = own_columns(replace(model.design, instruments=())), _needed(model)
     return [name for name in own.numbers + own.labels if name not in needed]
 
 

@@ -15,6 +15,7 @@ from fitline.call import Call
 from fitline.design.bind import Design, bind, name_matcher
 from fitline.design.derived import own_columns, with_derived_columns
 from fitline.errors import FitlineError, FitlineWarning, UsageError
+from fitline.methods.mixes import check_formula
 from fitline.options import OPTIONS, SECTIONS
 from fitline.scan.dataset import Dataset
 from fitline.scan.learn import learned, learned_from
@@ -47,6 +48,7 @@ def opened(
         for name in spec.some(*FOR_ROWS):
             raise UsageError(f"{OPTIONS[name].flag} needs the rows, and a summary holds none.")
         design = summary.design if formula is None else _within(summary, formula)
+        check_formula(spec, design)
         yield Dataset(summary, design, Threads(), Call(spec.command, paths_in(data), design.formula, spec.spelled()))
         return
     data, roles = as_table(data), spec.some(*ROLES)
@@ -64,7 +66,9 @@ def opened(
             columns = tuple(c._replace(skip="") if c.name in added[: len(beside)] else c for c in columns)
         if spec.by:
             columns = _apart_from(columns, spec.by, keep=formula is not None)
-        design = bind(formula, columns, **roles)
+        design, *designs = (bind(each, columns, **roles) for each in (formula, *others))
+        for each in (design, *designs):
+            check_formula(spec, each)
         unnamed = is_array(data) or not source.named or spec.names is not None
         positions = tuple(c.name for c in columns if c.name not in added) if unnamed else ()
         arrays = tuple(beside) if target is None else (*beside, "y")
@@ -74,7 +78,7 @@ def opened(
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
         dataset = Dataset(source, design, pool, call, positions)
         # Each group of --by is prepared for itself.
-        yield dataset if spec.by else prepared(dataset, spec, [bind(other, columns, **roles) for other in others])
+        yield dataset if spec.by else prepared(dataset, spec, designs)
         note_reading(source, call)
 
 
@@ -145,6 +149,8 @@ def _within(summary: Summary, formula: str) -> Design:
     def blocks(of: Design) -> set[object]:
         return {(labels, ((), *of.products)[place]) for labels, place in of.label_blocks}
 
+    if design.absorbed:
+        raise UsageError("Absorbed effects need the rows, and a summary holds none.\nGive the data itself.")
     if not set(design.products) <= set(whole.products) or not blocks(design) <= blocks(whole):
         raise FitlineError(
             f'The summary is of "{whole.formula}", and "{formula}" has terms that it lacks.\n'

@@ -25,7 +25,7 @@ def check_predictions(fit: Estimate, doubts: Mapping[DoubtKey, Doubt], call: Cal
     for (reason, column), doubt in doubts.items():
         by_reason[reason][column] = doubt
     found = [
-        unseen_label.check(fit, by_reason["unseen"], call),
+        unseen_label.check(fit, by_reason["unseen"], call, by_reason["unfitted"], by_reason["apart"]),
         rows_dropped.check_new_rows({column: doubt.rows for column, doubt in by_reason["gap"].items()}),
         extrapolation.check(fit, by_reason["outside"], by_reason["unrelated"]),
     ]

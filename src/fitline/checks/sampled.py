@@ -71,7 +71,7 @@ class Sampled:
 
     @cached_property
     def results(self) -> RowResults:
-        return row_results(self.fit, self.batch)
+        return row_results(self.fit, self.batch, rough=True)
 
     @cached_property
     def free(self) -> Array:

@@ -12,7 +12,43 @@ from fitline.questions.predict import Doubt
 from fitline.words import counted, in_quotes, listing
 
 
-def check(fit: Estimate, unseen: Mapping[str, Doubt], call: Call | None) -> Finding | None:
+def check(
+    fit: Estimate,
+    unseen: Mapping[str, Doubt],
+    call: Call | None,
+    unfitted: Mapping[str, Doubt],
+    apart: Mapping[str, Doubt],
+) -> Finding | None:
+    """`unfitted` and `apart` are about absorbed levels. A code is told once, so the messages are joined."""
+    of_labels, about_levels = _of_labels(fit, unseen, call), _about_levels(unfitted, apart)
+    if not about_levels:
+        return of_labels
+    return Finding("unseen-label", f"{of_labels.message} {about_levels}" if of_labels else about_levels)
+
+
+def _about_levels(unfitted: Mapping[str, Doubt], apart: Mapping[str, Doubt]) -> str:
+    def places(doubts: Mapping[str, Doubt], other: str) -> str:
+        cases = (
+            f"{name} is {in_quotes(doubt.example)}{other * (doubt.rows > 1)} in {counted(doubt.rows, 'row')}"
+            for name, doubt in doubts.items()
+        )
+        return listing(cases, between="; ")
+
+    sentences = []
+    if unfitted:
+        sentences.append(
+            f"Some absorbed levels have no effect in the fit: {places(unfitted, ' or another such')}. "
+            "Such a level was not in the fitted rows, or its only row was dropped."
+        )
+    if apart:
+        sentences.append(
+            f"Some rows pair levels that no fitted rows connect: {places(apart, ' or another such pair')}. "
+            "The data does not say what their effects add up to."
+        )
+    return " ".join([*sentences, "Those rows stay in the output, with an empty prediction."]) if sentences else ""
+
+
+def _of_labels(fit: Estimate, unseen: Mapping[str, Doubt], call: Call | None) -> Finding | None:
     if not unseen:
         return None
     places = (

@@ -43,9 +43,11 @@ def _meat(fit: Estimate, power: int, batch: Batch) -> Array:
     error = residual if weights is None else residual * (weights if fit.design.weights else np.sqrt(weights))
     precision = weights if fit.design.weights and weights is not None else np.broadcast_to(1.0, batch.rows)
 
+    absorbed = np.broadcast_to(fit.method.absorbed_leverage(matrix, rough=False) if power else 0.0, batch.rows)
+
     def corrected(chunk: slice, lengths: Array) -> tuple[Array, Array]:
         """The errors, made larger by their rows' leverage; and which rows have leverage 1."""
-        free = 1 - lengths * precision[chunk]
+        free = 1 - (lengths + absorbed[chunk]) * precision[chunk]
         alone = free < 1 - FULL_LEVERAGE
         free[alone] = np.inf
         return error[chunk] / (free if power == 2 else np.sqrt(free)), alone

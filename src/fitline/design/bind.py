@@ -64,10 +64,6 @@ class Design:
         return self.weights or self.counts
 
     @property
-    def cluster(self) -> str | None:
-        return self.clusters[0] if self.clusters else None
-
-    @property
     def has_constant(self) -> bool:
         """Absorbed effects take the intercept's place."""
         return self.intercept or bool(self.absorbed)
@@ -256,13 +252,15 @@ def bind(
     if parts.endogenous and (twice := [t for t in endogenous if t.key in {other.key for other in exogenous}]):
         message = f"{twice[0].group} has instruments, so it cannot also be among the features before the bar."
         raise pointing_at(text, parts.endogenous.at, message, UsageError)
-    if absorbed or parts.instruments:
-        raise UsageError("Absorbed effects and instruments cannot be fitted yet.")
-    if len(terms) > MAX_TERMS:
+    for term in instruments:
+        if term.key in {other.key for other in terms} or term.factors == (target,):
+            message = f"The instrument {term.group} repeats a term of the fit, so it has nothing to add. Leave it out."
+            raise pointing_at(text, parts.instruments.at if parts.instruments else 0, message, UsageError)
+    if len(terms + instruments) > MAX_TERMS:
         raise FitlineError(f"The formula has {TOO_MANY_TERMS}. Name the columns to fit.")
     if any(term.factors == (target,) for term in terms):
         raise pointing_at(text, left.at, f"{target.name} is the target, so it cannot also be a feature.", UsageError)
-    if not terms and not expansion.intercept:
+    if not terms and not absorbed and not expansion.intercept:
         raise pointing_at(text, right.at, "The formula leaves nothing to fit.", UsageError)
     if offsets := tuple(dict.fromkeys(expansion.offsets)):
         target = factor_of(Operation(("-",) * len(offsets), (outcome, *offsets)))
@@ -275,7 +273,7 @@ def bind(
         text,
         target,
         terms,
-        expansion.intercept,
+        expansion.intercept and not absorbed,
         *roles,
         dates,
         tuple(skipped.items()),

@@ -50,12 +50,12 @@ def with_derived_columns(source: Source, design: Design) -> Source:
 
 def own_columns(design: Design) -> Request:
     """What the features and the target are made from, before anything is derived."""
-    return underlying(design.derived, Request(design.inputs, design.features.labels))
+    return underlying(design.derived, Request(design.inputs, design.widened.predictors.labels))
 
 
 def needed_columns(design: Design) -> list[str]:
     """The columns that new rows must have for a prediction, in the formula's order."""
-    nodes = (factor.node for term in design.terms for factor in term.factors)
+    nodes = (factor.node for term in design.terms + design.absorbed for factor in term.factors)
     names = [name.text for node in (*nodes, *(offset.node for offset in design.offsets)) for name in names_in(node)]
     inner = (reads(design.derived.get(name, Name(name))) for name in names)
     return list(dict.fromkeys(name for found in inner for name, _ in found))

@@ -22,6 +22,8 @@ def model_dict(model: Result) -> dict[str, Any]:
 def heading_of(model: Estimate) -> dict[str, Any]:
     profile = model.profile
     rows = rows_as_dict(profile.rows, profile.dropped, profile.left_out)
+    if model.design.absorbed:
+        rows["rows"]["singletons"] = model.method.facts(model)["singletons"]
     return {"formula": model.formula, **rows, "gaps": dict(profile.gaps)}
 
 
@@ -36,7 +38,7 @@ def term_dicts(model: Estimate) -> list[dict[str, Any]]:
 def figures_of(model: Estimate) -> dict[str, Any]:
     """Those of the fit as a whole."""
     figures = {"aliased": model.aliased, **statistics(model)._asdict()}
-    figures["r2_about"] = "mean" if model.design.intercept else "zero"
+    figures["r2_about"] = "mean" if model.design.has_constant else "zero"
     if model.has_errors:
         figures |= {"groups": [test._asdict() for test in group_tests(model)], "level": model.level}
         figures |= {"errors": model.sandwich.kind if model.sandwich else "classical", "digits": model.solution.digits}

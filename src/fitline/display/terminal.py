@@ -38,13 +38,13 @@ def details(model: Result) -> list[Paragraph]:
     notes = [Line(f"{name} is a date, counted in days since 1970-01-01.") for name in days]
     if (digits := model.solution.digits) < 10:
         notes.append(Line(f"The columns so nearly repeat each other that only {digits} digits are sure."))
-    quality = _quality(model) if model.method.least_squares else []
+    quality = _quality(model) if model.has_errors and model.method.fits_the_mean else []
     if model.sandwich:
         quality.append(Line(f"Standard errors are {model.sandwich.about}."))
     if model.timeline:
         quality += map(Line, model.timeline.sentences())
     return [
-        [printed_terms(model)],
+        [printed_terms(model)] if model.rank or not model.design.absorbed else [],
         _groups(model),
         quality,
         *model.method.notes(model),
@@ -91,18 +91,18 @@ def _groups(model: Estimate) -> Paragraph:
 
 
 def _quality(model: Estimate) -> list[Line]:
-    about = "" if model.design.intercept else " about zero"  # as in R, a fit with no intercept is set against 0
+    about = "" if model.design.has_constant else " about zero"  # as in R, a fit with no intercept is set against 0
     whole = statistics(model)
+    test = f"F {figure(whole.f, 4)} (p {p_value(whole.f_p)}), "
+    if model.design.absorbed:
+        test = f"The terms' {test}" if model.rank else ""
+    likelihood = f", AIC {figure(whole.aic, 6)}, BIC {figure(whole.bic, 6)}" if model.method.least_squares else ""
     return [
         Line(
             f"R²{about} {figure(whole.r2, 4)} (adjusted {figure(whole.adj_r2, 4)}), "
             f"typical error (sigma) {figure(whole.sigma)}, cost J {figure(whole.cost, 7)}"
         ),
-        Line(
-            f"F {figure(whole.f, 4)} (p {p_value(whole.f_p)}), "
-            f"{figure(whole.df_resid, 12)} residual degrees of freedom, "
-            f"AIC {figure(whole.aic, 6)}, BIC {figure(whole.bic, 6)}"
-        ),
+        Line(f"{test}{figure(whole.df_resid, 12)} residual degrees of freedom{likelihood}"),
     ]
 
 

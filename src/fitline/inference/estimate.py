@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
@@ -97,6 +97,10 @@ class Method:
     def fitted_variances(self, estimate: Estimate, batch: Batch, matrix: Matrix) -> Array | None:
         """Of the predictions, if they rest on more than the coefficients."""
         return None
+
+    def unplaced(self, batch: Batch) -> Iterable[tuple[Any, str, Array, Callable[[int], str]]]:
+        """Why `offset` is NaN in some rows: the reason, its column, which rows, and how to name one's label."""
+        return ()
 
     def retested(self, estimate: Estimate, errors_of: Callable[[Estimate], Sandwich]) -> dict[str, Any]:
         """Those of its `facts` that depend on the kind of errors, with another kind."""

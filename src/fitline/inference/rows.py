@@ -36,9 +36,8 @@ def residuals_of(fit: Estimate, batch: Batch) -> Residuals:
     weights = row_weights(fit.design, batch)
     used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
     if not used.all():
-        gaps_in(
-            [name for name in fit.design.inputs if name in batch.numbers], batch, np.flatnonzero(~used)
-        )  # an infinity is an error, not a gap
+        inputs = [name for name in fit.design.inputs if name in batch.numbers]  # a score reads no instrument
+        gaps_in(inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
     return Residuals(matrix, fitted, residual, weights, used)
 
 
@@ -65,9 +64,14 @@ class RowResults(NamedTuple):
     studentized: Array  # the residual over its standard error, estimated without that row
 
 
-def row_results(fit: Estimate, batch: Batch) -> RowResults:
-    """With counts, each figure is that of one of the observations that the row stands for."""
+def row_results(fit: Estimate, batch: Batch, rough: bool = False) -> RowResults:
+    """With counts, each figure is that of one of the observations that the row stands for.
+
+    Where a leverage is not known exactly it is NaN, unless a `rough` one will do.
+    """
     matrix, fitted, residual, weights, used = residuals_of(fit, batch)
+    if regressed := fit.method.as_regressed(batch):
+        matrix, used = regressed.matrix, used & regressed.used
     precision = weights if fit.design.weights and weights is not None else 1.0
     leverage = np.full(batch.rows, np.nan)
     if fit.sparse and fit.method.least_squares:
@@ -75,12 +79,13 @@ def row_results(fit: Estimate, batch: Batch) -> RowResults:
     elif fit.method.least_squares:
         for chunk, rows in orthonormal_chunks(fit, matrix):
             leverage[chunk] = np.einsum("ij,ij->j", rows, rows)
+        leverage += fit.method.absorbed_leverage(matrix, rough)
     leverage *= precision
     leverage[leverage > FULL_LEVERAGE] = 1
     with np.errstate(all="ignore"):
         free = np.where(leverage < 1, 1 - leverage, np.nan)
         standard = residual * np.sqrt(precision / free) / (fit.sigma or np.nan)
-        cooks = standard**2 * leverage / (free * fit.rank)
+        cooks = standard**2 * leverage / (free * (fit.rank + fit.method.absorbed_df))
         rest = np.maximum(fit.df_resid - standard**2, 1e-12 * fit.df_resid)  # 0 if the other rows fit perfectly
         studentized = standard * np.sqrt((fit.df_resid - 1 or np.nan) / rest)
     return RowResults(used, fitted, residual, leverage, cooks, studentized)

@@ -22,6 +22,8 @@ METHODS: dict[str, Callable[[Spec, Design], object]] = {
     "bisquare": lambda spec, _: spec.loss == "bisquare",
     "quantile": lambda spec, _: spec.quantile,
     "penalised": lambda spec, _: spec.some("ridge", "lasso"),
+    "instrumented": lambda _, design: design.instruments,
+    "absorbed": lambda _, design: design.absorbed,
     "least_squares": lambda _spec, _design: True,
 }
 

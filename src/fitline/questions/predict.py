@@ -40,7 +40,9 @@ class Doubt(NamedTuple):
     example: str
 
 
-DoubtKey = tuple[Literal["gap", "unseen", "outside", "unrelated"], str]  # the reason, and the column
+DoubtKey = tuple[
+    Literal["gap", "unseen", "unfitted", "apart", "outside", "unrelated"], str
+]  # the reason, and the column
 
 
 class Predicted(NamedTuple):
@@ -82,6 +84,8 @@ def predict_batch(
             codes, labels = batch.labels[name]
             doubt(("gap", name), codes < 0)
             doubt(("unseen", name), unseen, lambda row: labels[codes[row]])  # noqa: B023 (called at once)
+        for reason, name, rows, example in fit.method.unplaced(batch):
+            doubt((reason, name), rows, example)
 
     reach = np.full(batch.rows if interval else 0, np.nan)
     if interval:
@@ -94,7 +98,8 @@ def predict_batch(
             )
             doubt(("unrelated", fit.encoding.names[alias.column]), broken)
         if fit.has_errors and (fit.method.fits_the_mean or interval == "confidence"):
-            reach = _variances(fit, matrix).clip(min=0)
+            own = fit.method.fitted_variances(fit, batch, matrix)
+            reach = (_variances(fit, matrix) if own is None else own).clip(min=0)
             if interval == "prediction":
                 reach += fit.sigma**2 / _precision(fit, batch)
             reach = np.sqrt(reach) * t_multiplier(level, fit.df_tests)

@@ -75,14 +75,15 @@ def group_tests(fit: Estimate) -> list[GroupTest]:
 
 
 def statistics(fit: Estimate) -> Statistics:
-    if not fit.method.least_squares:
+    if not (fit.has_errors and fit.method.fits_the_mean):
         return Statistics(fit.cost, defined(fit.r2), *[None] * 8)
     count, tested = fit.profile.observations, _tested(fit)
-    adjusted = 1 - (1 - fit.r2) * (count - fit.design.intercept) / fit.df_resid if fit.df_resid > 0 else math.nan
+    adjusted = 1 - (1 - fit.r2) * (count - fit.design.has_constant) / fit.df_resid if fit.df_resid > 0 else math.nan
     f, f_p = _with_p(fit, _wald(fit, tested), len(tested))
     df_resid = int(fit.df_resid) if fit.df_resid == int(fit.df_resid) else fit.df_resid
     fitness = (defined(fit.r2), defined(adjusted), defined(fit.sigma))
-    return Statistics(fit.cost, *fitness, df_resid, f, f_p, *likelihood(fit))
+    likely = likelihood(fit) if fit.method.least_squares else (None, None, None)
+    return Statistics(fit.cost, *fitness, df_resid, f, f_p, *likely)
 
 
 def likelihood(fit: Estimate) -> tuple[float | None, float | None, float | None]:

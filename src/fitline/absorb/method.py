@@ -1,0 +1,85 @@
+"""What a method does differently when it has absorbed effects, or regressors that are not its terms' own columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fitline.absorb.alike import Alike
+from fitline.absorb.effects import FixedEffects
+from fitline.absorb.levels import Levels
+from fitline.absorb.regression import Regression
+from fitline.design.matrix import Matrix
+from fitline.doubled import Array
+from fitline.inference.estimate import Estimate, Method, Residuals
+from fitline.sources.base import Batch
+from fitline.words import Paragraph
+
+
+@dataclass(frozen=True, eq=False)
+class PanelMethod(Method):
+    effects: FixedEffects | None = None
+    regression: Regression | None = None  # this and the next are not saved
+    alike: Alike | None = None
+
+    @property
+    def absorbed_df(self) -> int:
+        return self.clustered_df(())
+
+    def clustered_df(self, nested: Sequence[bool]) -> int:
+        return self.effects.df(nested) if self.effects else 0
+
+    def offset(self, estimate: Estimate, batch: Batch) -> Array | None:
+        return self.effects.offset(batch) if self.effects else None
+
+    def as_regressed(self, batch: Batch) -> Residuals | None:
+        has_columns = self.regression and self.regression.columns.are_in(batch)
+        return self.regression.rows(batch) if self.regression and has_columns else None
+
+    def absorbed_leverage(self, matrix: Matrix, rough: bool) -> Array | float:
+        if self.effects is None:
+            return 0.0
+        return self.effects.leverage(matrix.levels) if matrix.levels and (rough or len(matrix.levels) == 1) else np.nan
+
+    def fitted_variances(self, estimate: Estimate, batch: Batch, matrix: Matrix) -> Array | None:
+        """The effects' own errors are not kept. At the average effect, only the slopes and the mean are unsure."""
+        if self.effects is None:
+            return None
+        if self.effects.codes_of(batch) is not None:
+            return np.full(batch.rows, np.nan)
+        centred = matrix.dense(slice(0, batch.rows)) - estimate.profile.means[:-1, None]
+        of_mean = 0 if estimate.sandwich else estimate.sigma**2 / estimate.profile.weight
+        return np.einsum("ij,ij->j", estimate.local_cov @ centred, centred) + of_mean
+
+    def unplaced(self, batch: Batch) -> Iterator[tuple[str, str, Array, Callable[[int], str]]]:
+        codes = self.effects.codes_of(batch) if self.effects else None
+        if self.effects is None or codes is None:
+            return
+        levels = self.effects.levels
+        for each, own in zip(levels, codes, strict=True):
+            gaps = {column.name: batch.labels[column.name].codes < 0 for column in each.columns}
+            yield from (("gap", name, rows, str) for name, rows in gaps.items())
+            yield (
+                "unfitted",
+                each.name,
+                (own < 0) & ~np.any(list(gaps.values()), axis=0),
+                partial(_label, batch, [each]),
+            )
+        for split, rows in self.effects.apart(codes):
+            pair = [levels[place] for place in sorted(split[:2])]
+            yield "apart", " with ".join(each.name for each in pair), rows, partial(_label, batch, pair)
+
+    def notes(self, estimate: Estimate) -> list[Paragraph]:
+        return [self.effects.notes(estimate)] if self.effects else []
+
+    def facts(self, estimate: Estimate) -> dict[str, Any]:
+        return self.effects.facts(estimate) if self.effects else {}
+
+
+def _label(batch: Batch, terms: Sequence[Levels], row: int) -> str:
+    labels = ([batch.labels[column.name] for column in each.columns] for each in terms)
+    return " with ".join(":".join(names[int(codes[row])] for codes, names in each) for each in labels)

@@ -1,0 +1,79 @@
+"""A batch's rows as a regression saw them, when its columns are not the terms' own.
+
+With absorbed effects a column has its levels taken out. With instruments it is a combination of all the columns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitline.absorb.levels import Levels
+from fitline.absorb.sums import Columns
+from fitline.design.matrix import Matrix
+from fitline.design.values import row_weights
+from fitline.doubled import Array
+from fitline.inference.estimate import Residuals
+from fitline.sources.base import Batch
+from fitline.summary.index import COMPILED_FROM
+from fitline.summary.scatter import subtract_by
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Its regressors and its residual are combinations of `columns`, less their `effects` if levels are absorbed."""
+
+    columns: Columns
+    regressors: Array  # a row for each
+    residual: Array
+    levels: Sequence[Levels] = ()
+    effects: Sequence[Array] = ()  # on every column but the constant
+
+    @cached_property
+    def residual_effects(self) -> list[Array]:
+        return [table @ self.residual[1:] for table in self.effects]
+
+    @cached_property
+    def _regressor_effects(self) -> list[Array]:
+        return [table @ self.regressors[:, 1:].T for table in self.effects]
+
+    def rows(self, batch: Batch) -> Residuals:
+        wide, codes = self.columns.matrix(batch), tuple(each.of_rows(batch) for each in self.levels)
+        weights = row_weights(self.columns.encoding.design, batch)
+        with np.errstate(invalid="ignore"):
+            residual = wide.dot(self.residual)
+            for each, effects in zip(codes, self.residual_effects, strict=True):
+                subtract_by(each, effects[:, None], residual[None])
+            fitted = wide.numeric[len(self.residual) - 1] - residual
+        used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
+        less = tuple(zip(codes, self._regressor_effects, strict=True))
+        matrix = _Combined(batch.rows, np.zeros(len(self.regressors)), {}, (), wide.unseen, wide, self.regressors, less)
+        return Residuals(matrix, fitted, residual, weights, used)
+
+
+@dataclass(frozen=True)
+class _Combined(Matrix):
+    """Worked out a chunk at a time, like any matrix."""
+
+    wide: Matrix
+    combinations: Array
+    less: Sequence[tuple[Array, Array]]  # for each absorbed term, the rows' levels and the levels' effects
+
+    @property
+    def levels(self) -> Sequence[Array]:
+        return [codes for codes, _ in self.less]
+
+    def dense(self, chunk: slice) -> Array:
+        block = self.wide.times(self.combinations, chunk)
+        for codes, effects in self.less:
+            subtract_by(codes[chunk], effects, block, compiled=self.rows >= COMPILED_FROM)
+        return block
+
+    def times(self, vectors: Array, chunk: slice) -> Array:
+        return vectors @ self.dense(chunk)
+
+    def dot(self, vector: Array, harmless: float = 0.0) -> Array:
+        return np.concatenate([np.empty(0), *(vector @ self.dense(chunk) for chunk in self.chunks())])

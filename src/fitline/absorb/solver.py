@@ -1,0 +1,204 @@
+"""Each level's effect on each column of data: the solution of D'WD effects = sums, where D is the levels' dummies.
+
+The column with the most levels is eliminated exactly. That leaves K z = r for the others' effects z, where K is D'WD
+of their dummies less their means in the largest column's levels. Conjugate gradients solve it for many columns at once.
+
+Well-mixed data takes a dozen steps, each a sweep over the links. Data that is slow to converge has few movers, so its
+K is sparse: it is then written out, which makes a step cheap, and factorised, which leaves two or three steps. Each of
+those is done only once the steps that it would save cost more than it does.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fitline.absorb.links import Links
+from fitline.absorb.sweep import Grouped, Map, grouped
+from fitline.doubled import UNIT_ROUNDOFF, Array
+from fitline.errors import FitlineError
+from fitline.native.lanes import LANES
+
+MOST_STEPS = 50_000
+MOST_ENTRIES = 1 << 27  # of K written out
+DENSE_LEVELS = 300  # up to so many, K is inverted without SciPy, which takes longer to import than such a fit takes
+NUDGE = 1e-13  # K is singular. This share of each level's weight on its diagonal lets it be factorised
+Operator = Callable[[Array], Array]
+
+
+class Solver:
+    """It keeps whatever it has built for K, since later columns and passes have the same K."""
+
+    def __init__(self, links: Links, weights: Sequence[Array], each: Map = map) -> None:
+        """`weights` has each column's total for each level. `each` maps a function, perhaps on threads."""
+        counts = [len(column) for column in weights]
+        self.order = sorted(range(len(counts)), key=lambda column: -counts[column])
+        self.weights, self.each = weights, each
+        if len(counts) > 1:
+            self.links = grouped(links, counts, self.order)
+            self.totals = np.concatenate([weights[column] for column in self.order[1:]])[:, None]
+            self.times: Operator = lambda effects: self.links.sweep(effects, each=each)
+            self.precondition: Operator = lambda residual: residual / self.totals
+            self.upgrade: Callable[[], None] | None = self._write_out
+            self.patience = 0.0  # how many more steps are cheaper than the upgrade
+            self._price_writing()
+
+    def solve(self, sums: Sequence[Array], tolerance: Array) -> tuple[list[Array], Array]:
+        """The effects, and the Gram matrix of the part of the data that they explain.
+
+        Its error is the square of theirs. `tolerance` is what each column's residual must come under.
+        """
+        largest, *others = self.order
+        effects = {largest: sums[largest] / self.weights[largest][:, None]}
+        if not others:
+            return [effects[largest]], sums[largest].T @ effects[largest]
+        wanted = np.concatenate([sums[column] for column in others])
+        found, left = np.empty_like(wanted), np.empty_like(wanted)
+        for start in range(0, len(tolerance), LANES):
+            lanes = np.s_[..., start : start + LANES]
+            width = len(tolerance[lanes])
+            means, goal = _widened(effects[largest][lanes]), _widened(wanted[lanes])
+            residual = goal - self.links.sweep(np.zeros_like(goal), means, self.each)
+            solution = self._descend(residual, _widened(tolerance[lanes]))
+            residual = goal - self.links.sweep(solution, means, self.each)
+            effects[largest][lanes], found[lanes], left[lanes] = (
+                means[:, :width],
+                solution[:, :width],
+                residual[:, :width],
+            )
+        explained = sums[largest].T @ effects[largest] + wanted.T @ found + found.T @ left
+        ends = np.cumsum([len(sums[column]) for column in others])
+        effects |= zip(others, np.split(found, ends[:-1]), strict=True)
+        return [effects[column] for column in range(len(sums))], (explained + explained.T) / 2
+
+    def _descend(self, residual: Array, tolerance: Array) -> Array:
+        """Conjugate gradients. A column that has converged stands still, and an upgrade starts the directions anew."""
+        solution, direction = np.zeros_like(residual), np.zeros_like(residual)
+        previous = np.full(LANES, np.inf)
+        history: list[float] = []
+        for _ in range(MOST_STEPS):
+            size = np.sqrt(_dots(residual, residual / self.totals))
+            # Large effects that nearly cancel, as along a chain of levels, set a floor of their own.
+            goal = tolerance + 16 * UNIT_ROUNDOFF * np.sqrt(_dots(solution, solution * self.totals))
+            active = size > goal
+            if not active.any():
+                return solution
+            history.append(float(np.log(size[active] / goal[active]).max()))
+            while self.upgrade and _steps_needed(history) > self.patience:
+                self.upgrade()
+                previous[:], history = np.inf, history[-1:]
+            self.patience -= 1
+            guess = self.precondition(residual)
+            agreement = np.where(active, _dots(residual, guess), np.inf)
+            direction = guess + direction * (np.where(active, agreement, 0) / previous)
+            change = self.times(direction)
+            curvature = _dots(direction, change)
+            if not (curvature[active] > 0).all():
+                break
+            length = np.divide(agreement, curvature, out=np.zeros(LANES), where=active)
+            solution += direction * length
+            residual = residual - change * length
+            previous = agreement
+        raise FitlineError(
+            "The absorbed effects did not converge, so there is no answer that can be trusted.\n"
+            "Their levels are barely connected, or the weights differ hugely in size. Absorb fewer columns."
+        )
+
+    def _price_writing(self) -> None:
+        """Writing K out takes a product for each two levels in a group, and each costs about what a link does."""
+        links = self.links
+        if links.count <= DENSE_LEVELS and len(links.starts) * links.count <= 1 << 20:
+            self.upgrade, self.patience = self._invert, -1 if links.others.size < 20_000 else 10
+            return
+        levels = np.minimum(np.diff(links.starts) * float(links.others.shape[1]), links.count)
+        products = float(levels @ levels)
+        self.patience = 40 + products / links.others.size
+        if min(products, links.count**2) > 16 * MOST_ENTRIES:
+            self.upgrade = None
+
+    def _invert(self) -> None:
+        identity = np.eye(self.links.count, -(-self.links.count // LANES) * LANES)
+        blocks = [self.times(np.ascontiguousarray(block)) for block in np.hsplit(identity, len(identity.T) // LANES)]
+        matrix, scale = np.hstack(blocks)[:, : self.links.count], self.totals**-0.5
+        values, vectors = np.linalg.eigh(matrix * scale * scale.T)
+        root = vectors * scale / np.sqrt(np.where(values > NUDGE, values, 1))
+        self.precondition, self.upgrade = lambda residual: root @ (root.T @ residual), None
+
+    def _write_out(self) -> None:
+        from scipy.sparse import diags_array
+
+        self.upgrade = None
+        matrix = _written_out(self.links, self.weights[self.order[0]])
+        if matrix is None:
+            return
+        diagonal = matrix.diagonal().clip(min=0)[:, None] + 1e-6 * self.totals
+        self.precondition = lambda residual: residual / diagonal
+        if matrix.nnz < self.links.others.size:
+            self.times = matrix.__matmul__
+
+        def factorise() -> None:
+            from scipy.sparse.linalg import splu
+
+            nudged = (matrix + diags_array(NUDGE * self.totals[:, 0])).tocsc()
+            factors = splu(nudged, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+            self.precondition, self.upgrade = factors.solve, None
+
+        work, entries = _cost_of_factors(matrix)
+        if entries < MOST_ENTRIES:
+            self.upgrade, self.patience = (
+                factorise,
+                work / (20 * min(matrix.nnz, self.links.others.size) + 200 * self.links.count),
+            )
+
+
+def _steps_needed(history: list[float]) -> float:
+    """At the rate of the last three steps. `history` holds the logarithm of how far there is still to go."""
+    if len(history) < 4:
+        return 0
+    gain = history[-4] - history[-1]
+    return min(3 * history[-1] / gain if gain > 0 else math.inf, 25 * len(history))
+
+
+def _written_out(links: Grouped, group_weights: Array) -> Any:
+    """K as a sparse matrix, or None if it would be too large."""
+    from scipy.sparse import csr_array
+
+    count, width = links.others.shape
+    roots = np.repeat(np.sqrt(links.weights), width) if len(links.weights) else np.ones(links.others.size)
+    dummies = csr_array((roots, links.others.ravel(), np.arange(count + 1) * width), (count, links.count))
+    shares = roots**2 / np.repeat(np.sqrt(group_weights), np.diff(links.starts) * width)
+    meetings = csr_array((shares, links.others.flatten(), links.starts * width), (len(group_weights), links.count))
+    meetings.sum_duplicates()
+    levels = np.diff(meetings.indptr).astype(float)
+    if min(levels @ levels, links.count**2) > MOST_ENTRIES:
+        return None
+    return (dummies.T @ dummies - meetings.T @ meetings).tocsr()
+
+
+def _cost_of_factors(matrix: Any) -> tuple[float, float]:
+    """About how much work K's factors take, and how many entries: those of its band, with the busiest levels last."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    count = matrix.shape[0]
+    quiet = np.flatnonzero(np.diff(matrix.indptr) < max(16, min(10 * count**0.5, count / 4)))
+    widths = np.full(count, float(count - len(quiet)))
+    if len(quiet):
+        part = matrix[quiet][:, quiet]
+        place = np.argsort(reverse_cuthill_mckee(part, symmetric_mode=True))
+        earliest = place.copy()
+        np.minimum.at(earliest, np.repeat(np.arange(len(quiet)), np.diff(part.indptr)), place[part.indices])
+        widths[quiet] += place - earliest
+    return float(widths @ widths), float(widths.sum())
+
+
+def _widened(columns: Array) -> Array:
+    wide = np.zeros((*columns.shape[:-1], LANES))
+    wide[..., : columns.shape[-1]] = columns
+    return wide
+
+
+def _dots(first: Array, second: Array) -> Array:
+    return np.einsum("ij,ij->j", first, second)
