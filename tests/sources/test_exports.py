@@ -153,6 +153,32 @@ def test_a_header_that_comes_again_is_an_error(write, between):
         read(write(YEARS + between + YEARS))
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (PLACES.replace("Aland,1.5,20", "Aland,unknown,unknown"), 2),
+        (YEARS.replace("2010,1.5,20", "2010,see the note below,"), 2),
+        (YEARS + "2016,see the note below,\n", 8),
+        (YEARS + "2016,oops,oops\nSource: us\n", 8),
+        (PLACES + "Gorland,7.5\nSource: us\n", 8),
+        (ALIGNED + "2016  7.5\n", 8),
+        (ALIGNED + "2016  7.5  70  8\n", 8),
+    ],
+)
+def test_a_damaged_row_at_either_end_is_an_error(write, text, line):
+    with pytest.raises(FitlineError, match=rf"line {line}\b"):
+        read(write(text), ["x", "y"])
+
+
+def test_years_under_details_are_names_and_one_year_is_asked_about(write):
+    text = "Source,office,unit,tons\n\nplace,2019,2020,2021\n" + body("place", "{0},{1},{2},1")
+    assert read(write(text), ["2019"]) == {"2019": X}
+    path = write("place,2020\n" + body("place", "{0},{2}"))
+    with pytest.raises(FitlineError, match="line 1 could be column names or data"):
+        opened(path)
+    assert read(path, ["2020"], header=True) == {"2020": Y}
+
+
 def test_a_chart_is_not_the_table(tmp_path):
     from openpyxl.chart import BarChart, Reference
 

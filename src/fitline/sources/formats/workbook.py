@@ -17,7 +17,8 @@ from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS, Reader
 from fitline.sources.text.bottom import find_end
 from fitline.sources.text.grid import grid_pieces, to_raw
-from fitline.sources.text.shape import Row, Shape, opening
+from fitline.sources.text.rows import Row, opening
+from fitline.sources.text.shape import Shape
 from fitline.sources.text.top import find_top
 
 _ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one. If it is a zip, unpack it."

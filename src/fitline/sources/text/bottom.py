@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fitline.sources.cells.grammar import is_gap, readings, spell
-from fitline.sources.text.shape import Row, Shape, filled, is_names, is_prose, is_value, opening
+from fitline.sources.text.rows import Row, filled, is_names, is_prose, is_value, opening
+from fitline.sources.text.shape import Shape
 
 _TOTAL = re.compile(
     r"(?i)\b(?:(?:sub)?totals?|totaal|totale|totaux|sum|summe|suma|(?:ins)?gesamt|all|overall)\b"
@@ -15,6 +16,7 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(
     r"(?i)(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|n|sd|st\.? ?dev|std\.?(?: ?dev)?)[.:]?"
 ).fullmatch
+_STACKED = 5  # rows of units and details under the next table's names
 _ADDED = 1000  # so many rows above a total are compared with it
 
 
@@ -27,35 +29,38 @@ def find_end(rows: Sequence[Row], odd: Iterable[int], shape: Shape) -> End | Non
     """`odd` has, in order, the rows that may be another table's names. Only they and the last are looked around."""
     done = 0
     for at in [*odd, len(rows) - 1] if shape.kinds else []:
-        if at < done:
-            continue
-        start = at + 1
-        while start > done and not is_ordinary(rows[start - 1], shape):
+        start = at
+        while start > done and not (is_ordinary(rows[start], shape) or is_ordinary(rows[start - 1], shape)):
             start -= 1
-        end, done = _follow(rows, min(start, at), shape)
-        if end:
-            return end
+        done = max(done, start)
+        while done <= at:
+            end, done = _follow(rows, done, shape)
+            if end:
+                return end
     return None
 
 
 def _follow(rows: Sequence[Row], start: int, shape: Shape) -> tuple[End | None, int]:
     """Go down a stretch of rows until it proves to be the end, or the table goes on. Also gives how far that was."""
-    first = names = None
+    first = None
+    names: list[int] = []  # the last few rows that could head another table
     for at in range(start, len(rows)):
         row = rows[at]
-        if first is not None and names is not None and _is_under(rows[names], row, shape):
-            return End(first, names), at
+        if first is not None and (fitting := [each for each in names if _is_under(rows[each], row, shape)]):
+            return End(first, fitting[0]), at
         if _is_summary(row) and (first is not None or _sums_up(rows, at, shape)):
             first = at if first is None else first
         elif _heads_another(row, first is not None, shape):
-            first, names = at if first is None else first, at if names is None or row.apart else names
+            first = at if first is None else first
+            names = [at] if row.apart else [*names[-_STACKED:], at]
         elif shape.holds(row.cells):
             return None, at + 1
         elif first is None and shape.is_note(row):
             first = at
-    # Words with no values under them head nothing: they are a damaged row.
-    bare = first is not None and first == names and not shape.is_note(rows[first])
-    return None if first is None or bare else End(first, None), len(rows)
+    # Words with no values under them head nothing: they are a note, or else a damaged row.
+    if first is None or (first in names and not shape.is_note(rows[first])):
+        return None, len(rows)
+    return End(first, None), len(rows)
 
 
 def is_ordinary(row: Row, shape: Shape) -> bool:

@@ -13,7 +13,7 @@ from fitline.sources.options import ALIGNED
 from fitline.sources.text.bottom import find_end, is_ordinary
 from fitline.sources.text.layout import Layout
 from fitline.sources.text.records import blank, count_lines, grammar, last_line, split_records
-from fitline.sources.text.shape import Row, opening
+from fitline.sources.text.rows import Row, opening
 
 _VALUE = rb"(?![A-Za-z])[^\d\r\n%b]{0,8}+\d"
 
@@ -85,7 +85,7 @@ def _usual(layout: Layout) -> bytes:
     else:
         return b""
     field = rb'(?:"[^"]*+")*+[^%b\r\n]*+[%b]' % (mark, mark) + (rb"[ \t]*+" if layout.sep == ALIGNED else b"")
-    years = rb'(?:(?:1[89]|20)\d\d(?!\d)[" %b]*+){3}' % mark
+    years = rb'(?:(?:1[789]|2[01])\d\d(?!\d)[" %b]*+){3}' % mark
     return rb'(?:[ \t]{0,%d}+(?:%b){%d} *+"?+ *+(?!%b)%b|%b(?![^\r\n]))' % (
         999 * (layout.sep == ALIGNED),
         field,

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitline.sources.passed import Passed
 from fitline.sources.pieces import Piece, Place, Plan, Raw, held
-from fitline.sources.text.shape import Row
+from fitline.sources.text.rows import Row
 
 
 def to_raw(rows: Sequence[Row], columns: range, origin: str, unit: str, point: bool) -> Raw:

@@ -15,12 +15,14 @@ from fitline.sources.options import ALIGNED, SEPARATORS, line_range
 from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS
 from fitline.sources.text.records import blank, count_lines, last_line_start, split_cells, split_fields, split_records
-from fitline.sources.text.shape import Row, Shape, first_long_run, is_comment, kind, usual_width, without_remark
+from fitline.sources.text.rows import Row, is_comment, kind, usual_width, without_remark
+from fitline.sources.text.shape import Shape, first_long_run
 from fitline.sources.text.top import Top, find_top
 
 _BYTEWISE = (None, "utf-8", "ascii", "cp1252", "iso8859-1", "iso8859-15")  # parsed as they are; others are recoded
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 _TRIED_ROWS = 60, 1000  # the second, if no table shows in the first
+_CLEAR = 1.3  # a separator that scores so much has most rows of one width, and values in them
 _SEP_LINE = re.compile(rb'(?i)"?sep=([^\r\n"\x80-\xff])"?[\t;|,]*(?:\r\n?|\n)')
 _SPLIT = re.compile(r" ?[-$£€]*\d+,\d+(?:\.\d\d)?[ %€]*")
 _ONE_COLUMN = re.compile(rb"[^\s,;|\d]++[\r\n]++(?:-?\d++(?:,\d++)?[\r\n]*+)++")  # one name above decimal commas
@@ -189,15 +191,16 @@ def _separator(data: bytes, encoding: str | None) -> str:
         sample = b"".join(islice(plain, count)) or b"".join(lines[:count])
         if _ONE_COLUMN.fullmatch(sample):
             return ";"
-        rows = {
-            sep: _rows(sample, sep, encoding) for sep in SEPARATORS if sep.encode() in sample.replace(b"\t", b"\t ")
-        }
-        scores = {sep: _score(rows[sep], sep) for sep in rows}
+        scores: dict[str, float] = {}
+        for sep in SEPARATORS:
+            beaten = sep == ALIGNED and max(scores.values(), default=0) >= 1.75  # the most that spaces can score
+            if not beaten and (sep.encode() in sample or sep == ALIGNED):
+                scores[sep] = _score(_rows(sample, sep, encoding), sep)
         best = max(scores, key=scores.__getitem__, default=",")
-        if scores.get(best, 0) > 1.3 or count >= len(lines):
+        if scores.get(best, 0) > _CLEAR or count >= len(lines):
             break
     if best == "\t":
-        tabbed, aligned = ([row.cells for row in rows[sep]] for sep in ("\t", ALIGNED))
+        tabbed, aligned = ([row.cells for row in _rows(sample, sep, encoding)] for sep in ("\t", ALIGNED))
         widths = set(map(len, tabbed))
         if len(widths) > 1 and set(map(len, aligned)) == {min(widths)} == {usual_width(tabbed)}:
             return ALIGNED  # some tabs are doubled, to line the columns up
