@@ -109,8 +109,8 @@ class Translator:
                 text = language.power(self.value(base), self.value(exponent))
             case Operation(operators, (first, *rest)):
                 text = self.value(first)
-                for operator, operand in zip(operators, map(self.value, rest), strict=True):
-                    text += f" {operator} {language.divisor(operand) if operator == '/' else operand}"
+                for operator, next_text in zip(operators, map(self.value, rest), strict=True):
+                    text += f" {operator} {language.divisor(next_text) if operator == '/' else next_text}"
                 text = f"({text})"
             case _:
                 raise AssertionError(node)
