@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 
+from fitline.design.default import default_formula
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.derive import is_supplied, supplied_in
 from fitline.formula.functions import is_unlearned
@@ -219,7 +220,7 @@ def bind(
     clusters = _clusters(cluster, columns)
     kinds = {column.name: column.kind for column in columns}
     examples = {column.name: column.example for column in columns}
-    text = _default_formula(columns, [weights, counts, *clusters]) if formula is None else formula
+    text = default_formula(columns, [weights, counts, *clusters]) if formula is None else formula
     parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
     left, right = parts.target, parts.features
     for line in (node for part in parts if part for node in nodes_in(part) if isinstance(node, Line)):
@@ -330,24 +331,3 @@ def _weighting(given: str, columns: Sequence[Column]) -> str:
     if not any(names_in(node)):
         raise pointing_at(given, 0, "The weights need a column.", UsageError)
     return node.text if isinstance(node, Name) else written(node)
-
-
-def _default_formula(columns: Sequence[Column], roles: Sequence[str | None]) -> str:
-    free = [column for column in columns if column.name not in roles]
-    if len(free) < 2:
-        found = f'only the column "{free[0].name}"' if free else "no column"
-        raise FitlineError(
-            f"The data has {found}, and a fit needs a feature and a target.\n"
-            "If that is several columns read as one, give the separator with --sep."
-        )
-    *features, target = free
-    if target.kind == "label":
-        example = f" ({target.example})" if target.example else ""
-        raise FitlineError(
-            f"With no formula the last column is the target, but {target.name} holds text{example}.\n"
-            'Give a formula that names a column of numbers, as in "price ~ .".'
-        )
-    if len(features) <= 6 and all(column.skip is None for column in features):
-        return f"{quoted(target.name)} ~ " + " + ".join(quoted(column.name) for column in features)
-    aside = [column.name for column in columns if column.name in roles and column.skip is None]
-    return f"{quoted(target.name)} ~ ." + "".join(f" - {quoted(name)}" for name in aside)
