@@ -18,7 +18,9 @@ from fitline.errors import CellError, FitlineError, UsageError
 from fitline.files import PathLike
 from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool, scan_sum
+from fitline.scan.where import chosen
 from fitline.sources.base import Column, Request, Source
+from fitline.sources.pieces import in_sequence
 from fitline.spec import spec_of, with_options
 from fitline.summary.overview import MOST_LABELS, Overview, overview_of
 from fitline.summary.sample import Drawing
@@ -57,7 +59,7 @@ def peek(data: Any, **options: Any) -> Peek:
     with pool_for(data, spec) as pool:
         source, _ = open_data(as_table(data), None, {}, read_options(spec))
         with outputs(source.paths, plot=spec.plot) as files:
-            result = _peek(pool, source)
+            result = _peek(pool, chosen(source, pool, spec.where))
             files.plot("peek", result, spec.target)
     note_reading(source)
     return result
@@ -76,7 +78,7 @@ def _peek(pool: Pool, source: Source) -> Peek:
         distinct = len(found) if name in labels and len(found) <= MOST_LABELS else None
         note = "It shares its name." if uses[name] > 1 else problems.get(name) or (skip and f"It {skip}.")
         views.append(ColumnView(name, kind, gaps.get(name), low, high, found[:LABELS_SHOWN], distinct, note))
-    return Peek(source.name, seen.rows, views, _head(source), source.choices, seen.sample)
+    return Peek(source.name, seen.rows, views, _head(source), source.choices, seen.sample, seen.left_out)
 
 
 def _overview(pool: Pool, source: Source, columns: Sequence[Column]) -> tuple[Request, Overview, dict[str, str]]:
@@ -95,7 +97,11 @@ def _overview(pool: Pool, source: Source, columns: Sequence[Column]) -> tuple[Re
 
 
 def _head(source: Source) -> list[list[str]]:
-    top = source.preview(Request(carry=True)).carried
+    request = Request(carry=True)
+    top = source.preview(request).carried
+    if top is not None and not len(top):  # a condition may keep none of the first rows
+        tables = in_sequence(source.partitions(request), lambda partition: partition.read().carried)
+        top = next(filter(len, tables), top)
     assert top is not None
     cells = (["" if cell is None else str(cell) for cell in column[:HEAD_ROWS].to_pylist()] for column in top.columns)
     return [list(row) for row in zip(*cells, strict=True)]

@@ -23,6 +23,7 @@ class Comparison(Shown):
 
     def paragraphs(self) -> list[Paragraph]:
         ranking = self.ranking
+        used = rows_in_words(ranking.rows, ranking.dropped, ranking.left_out)
         rows = [
             [
                 m.formula,
@@ -47,7 +48,7 @@ class Comparison(Shown):
         return [
             [
                 Line(f"Predicting {ranking.target}", "strong"),
-                Line(f"{rows_in_words(ranking.rows, ranking.dropped)}, {counted(ranking.folds, 'fold')}", "quiet"),
+                Line(f"{used}, {counted(ranking.folds, 'fold')}", "quiet"),
             ],
             [Table(header, rows, "<>>>>>><")],
             verdict,

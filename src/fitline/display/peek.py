@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from fitline.display.shown import Shown, columns_of
+from fitline.display.shown import Shown, columns_of, rows_in_words
+from fitline.sources.base import LeftOut
 from fitline.summary.sample import Sample
 from fitline.words import Line, Paragraph, Table, counted, figure
 
@@ -33,10 +34,17 @@ class Peek(Shown):
     head: list[list[str]]  # the first rows, as they were written
     reading: Mapping[str, str]
     sample: Sample  # gaps are NaN, or the label ""
+    left_out: LeftOut
 
     def to_dict(self) -> dict[str, Any]:
         columns = [column._asdict() for column in self.columns]
-        return {"rows": self.rows, "columns": columns, "head": self.head, "reading": dict(self.reading)}
+        return {
+            "rows": self.rows,
+            "excluded": self.left_out.excluded,
+            "columns": columns,
+            "head": self.head,
+            "reading": dict(self.reading),
+        }
 
     def table_columns(self) -> Mapping[str, Any]:
         return columns_of(ColumnView._fields, self.columns)
@@ -55,10 +63,14 @@ class Peek(Shown):
             [c.name, c.type, "" if c.gaps is None else f"{c.gaps:,}", _values(c, short(", ".join(c.labels)))]
             for c in self.columns
         ]
+        size = rows_in_words(self.rows, self.left_out.unknown, self.left_out)
         reading = "; ".join(f"{choice}: {value}" for choice, value in self.reading.items())
         return [
             [
-                Line(f"{self.source}: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}", "strong"),
+                Line(
+                    f"{self.source}: {size}, {counted(len(self.columns), 'column')}",
+                    "strong",
+                ),
                 Line(reading, "quiet"),
             ],
             [Table(head[0], head[1:], ">")],

@@ -15,6 +15,7 @@ from fitline.inference.distributions import f_tail, t_multiplier
 from fitline.inference.estimate import Estimate
 from fitline.methods.least_squares import exact_estimate
 from fitline.questions.tables import likelihood
+from fitline.sources.base import LeftOut
 from fitline.summary.record import Summary
 from fitline.words import defined
 
@@ -44,6 +45,7 @@ class Ranking:
     target: str
     rows: int
     dropped: int
+    left_out: LeftOut
     gaps: Mapping[str, int]
     folds: int
     baseline_rmse: float
@@ -54,7 +56,7 @@ class Ranking:
         return {
             "models": [model._asdict() for model in self.models],
             "nested": [test._asdict() for test in self.nested],
-            "rows": {"used": self.rows, "dropped": self.dropped},
+            "rows": {"used": self.rows, "dropped": self.dropped, "excluded": self.left_out.excluded},
             "folds": self.folds,
             "baseline_rmse": self.baseline_rmse,
         }
@@ -99,6 +101,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         designs[0].outcome.name,
         summary.rows,
         summary.dropped,
+        summary.left_out,
         summary.gaps,
         count,
         best.baseline_rmse,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.sources.base import Batch, Request
+from fitline.sources.base import Batch, LeftOut, Request
 from fitline.summary.sample import Drawing, Sample
 
 MOST_LABELS = 10_000  # past this they are not counted, so that memory stays flat
@@ -21,11 +21,13 @@ class Overview:
     high: Array
     labels: list[set[str]]
     sample: Sample
+    left_out: LeftOut
 
     def __add__(self, other: Overview) -> Overview:
         labels = [a if len(a) > MOST_LABELS else a | b for a, b in zip(self.labels, other.labels, strict=True)]
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
-        return Overview(self.rows + other.rows, self.gaps + other.gaps, low, high, labels, self.sample + other.sample)
+        rest = (self.sample + other.sample, self.left_out + other.left_out)
+        return Overview(self.rows + other.rows, self.gaps + other.gaps, low, high, labels, *rest)
 
 
 def overview_of(request: Request, draw: Drawing, batch: Batch) -> Overview:
@@ -42,4 +44,4 @@ def overview_of(request: Request, draw: Drawing, batch: Batch) -> Overview:
         labels.append({names[code] for code in np.flatnonzero(counts[1:])[: MOST_LABELS + 1].tolist()})
     sample = draw(request, batch, np.zeros(0, int), np.array(extremes, int).reshape(-1, 2))
     ranges: Array = np.array(ends).reshape(-1, 2)
-    return Overview(batch.rows, np.array(gaps), ranges[:, 0], ranges[:, 1], labels, sample)
+    return Overview(batch.rows, np.array(gaps), ranges[:, 0], ranges[:, 1], labels, sample, batch.left_out)
