@@ -22,7 +22,7 @@ from fitline.doubled import UNIT_ROUNDOFF, Array
 from fitline.errors import FitlineError
 from fitline.native.lanes import LANES
 
-MOST_STEPS = 50_000
+MOST_STEPS, MOST_WHOLE_STEPS = 50_000, 200
 MOST_ENTRIES = 1 << 27  # of K written out
 DENSE_LEVELS = 300  # up to so many, K is inverted without SciPy, which takes longer to import than such a fit takes
 NUDGE = 1e-13  # K is singular. This share of each level's weight on its diagonal lets it be factorised
@@ -43,8 +43,15 @@ class Solver:
             self.times: Operator = lambda effects: self.links.sweep(effects, each=each)
             self.precondition: Operator = lambda residual: residual / self.totals
             self.upgrade: Callable[[], None] | None = self._write_out
+            self.is_factorised = False
             self.patience = 0.0  # how many more steps are cheaper than the upgrade
             self._price_writing()
+
+    @property
+    def longest(self) -> Array:
+        """For each column, about how many links go into one running sum of a sweep."""
+        links = len(self.links.others) / self.links.pieces if len(self.weights) > 1 else 0
+        return np.array([links * each.max() / each.sum() for each in self.weights])
 
     def solve(self, sums: Sequence[Array], tolerance: Array) -> tuple[list[Array], Array]:
         """The effects, and the Gram matrix of the part of the data that they explain.
@@ -92,6 +99,12 @@ class Solver:
                 previous[:], history = np.inf, history[-1:]
             self.patience -= 1
             guess = self.precondition(residual)
+            if self.is_factorised and len(history) > MOST_WHOLE_STEPS:
+                break
+            if self.is_factorised:  # whole steps, since the nudge magnifies rounding in the best step's length
+                guess = np.ascontiguousarray(guess * active)
+                solution, residual = solution + guess, residual - self.times(guess)
+                continue
             agreement = np.where(active, _dots(residual, guess), np.inf)
             direction = guess + direction * (np.where(active, agreement, 0) / previous)
             change = self.times(direction)
@@ -144,7 +157,7 @@ class Solver:
 
             nudged = (matrix + diags_array(NUDGE * self.totals[:, 0])).tocsc()
             factors = splu(nudged, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-            self.precondition, self.upgrade = factors.solve, None
+            self.precondition, self.upgrade, self.is_factorised = factors.solve, None, True
 
         work, entries = _cost_of_factors(matrix)
         if entries < MOST_ENTRIES:

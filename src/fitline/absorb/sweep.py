@@ -33,14 +33,18 @@ class Grouped:
     weights: Array  # empty if all are 1
     count: int  # of the other levels
 
+    @property
+    def pieces(self) -> int:
+        """They depend on the data alone, so the number of threads cannot change the rounding."""
+        return int(np.clip(len(self.others) // max(PIECE_LINKS, 16 * self.count), 1, MOST_PIECES))
+
     def sweep(self, effects: Array, means: Array = NO_MEANS, each: Map = map) -> Array:
         """For each other level, the weighted sum of its rows' fitted values.
 
         A group's effect is its entry in `means` less the mean of its rows' other effects, and replaces that entry.
         With no `means` they are 0, and the result is K @ effects, for the matrix K that `solver.py` describes.
         """
-        # The pieces depend on the data alone, so the number of threads cannot change the rounding.
-        pieces = int(np.clip(len(self.others) // max(PIECE_LINKS, 16 * self.count), 1, MOST_PIECES))
+        pieces = self.pieces
         cuts = np.searchsorted(self.starts, np.linspace(0, len(self.others), pieces + 1)).tolist()
         run = _sweep if len(self.others) >= COMPILED_FROM else _sweep.plain
 

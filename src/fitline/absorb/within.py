@@ -169,14 +169,16 @@ def _within(
         np.einsum("ij,ij,i->j", table, table, 1 / level.weights)
         for table, level in zip(sums, panel.levels, strict=True)
     ]
-    drift = UNIT_ROUNDOFF / 4 * longest
+    drift = UNIT_ROUNDOFF / 4 * np.maximum(longest, panel.solver.longest)
     effects, explained = panel.solver.solve(sums, tolerance * norms + drift @ np.sqrt(between))
     reach = _norms(effects, panel.levels)
     variance = 8 * UNIT_ROUNDOFF * reach * norms + drift @ between + (UNRESOLVED * tolerance * norms) ** 2
     blur = np.sqrt(variance + (0 if extended else BLAS_NOISE * norms**2))
     within = products[1:, 1:] - explained
-    negative = np.flatnonzero(within.hi.diagonal() < 0)  # by rounding, in a column that the levels explain
-    within[negative, negative] = -within[negative, negative]
+    # What rounding leaves of a column may be 0 or less, and the solver would take a 0 for a certain one.
+    least = (blur / 100) ** 2
+    lost = np.flatnonzero(within.hi.diagonal() < least)
+    within[lost, lost] = Doubled(least[lost])
     return Within(columns, panel, products, within, effects, blur, extended)
 
 
