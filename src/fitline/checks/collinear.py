@@ -16,6 +16,7 @@ from fitline.words import listing, rough
 
 HIGH, SEVERE = 10, 20  # variance inflation factors
 CLEAR = 3  # between those two, a coefficient that is still this many standard errors from 0 has come to no harm
+MATTERS = 2  # a term that is so many standard errors from 0 cannot be left out
 BY_CHANCE = 0.001
 MOST_EXAMINED, MOST_DROPPED, MOST_KIN = 20, 4, 100
 
@@ -57,13 +58,17 @@ def check(evidence: Evidence) -> Finding | None:
     pulls[first] = 0
     partners = [k for k in np.argsort(-pulls)[:3].tolist() if pulls[k] >= 0.25 * pulls.max()]
     rest = [names[j] for j in inflated if j != first and j not in partners]
+    remark, command = "", evidence.refit(without(fit.design, filter(None, (columns[j].term for j in dropped))))
+    if t[first] >= MATTERS:
+        remark = " Each still adds something, so keep them: leaving one out would bias the others."
+        command = None
     return Finding(
         "collinear",
         f"{names[first]} nearly repeats {listing(names[k] for k in partners)}, which makes its standard error "
         f"{rough(inflated[first] ** 0.5, 2)} times as large (VIF {rough(inflated[first], 3)}). "
         + (f"Other terms also nearly repeat {listing(rest)}. " if rest else "")
-        + "That does not harm predictions, but the data can hardly tell these terms' effects apart.",
-        evidence.refit(without(fit.design, filter(None, (columns[j].term for j in dropped)))),
+        + f"That does not harm predictions, but the data can hardly tell these terms' effects apart.{remark}",
+        command,
     )
 
 

@@ -1,6 +1,7 @@
 """Which checks there are, which fits each suits, and in what order their findings are told.
 
 A check is the file named after its code, with a function `check` that gives a `Finding` or None, and one line below.
+If it also has `is_urgent`, with the same arguments, a fault that touches many rows moves up to follow `URGENT_AFTER`.
 """
 
 from __future__ import annotations
@@ -13,7 +14,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fitline.checks.finding import Evidence, Finding, Verdict
-from fitline.checks.rows_dropped import share_dropped
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
 from fitline.inference.estimate import Estimate
 from fitline.inference.resistant import Resistant
@@ -22,7 +22,7 @@ from fitline.solve.eliminate import Imprecise
 from fitline.solve.grid import Grid
 from fitline.solve.history import Descent
 
-MANY_DROPPED = 0.1  # of the rows: from here on, that is told ahead of the faults in the rest
+URGENT_AFTER = "perfect-fit"
 
 
 class Check(NamedTuple):
@@ -81,6 +81,7 @@ def verdict_on(evidence: Evidence) -> Verdict:
     findings: list[Finding] = []
     checked: list[str] = []
     silenced: set[str] = set()
+    urgent: set[str] = set()
     with np.errstate(all="ignore"):  # what is undefined on a degenerate fit is NaN, which passes no threshold
         for check in CHECKS:
             if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
@@ -89,9 +90,11 @@ def verdict_on(evidence: Evidence) -> Verdict:
                 if finding := module.check(*given[check.needs]):
                     findings.append(finding)
                     silenced.update(check.silences)
-    if share_dropped(evidence.fit) >= MANY_DROPPED:
-        first = [*checked[: checked.index("perfect-fit") + 1], "rows-dropped"]
-        findings.sort(key=lambda finding: finding.code not in first)
+                    if hasattr(module, "is_urgent") and module.is_urgent(*given[check.needs]):
+                        urgent.add(check.code)
+    codes = [check.code for check in CHECKS]
+    urgent.update(codes[: codes.index(URGENT_AFTER) + 1])
+    findings.sort(key=lambda finding: finding.code not in urgent)
     return Verdict(tuple(findings), tuple(checked))
 
 

@@ -10,10 +10,15 @@ from fitline.inference.estimate import Estimate
 from fitline.words import agreeing, counted, listing, percentage
 
 COSTLY = 0.05  # a feature whose gaps take this share of the rows may not be worth them
+MANY = 0.1
 
 
 def share_dropped(fit: Estimate) -> float:
     return fit.profile.dropped / (fit.profile.rows + fit.profile.dropped)
+
+
+def is_urgent(evidence: Evidence) -> bool:
+    return share_dropped(evidence.fit) >= MANY
 
 
 def check(evidence: Evidence) -> Finding | None:
