@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Any
 
 from fitline.call import Call
 from fitline.checks import check_fit, check_predictions
@@ -13,6 +14,7 @@ from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import Scored
 from fitline.inference.rows import error_sums
+from fitline.questions.averages import Averages, averages_of
 from fitline.questions.each_row import row_columns
 from fitline.questions.predict import Doubt, DoubtKey, Interval, Predicted, predict_batch
 from fitline.sources.base import Batch, Choices
@@ -32,6 +34,8 @@ class Result(Estimate):
     saved_verdict: Verdict = field(default_factory=Verdict)
     by: tuple[str, ...] = ()  # the columns that say which rows are this fit's, if it is one group's
     among: int = 1  # how many fits are checked together, which must not multiply the false alarms
+    saved_averages: Averages | None = None
+    answers: tuple[Any, ...] = ()  # to the questions that the call asked, each a `display.answers.Answer`
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -40,6 +44,11 @@ class Result(Estimate):
         findings, checked = check_fit(Evidence(self, self.first_pass, self.call, fits=self.among))
         of_lines = ["lines-skipped"] if "header" in self.reading else []  # only text and sheets have any to skip
         return Verdict((*self.skipped, *findings), (*of_lines, *checked))
+
+    @cached_property
+    def averages(self) -> Averages:
+        """Worked out only when a question or a file needs them."""
+        return self.saved_averages or averages_of(self, self.first_pass)
 
     @property
     def findings(self) -> list[Finding]:

@@ -18,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 READ = tuple(option.name for option in SECTIONS["Reading"])
 RUNNING = tuple(option.name for option in SECTIONS["Running"])
 WRITTEN = ("save", "plot", "report", "rows", "out")
+QUESTIONS = tuple(option.name for option in SECTIONS["What to ask of it"])
 
 
 @dataclass(frozen=True)

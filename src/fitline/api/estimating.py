@@ -8,7 +8,7 @@ from fitline.api.model import Model, model_of
 from fitline.covariance import sandwich_for
 from fitline.methods import fit_by_method
 from fitline.scan.dataset import Dataset
-from fitline.spec import Spec
+from fitline.spec import QUESTIONS, Spec
 
 
 def model_for(dataset: Dataset, spec: Spec) -> Model:
@@ -22,4 +22,8 @@ def model_for(dataset: Dataset, spec: Spec) -> Model:
         from fitline.api.holdout import holdout_score
 
         model = replace(model, holdout=holdout_score(dataset, model, spec))
+    if spec.some(*QUESTIONS):
+        from fitline.api.asking import asked
+
+        model = asked(model, spec)
     return model

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from fitline.scan.dataset import Dataset
 from fitline.spec import spec_of
 from fitline.summary import record
 from fitline.words import Paragraph
+
+if TYPE_CHECKING:
+    from fitline.display.answers import Effects
 
 BY_TERM = ("t", "p", "low", "high", "standardized", "vif")
 DETAILS = ("descent", "grid", "penalty")  # each is None unless that was the method
@@ -99,6 +102,12 @@ class Model(Shown, Result):
 
         return scored(self, data, y, weights, spec_of("score", options))
 
+    def effects(self) -> Effects:
+        """Each column's slope, or each label's difference from the baseline, averaged over the fitted rows."""
+        from fitline.api import asking
+
+        return asking.effects(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         return model_dict(self)
@@ -139,7 +148,7 @@ class Model(Shown, Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the findings in place of the rows that they were worked out from."""
-        return self.parts() | {"first_pass": None, "saved_verdict": self.verdict}
+        return self.parts() | {"first_pass": None, "saved_verdict": self.verdict, "saved_averages": self.averages}
 
 
 def model_of(dataset: Dataset, fitted: Fitted, **changes: Any) -> Model:

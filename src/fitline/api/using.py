@@ -16,7 +16,7 @@ from fitline.display.shown import Shown
 from fitline.errors import FitlineError, UsageError
 from fitline.files import PathLike
 from fitline.result import Result
-from fitline.spec import WRITTEN, spec_of, with_options
+from fitline.spec import QUESTIONS, WRITTEN, spec_of, with_options
 from fitline.summary import record
 
 
@@ -53,6 +53,10 @@ def show(model: Model | PathLike, **options: Any) -> Any:
     """A saved model or summary, to be printed again. A file holds no rows, so its pictures show none."""
     spec = spec_of("show", options)
     result = _held(model)
+    if spec.some(*QUESTIONS):
+        from fitline.api.asking import asked
+
+        result = asked(_model(result), spec)
     if written := spec.some(*WRITTEN):
         with outputs(paths_in(model), **written) as files:
             if isinstance(result, Mapping):

@@ -16,7 +16,8 @@ def model_dict(model: Result) -> dict[str, Any]:
     verdict = {"findings": [finding._asdict() for finding in model.findings], "checked": model.checked}
     sheet = {"sheet": model.reading["sheet"].partition(" (the others: ")[0]} if "sheet" in model.reading else {}
     holdout = {"holdout": model.holdout.to_dict()} if model.holdout else {}
-    return heading_of(model) | sheet | {"terms": term_dicts(model)} | figures_of(model) | holdout | verdict
+    answers = {key: rows for answer in model.answers for key, rows in answer.to_dict().items()}
+    return heading_of(model) | sheet | {"terms": term_dicts(model)} | figures_of(model) | holdout | answers | verdict
 
 
 def heading_of(model: Estimate) -> dict[str, Any]:

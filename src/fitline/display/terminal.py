@@ -16,7 +16,8 @@ EQUATION_WIDTH = 80
 
 def describe(model: Result) -> list[Paragraph]:
     heading = [Line(model.formula, "strong"), Line(how_fitted(model), "quiet"), *sheet_of(model.reading)]
-    return [heading, _equation(model), *details(model), *findings_of(model.findings)]
+    answers = [paragraph for answer in model.answers for paragraph in answer.paragraphs()]
+    return [heading, _equation(model), *details(model), *answers, *findings_of(model.findings)]
 
 
 def sheet_of(reading: Mapping[str, str]) -> list[Line]:

@@ -72,7 +72,8 @@ def _text_of(path: PathLike) -> bytes:
 def _model(saved: dict[str, Any]) -> Result:
     parts = MODEL.read(saved)
     names, verdict = parts.pop("names"), Verdict(parts.pop("findings"), parts.pop("checked", ()))
-    model = Result(**parts, saved_verdict=verdict)
+    averages = parts.pop("averages", None)
+    model = Result(**parts, saved_verdict=verdict, saved_averages=averages)
     solution, profile, size, rank = model.solution, model.profile, len(names), model.rank
     vectors = [solution.coef, solution.origin, solution.local, *(alias.relation for alias in solution.aliased)]
     require(
@@ -83,6 +84,7 @@ def _model(saved: dict[str, Any]) -> Result:
         solution.intercept_root is None or solution.intercept_root.shape == (rank,),
         model.sandwich is None or (model.has_errors and model.sandwich.meat.shape == (rank, rank)),
         profile.means.shape == profile.squares.shape == (size + 1 - model.design.intercept,),
+        averages is None or averages.suit(model.encoding),
         set(model.design.inputs) <= set(profile.ranges),
         profile.observations > 0 and profile.weight > 0 and solution.squared_error >= 0 and 0 < model.level < 1,
     )

@@ -20,6 +20,7 @@ from fitline.formula.terms import Term, factor_of
 from fitline.inference.estimate import Method
 from fitline.inference.records import CrossValidation, Profile, Sandwich, Scored
 from fitline.methods import method_module
+from fitline.questions.averages import Averaged, Averages
 from fitline.series import timeline
 from fitline.shapes import (
     ARRAY,
@@ -134,6 +135,8 @@ SCORED = record(
     cost=NUMBER,
     left_out=LEFT_OUT,
 )
+AVERAGED = record(Averaged, means=ARRAY, sampled=FLAG, strength=maybe(NUMBER))
+AVERAGES = record(Averages, inputs=list_of(AVERAGED), centres=map_of(NUMBER), rows=WHOLE)
 FINDING = record(Finding, code=TEXT, message=TEXT, command=maybe(TEXT))
 
 
@@ -157,6 +160,7 @@ MODEL = record(
     reading=map_of(TEXT),
     choices=CHOICES,
     positions=tuple_of(TEXT),
+    averages=optional(AVERAGES),
     findings=tuple_of(FINDING),
     checked=optional(tuple_of(TEXT)),
 )
