@@ -48,6 +48,11 @@ def test_a_row_of_totals_is_refused_at_any_size(tmp_path, form, rows, signs):
         lambda data: fitline.descend(data, "y ~ x", batch=10, epochs=1),
         lambda data: fitline.summarize(data, "y ~ x"),
         lambda data: fitline.compare(data, "y ~ x", "y ~ 1"),
+        lambda data: fitline.fit(data.assign(g=["a", "b", "c"] * 67), "y ~ x", by="g"),
+        lambda data: fitline.fit(data.assign(g=["a", "b", "c"] * 67), "y ~ x", by="g", loss="huber"),
+        lambda data: fitline.fit(data, "y ~ x", holdout=0.2),
+        lambda data: fitline.fit(data, "y ~ x", holdout=0.9),
+        lambda data: fitline.score(fitline.fit(table(50)), data),
         lambda data: fitline.cost(data, "y ~ x"),
     ],
 )

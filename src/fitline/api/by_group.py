@@ -29,9 +29,11 @@ from fitline.groups.fitting import GroupFitter, can_be_stacked
 from fitline.groups.predict import Router, router_of
 from fitline.groups.record import Grouped
 from fitline.groups.tables import differences, long_table
+from fitline.groups.together import request_of as request_by
 from fitline.scan.dataset import Dataset
 from fitline.scan.learn import learns
 from fitline.scan.threads import Threads
+from fitline.scan.totals import refuse_totals
 from fitline.scan.where import chosen
 from fitline.series.order import ROW
 from fitline.sources.base import Request, Source
@@ -162,6 +164,10 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
         rows = _stackable(table, in_group)
         if rows is None:
             grouped = fitter.one_by_one()
+            # No group's sums show a total of them all, and beside these fits two more passes cost little.
+            if spec.time is None:
+                fitted = prepared(table, in_group)
+                refuse_totals(fitted.pool, fitted.rows_for("--by"), request_by(fitted.design, by))
         else:
             grouped = fitter.at_once(rows, None if spec.errors == "classical" else spec.errors)
     origin = {"call": table.call, "reading": table.reading, "choices": table.choices, "positions": table.positions}

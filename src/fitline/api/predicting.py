@@ -29,6 +29,7 @@ from fitline.questions.predict import (
 )
 from fitline.result import Result
 from fitline.scan.run import Pool, scan_each, scan_sum
+from fitline.scan.totals import refuse_totals
 from fitline.sources.base import Batch, LeftOut, Request, Source
 from fitline.spec import READ, RUNNING, Spec
 
@@ -162,6 +163,8 @@ def score_on(model: Result, pool: Pool, source: Source, request: Request, origin
     if dropped:
         warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=4)
     spread = total_squares - total**2 / weight
+    if spread / weight > 2 * model.profile.squares[-1] / model.profile.weight:  # a row of totals would spread it so
+        refuse_totals(pool, source, request)
     r2 = 1 - squared / spread if spread > 1e-14 * total_squares else None
     cost = squared / (2 * (weight if model.design.counts else rows))
     errors = ((squared / weight) ** 0.5, absolute / weight, r2, cost)

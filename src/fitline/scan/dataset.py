@@ -13,7 +13,7 @@ from fitline.design.bind import Design
 from fitline.errors import FitlineError, UsageError
 from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.scan.summarize import summarize_source
-from fitline.scan.totals import refuse_totals
+from fitline.scan.totals import could_hold_totals, refuse_totals
 from fitline.solve.eliminate import precisely
 from fitline.sources.base import Batch, Choices, Column, Request, Source
 from fitline.summary.folds import Folds
@@ -74,7 +74,8 @@ class Dataset:
                 raise FitlineError("This summary's sums are too rough for that. Make it with fitline.summarize.")
             return self.data
         summary = summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
-        refuse_totals(self.pool, self.data, summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS))
+        if could_hold_totals(summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS)):
+            refuse_totals(self.pool, self.data, self.design.request)
         return summary
 
     def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:

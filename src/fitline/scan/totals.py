@@ -20,6 +20,7 @@ from fitline.rows.mapped import Mapped
 from fitline.scan.run import Pool, scan_sum
 from fitline.sources.base import Batch, Request, Source
 from fitline.summary.record import Summary
+from fitline.summary.sample import Sample
 
 FEWEST = 7  # rows, with the total: among fewer, as in 1, 2, 3, a sum is no surprise
 ROUNDING = 1e-3  # the most that rounding is allowed to have moved a total, as a share of it
@@ -41,14 +42,13 @@ class _Seen(NamedTuple):
         return _Seen((self.matches + later.matches)[-100:], self.rivals + later.rivals, self.halves + later.halves)
 
 
-def refuse_totals(pool: Pool, source: Source, summary: Summary, filtered: bool) -> None:
-    if summary.rows < FEWEST - 3 * filtered or not _is_possible(summary, filtered):
-        return
+def refuse_totals(pool: Pool, source: Source, used: Request) -> None:
+    """Two more passes, so ask first whether there could be any. `used` has the columns that are fitted."""
     whole = source
     while isinstance(whole, Mapped):  # a total also counts the rows that were left out
         whole = whole.source
     own = {column.name for column in whole.columns if column.kind == "number"}
-    request = Request(tuple(name for name in summary.design.inputs if name in own))
+    request = Request(tuple(name for name in used.numbers if name in own))
     if not request.numbers:
         return
     with np.errstate(all="ignore"):
@@ -57,7 +57,7 @@ def refuse_totals(pool: Pool, source: Source, summary: Summary, filtered: bool) 
         except CellError:  # in a row that was left out
             sums, sizes, counts = scan_sum(pool, source, request, partial(_sums, request.numbers))
         look = partial(_look, request.numbers, sums / 2)
-        seen = scan_sum(pool, source, summary.design.request, look, _Seen.merged)
+        seen = scan_sum(pool, source, used, look, _Seen.merged)
     for match in seen.matches:
         if _is_total(match.values, sums, sizes, counts, seen):
             place = match.place()
@@ -68,11 +68,23 @@ def refuse_totals(pool: Pool, source: Source, summary: Summary, filtered: bool) 
             )
 
 
-def _is_possible(summary: Summary, filtered: bool) -> bool:
+def has_giant_row(sample: Sample, rows: int) -> bool:
+    """For a pass that leaves no summary of all the rows. A sample holds each column's extremes."""
+    for values in sample.batch.numbers.values():
+        sizes = np.abs(values[np.isfinite(values)])
+        if len(sizes) >= FEWEST:
+            second, first = np.partition(sizes, -2)[-2:]
+            if first > 1.5 * second and first > 0.3 * rows * abs(np.median(values[np.isfinite(values)])):
+                return True
+    return False
+
+
+def could_hold_totals(summary: Summary, filtered: bool) -> bool:
+    """`filtered` says that the summary is of only some of the table's rows."""
     count, rows = len(summary.design.inputs), summary.rows
     sums = summary.sums.hi
     weight, *shifted = (sums[0, 0] if len(sums) == 1 else sums[:, 0].sum(axis=0))[: count + 1].tolist()
-    if not weight > 0:
+    if not weight > 0 or rows < (2 if filtered else FEWEST):
         return False
     every_row = not (filtered or summary.dropped or summary.design.weighting)
     within, sizable = True, False
