@@ -20,7 +20,7 @@ LEAST_GAIN = 0.03  # of the error on unseen rows, for a cure to be worth telling
 CHANCE_GAIN = 3  # over the number of unseen rows, about what a cure can gain by luck
 SIGNIFICANT = 0.002  # for the higher powers, on the fitted rows
 WIDE_GAP = 1.25  # the unseen error over the fitted one
-MOST_TRIED_TERMS = 300
+MORE_DEGREES, MOST_TRIED_TERMS = 3, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Trial:
     def fit(self, formula: str | None = None, **options: object) -> str:
         """The command that fits this, and shows its error on the same unseen rows."""
         if "holdout" not in (*self.call.options, *self.call.arrays):
-            options["folds"] = len(self.splits.summary.fold_rows) - (self.design.time is not None)
+            options["folds"] = len(self.splits.splits)
         return str(self.call.changed(formula, "fit", over=None, plot=None, **options))
 
 
@@ -64,7 +64,7 @@ def _underfit(trial: Trial) -> Finding | None:
     degrees, splits = trial.degrees, trial.splits
     if degrees is None:
         return None
-    highest = degrees.highest if degrees.highest > degrees.given else degrees.given + 2
+    highest = max(degrees.given + MORE_DEGREES, degrees.highest if trial.call.options.get("over") == "degree" else 0)
     richer = {degree: degrees.at(degree) for degree in range(degrees.given + 1, highest + 1)}
     terms = {d: trial.terms(trial.design) + (d - degrees.given) * len(degrees.bases) for d in richer}
     richer = {degree: design for degree, design in richer.items() if terms[degree] < splits.training_rows - 1}
@@ -105,7 +105,7 @@ def _overfit(trial: Trial) -> Finding | None:
     simpler = _best(over_degree(splits, lower), unseen, splits)
     penalised = _best(sorted(over_ridge(splits, trial.design), key=lambda point: point.unseen_rmse), unseen, splits)
     # With many rows for each term, a gap is more likely luck, or unseen rows of another kind.
-    has_cure = (simpler or penalised) and (terms >= 0.04 * rows or unseen > 2 * fitted)
+    has_cure = (simpler or penalised) and (terms >= 0.05 * rows or unseen > 2 * fitted)
     if not has_cure and not (unseen > WIDE_GAP * fitted and terms >= 0.15 * rows):
         return None
 
@@ -125,7 +125,9 @@ def _overfit(trial: Trial) -> Finding | None:
         and (trial.call.options.get("over") == "ridge" or penalised.unseen_rmse < 0.9 * simpler.unseen_rmse)
     ):
         commands.reverse()
-    other_curve = trial.call.changed(over="ridge" if trial.call.options.get("over", "rows") == "rows" else "rows")
+    other_curve = trial.call.changed(
+        plot=None, over="ridge" if trial.call.options.get("over", "rows") == "rows" else "rows"
+    )
     return Finding(
         "overfit",
         f"With {counted(terms, 'term')} for {counted(rows, 'row')}, the fit learns their noise: its error is "

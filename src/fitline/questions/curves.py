@@ -12,14 +12,16 @@ from fitline.design.bind import Design
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate, row_weights
 from fitline.doubled import Array
-from fitline.inference.splits import Errors, Split, Splits, pooled
+from fitline.inference.splits import Split, Splits, pooled
 from fitline.solve.exact import solve_exact
 from fitline.solve.moments import errors_of_combinations, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path
 
 SIZES = 10  # points on a curve over rows, about
 DRAWS = 10  # the fewest subsets of each size
+MORE_DRAWS, SMALL_CELLS = 50, 5000  # in small data, where one subset differs much from the next
 MOST_DRAWN = 2000  # rows in a subset, when the sample is not all the data
+FEW_ROWS = 12  # so few may barely settle the coefficients, and are solved by the slower way that keeps more digits
 MOST_PENALTIES = 16
 
 
@@ -84,7 +86,7 @@ def _drawn_points(splits: Splits, design: Design, orders: list[Split], random: n
     whole = summary.gram_of(summary.encoding_of(design))
     root = solve_exact(whole).root
     assert root is not None
-    orders = orders * math.ceil(DRAWS / len(orders))
+    orders = orders * math.ceil((MORE_DRAWS if batch.rows * len(root) <= SMALL_CELLS else DRAWS) / len(orders))
     pools = [np.flatnonzero(np.isin(folds, split.training, kind="table")) for split in orders]
     sizes = _sizes(root.shape[1], min(map(len, pools)), splits.training_rows, splits.sample_is_whole)
     if not sizes:
@@ -102,14 +104,18 @@ def _drawn_points(splits: Splits, design: Design, orders: list[Split], random: n
 
     in_data = np.concatenate([combinations[..., :-1] @ root.T, combinations[..., -1:]], axis=-1)
     unseen = summary.stack_of(whole.encoding).unstacked(summary.fold_rows)
-    unseen_squares = sum(errors_of_combinations(unseen[s.unseen], in_data[:, draw]) for draw, s in enumerate(orders))
+    tested_on = np.array([split.unseen for split in orders])
+    unseen_squares = np.zeros(len(sizes))
+    for fold in np.unique(tested_on).tolist():
+        squares = errors_of_combinations(unseen[fold], np.vstack(in_data[:, tested_on == fold]))
+        unseen_squares += squares.reshape(len(sizes), -1).sum(axis=1)
     unseen_weight = sum(unseen[split.unseen].weight for split in orders)
     points = []
-    for size, combination, unseen_square in zip(sizes, combinations, np.asarray(unseen_squares), strict=True):
+    for size, combination, unseen_square in zip(sizes, combinations, unseen_squares, strict=True):
         fitted_square = ((drawn[:, :size] @ combination[..., None]) ** 2).sum()
-        errors: Errors = pooled(
-            np.array([fitted_square, unseen_square]), [weights[chosen[:, :size]].sum(), unseen_weight]
-        )
+        if fitted_square < 1e-9 * (drawn[:, :size, -1] ** 2).sum() and size <= root.shape[1]:
+            fitted_square = 0.0  # a fit goes through so few rows, but for rounding
+        errors = pooled(np.array([fitted_square, unseen_square]), [weights[chosen[:, :size]].sum(), unseen_weight])
         points.append(Point(size, *errors))
     return points
 
@@ -123,8 +129,12 @@ def _sizes(parameters: int, available: int, training_rows: int, is_whole: bool) 
 
 def _least_squares(tables: Array) -> Array:
     """For each table of rows, the coefficients of its columns, with -1 for the last. Too few rows give the shortest."""
-    sums = tables.transpose(0, 2, 1) @ tables
-    products, size = sums[:, :-1, :-1], sums.shape[1] - 1
-    trace = np.trace(products, axis1=1, axis2=2)[:, None, None]
-    nudged = products + np.eye(size) * np.where(trace > 0, 1e-13 * trace, 1.0)
-    return np.column_stack([np.linalg.solve(nudged, sums[:, :-1, -1:])[..., 0], np.full(len(sums), -1.0)])
+    columns, target = tables[..., :-1], tables[..., -1:]
+    if tables.shape[1] <= FEW_ROWS:
+        coefficients = np.linalg.pinv(columns, rcond=1e-12) @ target
+    else:  # by the normal equations, nudged so that a label which these rows lack gets a coefficient
+        products = columns.mT @ columns
+        trace = np.trace(products, axis1=1, axis2=2)[:, None, None]
+        nudge = np.eye(columns.shape[2]) * np.where(trace > 0, 1e-13 * trace, 1.0)
+        coefficients = np.linalg.solve(products + nudge, columns.mT @ target)
+    return np.column_stack([coefficients[..., 0], np.full(len(tables), -1.0)])

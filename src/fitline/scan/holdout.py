@@ -12,7 +12,7 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.doubled import Array
-from fitline.errors import FitlineError
+from fitline.errors import FitlineError, UsageError
 from fitline.rows.mapped import Mapped
 from fitline.rows.taken import taken
 from fitline.scan.dealing import choose_folds
@@ -50,6 +50,11 @@ def split(pool: Pool, source: Source, design: Design, share: float, seed: int) -
     """With --time, it is the latest rows that are set aside."""
     if design.time is not None:
         folds, is_aside = last_share(pool, source, design, share), np.array([False, True])
+    elif len(design.clusters) > 1:
+        raise UsageError(
+            "A share of --holdout and a --cluster of several columns cannot go together: whole clusters of one column "
+            "are set aside.\nGive --holdout a file."
+        )
     else:
         fraction = max(Fraction(share).limit_denominator(FINEST_SHARE), Fraction(1, FINEST_SHARE))
         aside, every = fraction.as_integer_ratio()

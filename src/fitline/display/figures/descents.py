@@ -13,12 +13,22 @@ from matplotlib.figure import Figure
 
 from fitline.display.figures.costs import costs_by_step, draw_map
 from fitline.display.figures.plane import plane_of, window_around
-from fitline.display.figures.theme import INK, SERIES, blank, each_of, finished, logarithmic_if_wide, panel, themed
+from fitline.display.figures.theme import (
+    INK,
+    MODEL,
+    SERIES,
+    blank,
+    each_of,
+    finished,
+    logarithmic_if_wide,
+    panel,
+    themed,
+)
 from fitline.result import Result
 from fitline.solve.history import Descent
 from fitline.words import figure
 
-FEW_SWINGS, MOST_SWINGS = 5, 30  # the points drawn of a diverging path: beside others, and alone
+FEW_SWINGS, MOST_SWINGS = 5, 12  # the points drawn of a diverging path: beside others, and alone
 
 
 @themed()
@@ -26,6 +36,8 @@ def descents(models: Any, axes: Sequence[Axes] | None = None) -> Figure:
     """J after each step, beside each path on the contours. It takes what `descend` gives for several rates."""
     runs = [model.details(Descent) for model in models]
     styles = [{"color": colour, "ls": dash} for (colour, dash, _), _run in zip(cycle(SERIES), runs, strict=False)]
+    if len(runs) == 1:
+        styles = [{"color": MODEL}]
     left, right = each_of(blank((11, 4.4)).subplots(1, 2) if axes is None else axes)
     _curves(panel(left), runs, styles)
     return _paths(right, models[0], runs, styles)
