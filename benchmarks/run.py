@@ -5,7 +5,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-SUITES = ("arrays", "textbook", "tables", "inference", "formulas", "groups", "estimators", "lab", "files", "sweep")
+SUITES = (
+    "arrays",
+    "textbook",
+    "curves",
+    "tables",
+    "inference",
+    "formulas",
+    "groups",
+    "estimators",
+    "lab",
+    "files",
+    "sweep",
+)
 
 if __name__ == "__main__":
     # These two pin BLAS to slower code on some machines, which would flatter fitline.

@@ -40,7 +40,7 @@ def descent(rows, columns, target, rounds):
 
 
 def main():
-    descent(100, 1, 2, 9)
+    descent(120, 1, 3, 9)
     descent(400_000, 8, 200, 3)
 
     x, y = linear_data(100_000, 1)

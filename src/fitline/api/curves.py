@@ -42,10 +42,6 @@ def curves(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> 
         raise UsageError(f"curves takes a whole number of --folds up to {MOST_FOLDS}, not {spec.folds}.")
     with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, plot=spec.plot) as files:
         design, source = dataset.design, dataset.rows_for("curves")
-        if design.absorbed or design.instruments:
-            raise UsageError(
-                "curves takes no part after a | in the formula. Give a column of labels as an ordinary term."
-            )
         degrees, designs = degrees_of(design, source.columns, source.preview(design.request)), {}
         if over == "degree":
             if degrees is None:
