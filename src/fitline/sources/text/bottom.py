@@ -80,7 +80,7 @@ def _heads_another(row: Row, after_note: bool, shape: Shape) -> bool:
 def _is_under(names: Row, row: Row, shape: Shape) -> bool:
     """Whether it is a row of values that those names fit."""
     fits = len(row.cells) == len(names.cells) and 2 * len(filled(names.cells)) > len(filled(row.cells))
-    if shape.holds(row.cells) and (is_prose(opening(names), shape.labels(0)) or shape.count(names.cells) == (0, 0)):
+    if shape.holds(row.cells) and (is_prose(opening(names), shape.labels(0)) or shape.tally(names.cells) == (0, 0)):
         return False  # a remark, or a row with nothing but its labels
     return fits and any(map(is_value, row.cells))
 

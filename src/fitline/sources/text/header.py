@@ -79,7 +79,7 @@ class Search:
             cells = rows[at].cells
             names = {name for name in compress(self.names(at), used) if name and kind(name) != "number"}
             plain = not is_comment(cells) and not spell(cells[0]).endswith(":")
-            values = max(sum(map(is_value, cells)), self.shape.count(cells)[0])
+            values = max(sum(map(is_value, cells)), self.shape.tally(cells)[0])
             return len(names), plain, len(cells) == self.shape.width, -values
 
         ranks = {at: rank(at) for at in fitting if at - 1 not in stack or not self._describes(at, stack)}
@@ -179,7 +179,7 @@ class Search:
         row, shape = self.rows[at], self.shape
         if row.apart or any(map(is_value, row.cells)) or shape.shares_a_label(row.cells):
             return False
-        key, words = spell(row.cells[0]), shape.count(row.cells)[1]
+        key, words = spell(row.cells[0]), shape.tally(row.cells)[1]
         if not alone or _KEY(key) or (self._has_prose(at) and words > 1):
             return words > 0
         varied = len({cell for i, cell in enumerate(row.cells) if i in shape.kinds}) > 1

@@ -85,7 +85,7 @@ class Shape(NamedTuple):
     spaced: bool  # blank lines are usual between its rows
     names: Cells = ()  # its header, once that is known
 
-    def count(self, cells: Cells) -> tuple[int, int]:
+    def tally(self, cells: Cells) -> tuple[int, int]:
         """How many values and how many words a row has where the table has values."""
         values = words = 0
         for i, wanted in self.kinds.items():
@@ -95,12 +95,12 @@ class Shape(NamedTuple):
         return values, words
 
     def is_sound(self, cells: Cells) -> bool:
-        values, words = self.count(cells)
+        values, words = self.tally(cells)
         return len(cells) == self.width and not words and 2 * values > len(self.kinds)
 
     def holds(self, cells: Cells) -> bool:
         """Whether it is one of the table's rows, sound or damaged, by the values in it."""
-        values, words = self.count(cells)
+        values, words = self.tally(cells)
         if is_credit(cells) and 2 * sum(map(is_credit, self.sample)) < len(self.sample):
             return False
         if len(cells) == self.width:
@@ -111,7 +111,7 @@ class Shape(NamedTuple):
 
     def is_note(self, row: Row) -> bool:
         """Whether it is plainly something else. A row that is neither is left to the parser, which may refuse it."""
-        cells, (values, words) = row.cells, self.count(row.cells)
+        cells, (values, words) = row.cells, self.tally(row.cells)
         if self.holds(cells) or self.shares_a_label(cells) or self._is_cut_value(cells):
             return False
         if is_credit(cells):
@@ -144,7 +144,7 @@ class Shape(NamedTuple):
     def _is_cut_value(self, cells: Cells) -> bool:
         """Whether a short row ends in the start of a value, as `2024-0` is of a date."""
         last = len(cells) - 1
-        if last not in self.kinds or len(cells) == self.width or self.count(cells[:last])[1]:
+        if last not in self.kinds or len(cells) == self.width or self.tally(cells[:last])[1]:
             return False
         start = _outline(cells[last])
         return bool(start) and any(_outline(other[last]).startswith(start) for other in self.sample)

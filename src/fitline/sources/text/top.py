@@ -113,7 +113,7 @@ def _below_details(search: Search, header: int) -> int:
         aside = remark or search.is_details(at, alone=data == header + 2)
         if search.is_units(rows[at]) or (aside and data < len(rows)):
             first = at + 1
-        elif shape.holds(cells) or not shape.count(cells)[1]:
+        elif shape.holds(cells) or not shape.tally(cells)[1]:
             break
     return first
 
