@@ -12,6 +12,7 @@ import fitline
 
 FEATURES = ["x1", "x2", "x3"]
 FORMULA = "y ~ x1 + x2 + x3"
+SIZES = ((1_000_000, 100), (1_000_000, 10_000), (3_000_000, 100_000))
 
 
 def table(rows: int, groups: int) -> pl.DataFrame:
@@ -55,7 +56,7 @@ def by_condition(work: str, data: object, lazy: pl.LazyFrame) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for rows, groups in ((1_000_000, 100), (1_000_000, 10_000), (3_000_000, 100_000)):
+        for rows, groups in SIZES:
             frame, parquet, csv = table(rows, groups), Path(folder, "t.parquet"), Path(folder, "t.csv")
             frame.write_parquet(parquet)
             sources = {"a frame": (frame, frame.lazy()), "Parquet": (parquet, pl.scan_parquet(parquet))}

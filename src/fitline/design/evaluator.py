@@ -179,6 +179,12 @@ def _compared(sign: str, sides: Sequence[Any]) -> Truth:
         found = np.isin(left, np.array(others, np.result_type(left, 1.0)))
         equal = Truth(found, ~found & ~np.isnan(left))
     else:
-        each = (Truth(np.equal(left, other), np.less(left, other) | np.greater(left, other)) for other in others)
-        equal = reduce(Truth.either, each)
+        equal = reduce(Truth.either, (_equal(left, other) for other in others))
     return equal if sign in ("==", "in") else equal.denied()
+
+
+def _equal(left: Any, right: Any) -> Truth:
+    if np.asarray(left).dtype.kind == "i" and isinstance(right, float) and right.is_integer() and abs(right) < 2**53:
+        same = left == int(right)  # whole numbers have no gaps, and need not be made floats
+        return Truth(same, ~same)
+    return Truth(np.equal(left, right), np.less(left, right) | np.greater(left, right))

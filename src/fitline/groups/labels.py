@@ -15,6 +15,7 @@ from fitline.sources.base import Batch, Column, LeftOut
 from fitline.sources.cells.identity import Identities, identify, in_order
 from fitline.sources.cells.names import Names, names_at, whole_numbers
 from fitline.summary.keyed import Keys, ids_of, keys_of
+from fitline.summary.spellings import names_of
 
 MOST_ORDERED_BY_NAME = 2000  # past this, labels are no calendar's, and are sorted without a Python object each
 
@@ -91,7 +92,7 @@ def settled(columns: Sequence[Column], keys: Keys, rows: Array) -> tuple[GroupLa
     labels, places, variants = [], [], {}
     for column, ids in zip(columns, keys.columns, strict=True):
         spelling, spellings = keys_of([ids]) if len(columns) > 1 else (np.arange(len(keys)), keys)
-        names: Sequence[str] = Names(spellings.columns[0])
+        names = names_of(spellings.columns[0])
         if whole_numbers(names) is None and len(names) <= MOST_ORDERED_BY_NAME:
             names = list(names)
         found = identify(column, names, np.bincount(spelling, rows))

@@ -74,7 +74,7 @@ class Grouped:
     @cached_property
     def first(self) -> Result:
         """It stands for them all wherever only the formula and the reading matter."""
-        return self.result(0)
+        return self.others.get(0) or Result(**self.estimate(0).parts() | dict(self.origin), by=self.groups.by)
 
     @cached_property
     def _results(self) -> dict[int, Result]:

@@ -21,9 +21,9 @@ from fitline.rows.taken import taken
 from fitline.scan.numbered import numbered
 from fitline.scan.run import Pool, scan_each
 from fitline.sources.base import Batch, Column, Labels, Partition, Request, Source
-from fitline.sources.cells.names import Names
 from fitline.sources.formats.arrays import Ready
 from fitline.summary.keyed import Keyed, Keys, keys_in
+from fitline.summary.spellings import names_of
 
 Grouper = Callable[[Batch], tuple[Array, Keys]]
 
@@ -128,7 +128,7 @@ class Spool:
         for place, name in enumerate(self._request.labels):
             codes = columns[DATA + len(numbers) + place]
             present = np.unique(codes[codes >= 0])
-            names = Names(self._seen[1 + place].keys[present].columns[0])
+            names = names_of(self._seen[1 + place].keys[present].columns[0])
             own = np.where(codes < 0, -1, np.searchsorted(present, codes)).astype(np.int32)
             labels[name] = Labels(own, names if len(names) > 1000 else list(names))
         where = partial(_where, f"{origin}, {self._source.unit}", lines)

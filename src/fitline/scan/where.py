@@ -25,7 +25,7 @@ from fitline.sources.cells.names import names_at
 from fitline.words import counted, listing
 
 LINE = "line()"
-MOST_CELLS = 1 << 20  # of a partition in memory, since its kept rows are copied
+MOST_CELLS = 1 << 22  # of a partition in memory, since its kept rows are copied
 MOST_LABELS = 100_000  # among which the nearest to a mistyped one are looked for
 
 

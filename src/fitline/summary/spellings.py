@@ -41,7 +41,7 @@ def respelled(batch: Batch, rows: Array, identities: Sequence[Identities]) -> tu
     labels, known = [], np.ones(len(keys), bool)
     for each, name, ids in zip(identities, names, keys.columns, strict=True):
         own, spellings = keys_of([ids])
-        places = each.find(batch._replace(labels={name: Labels(own, _names(spellings.columns[0]))}), name)
+        places = each.find(batch._replace(labels={name: Labels(own, names_of(spellings.columns[0]))}), name)
         labels.append(taken(ids_of(each.names), places.clip(min=0)))
         known &= places >= 0
     return codes, Keys(tuple(labels)), known
@@ -52,10 +52,10 @@ def _identities(ids: Ids, column: Column, rows: Array, distinct: bool) -> tuple[
     if not distinct:
         codes, spellings = keys_of([ids])
         ids, rows = spellings.columns[0], np.bincount(codes, rows)
-    return codes, identify(column, _names(ids), rows)
+    return codes, identify(column, names_of(ids), rows)
 
 
-def _names(ids: Ids) -> Sequence[str]:
+def names_of(ids: Ids) -> Sequence[str]:
     if not is_text(ids):
         return Names(ids)
     return ids.tolist() if isinstance(ids, np.ndarray) else Names(ids.cast("string"))
