@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate
+from operator import add
 
 import numpy as np
 
@@ -23,12 +24,13 @@ from fitline.sources.base import Batch
 from fitline.spec import Spec
 from fitline.summary.folds import Folds
 from fitline.summary.gram import TILE_NOISE, Gram
+from fitline.summary.part import check_room
 from fitline.summary.record import Summary
 
 EASY = 1e-11
 DEFAULT_FOLDS = 10
 MOST_FOLDS = 10_000
-MAX_FOLD_SUMS = 1 << 27
+MOST_AT_ONCE = 1 << 22  # sums, since a batched solve makes several copies of them
 
 
 def dealt_folds(dataset: Dataset, spec: Spec) -> Folds:
@@ -36,8 +38,9 @@ def dealt_folds(dataset: Dataset, spec: Spec) -> Folds:
     if spec.folds and spec.folds > max(2 * source.size, 10_000):
         raise FitlineError(f"--folds {spec.folds:,} is more folds than there are rows.\nUse fewer, or --folds loo.")
     count = spec.folds or DEFAULT_FOLDS
-    if count * (len(dataset.design.products) + 1) ** 2 > MAX_FOLD_SUMS or count > MOST_FOLDS:
+    if count > MOST_FOLDS:
         raise UsageError(f"{count:,} folds of this formula are too many to hold. Use fewer, or --folds loo.")
+    check_room(count, len(dataset.design.products))
     if dataset.design.time is not None:
         return forward_folds(dataset.pool, source, dataset.design, count, asked=bool(spec.folds))
     return choose_folds(dataset.pool, source, dataset.design, count, spec.seed or 0)
@@ -64,9 +67,18 @@ def splits(folds: Sequence[Gram], forward: bool = False) -> Iterator[tuple[Gram,
     if forward:
         yield from zip(accumulate(folds), folds[1:], strict=False)
         return
-    before, after = list(accumulate(folds[:-1])), list(accumulate(folds[:0:-1]))[::-1]
-    for index, fold in enumerate(folds):
-        yield after[0] if index == 0 else before[-1] if index == len(after) else before[index - 1] + after[index], fold
+    yield from _with_the_others(folds, None)
+
+
+def _with_the_others(folds: Sequence[Gram], outside: Gram | None) -> Iterator[tuple[Gram, Gram]]:
+    """By halves, so that only a few sums are held at a time. `outside` is the total of the folds that are not given."""
+    if len(folds) == 1:
+        assert outside is not None
+        yield replace(outside), folds[0]  # a copy, so that what a solver caches on it is soon let go
+        return
+    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    for own, others in ((first, second), (second, first)):
+        yield from _with_the_others(own, reduce(add, others if outside is None else [outside, *others]))
 
 
 def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array] | None = None) -> CrossValidation:
@@ -74,14 +86,15 @@ def cross_validate(summary: Summary, whole: Gram, solve: Callable[[Gram], Array]
     stack = summary.stack_of(whole.encoding)
     if whole.exact is not None and whole.intercept:  # an offset changes no error, but would round the intercept
         stack = replace(stack, shift=whole.rounded_parts[0])
-    unseen, forward = stack.sums[summary.fold_rows > 0], goes_forward(summary)
-    errors = None if solve or forward else _errors_at_once(whole, unseen)
+    filled, forward = summary.fold_rows > 0, goes_forward(summary)
+    at_once = not solve and not forward and stack.sums.hi.size <= MOST_AT_ONCE
+    errors = _errors_at_once(whole, stack.sums[filled]) if at_once else None
     if errors is None:
         solve = solve or (lambda training: solve_exact(training).coef)
         pairs = splits(stack.unstacked(summary.fold_rows), forward)
         errors = np.array([fold.squared_error(solve(training)) for training, fold in pairs])
     # The target's sums are about the shift, which all folds share.
-    weights, totals, squares = unseen.hi[:, 0, 0], unseen.hi[:, 0, -1], unseen.hi[:, -1, -1]
+    weights, totals, squares = (stack.sums.hi[filled, i, j] for i, j in ((0, 0), (0, -1), (-1, -1)))
     if forward:
         guesses = (totals.cumsum() / weights.cumsum())[:-1]
         weights, totals, squares = weights[1:], totals[1:], squares[1:]

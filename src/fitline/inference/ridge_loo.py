@@ -61,5 +61,5 @@ def left_out(targets: Sequence[Moments], strengths: Array) -> LeftOut:
         shares,
         np.hstack([ridge_path(moments, strengths, spectrum).T for moments in targets]),
         lost if len(values) + gram.intercept >= gram.rows else None,
-        vectors @ np.hstack([(moments.pull @ vectors)[:, None] * lost for moments in targets]),
+        vectors @ np.hstack([(moments.with_target @ vectors)[:, None] * lost for moments in targets]),
     )

@@ -15,9 +15,10 @@ from fitline.inference.records import CrossValidation, profile_of
 from fitline.scan.dataset import Dataset
 from fitline.shapes import ARRAY, FLAG, NUMBER, maybe, one_of, record
 from fitline.solve.lasso import MAX_STEPS, Net, lasso_path, solve_lasso, strongest
-from fitline.solve.moments import Moments, moments_of, squared_errors
+from fitline.solve.moments import Moments, moments_of
 from fitline.solve.ridge import ridge_path, solve_ridge
 from fitline.solve.solution import Solution, solution_at
+from fitline.solve.tuning import one_target, trials
 from fitline.spec import Spec
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
@@ -131,7 +132,7 @@ def fit_penalised(
 
 def _strengths(moments: Moments, given: float | None, l1_ratio: float | None) -> Array:
     """From a strength that leaves next to nothing, down to one that changes next to nothing."""
-    gram, width = moments.gram, len(moments.pull)
+    gram, width = moments.gram, len(moments.with_target)
     wide = gram.rows <= width + 1
     if l1_ratio:
         top = strongest(moments, Net(l1_ratio)) or 1.0
@@ -177,10 +178,10 @@ def _out_of_steps(strength: float) -> FitlineError:
 def _curve(folded: Summary, strengths: Array, l1_ratio: float | None) -> tuple[Array, Array]:
     """For each strength, the RMSE on unseen rows and its standard error among the folds."""
     weights, errors = [], []
-    for training, unseen in splits(folded.fold_grams, goes_forward(folded)):
-        moments = moments_of(training, standardised=True)
-        weights.append(unseen.weight)
-        errors.append(squared_errors(unseen, training, _path(moments, strengths, l1_ratio) / moments.scales))
+    pairs = one_target(splits(folded.fold_grams, goes_forward(folded)))
+    for trial in trials(pairs, lambda training: [_path(training[0], strengths, l1_ratio)], standardised=True):
+        weights.append(trial.unseen[0].weight)
+        errors.append(trial.squared_errors()[0])
     by_fold = np.array(errors) / np.array(weights)[:, None]
     mean = np.average(by_fold, axis=0, weights=weights)
     relative = by_fold / np.where(mean > 0, mean, 1.0) - 1

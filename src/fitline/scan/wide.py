@@ -41,6 +41,8 @@ def summed_in_place(pool: Threads, source: Source, request: Request, plan: Plan)
                 _add(pool, sums[fold], waiting[fold])
     for fold in range(folds):
         _add(pool, sums[fold], waiting[fold])
+    if folds > 1 and not plan.extended:  # the low parts have done their job, and are now less than the noise
+        sums = Doubled(sums.hi, np.broadcast_to(0.0, sums.hi.shape))
     assert total is not None
     return replace(total, numeric=replace(total.numeric, sums=sums)).whole()
 

@@ -7,8 +7,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 
 from fitline.doubled import Array
+from fitline.errors import UsageError
 from fitline.sklearn.rows import Rows
 
 
@@ -23,6 +25,18 @@ class Estimator:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse, tags.array_api_support = True, False
         return tags
+
+
+def is_routing() -> bool:
+    return bool(get_config()["enable_metadata_routing"])
+
+
+def refuse_unrouted(estimator: Any, params: dict[str, Any]) -> None:
+    if params and not is_routing():
+        raise UsageError(
+            f"Passing extra keyword arguments to {type(estimator).__name__}.fit is only supported if "
+            f"enable_metadata_routing=True, which you can set using sklearn.set_config. It got: {', '.join(params)}."
+        )
 
 
 def set_coefficients(estimator: Any, rows: Rows, coefs: Sequence[Array], flatten: bool = True) -> None:

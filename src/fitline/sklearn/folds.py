@@ -12,6 +12,7 @@ from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.inference.crossval import splits
 from fitline.sklearn.rows import Rows
+from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
 Split = tuple[Array, Array]
@@ -33,14 +34,16 @@ def splits_of(cv: Any, rows: Rows, given: Sequence[Any], params: dict[str, Any])
 
 def summed_splits(
     rows: Rows, found: Sequence[Split], extended: bool
-) -> tuple[Summary, Iterator[tuple[Summary, Summary]]]:
-    """The summary of all the rows; and for each split, those of its training rows and its test rows."""
+) -> tuple[Summary, Iterator[tuple[list[Gram], list[Gram]]]]:
+    """The summary of all the rows; and for each split, each target's sums on its training rows and test rows."""
     width = rows.X.shape[1] + rows.targets.shape[1] + 1
     if len(rows.y) < FEWEST_SHARED or len(found) * width**2 > MOST_HELD or not _shares_out(found, len(rows.y)):
         each = ((rows.summary(extended, train), rows.summary(extended, test)) for train, test in found)
-        return rows.summary(extended), each
-    folds = [rows.summary(extended, test) for _, test in found]
-    return sum(folds[1:], folds[0]), splits(folds)  # type: ignore[arg-type, return-value]
+        whole = rows.summary(extended)
+    else:
+        folds = [rows.summary(extended, test) for _, test in found]
+        whole, each = sum(folds[1:], folds[0]), splits(folds)  # type: ignore[arg-type, assignment]
+    return whole, ((rows.grams(training), rows.grams(unseen)) for training, unseen in each)
 
 
 def _shares_out(found: Sequence[Split], count: int) -> bool:

@@ -37,7 +37,8 @@ def checked_alphas(alphas: Any) -> Array:
     values = np.atleast_1d(np.asarray(alphas, dtype=float))
     if values.ndim != 1 or not len(values):
         raise UsageError("alphas must be a list of one or more numbers.")
-    for index in np.flatnonzero(~(np.isfinite(values) & (values >= 0)))[:1]:
+    if not (allowed := np.isfinite(values) & (values >= 0)).all():
+        index = allowed.argmin()
         raise UsageError(f"alphas[{index}] == {values[index]}, must be >= 0.0 and finite.")
     return values
 
@@ -69,7 +70,10 @@ def enet_path(
     **params: Any,
 ) -> tuple[Any, ...]:
     """As `sklearn.linear_model.enet_path`, for one target: the alphas, the slopes at each, and the duality gaps."""
-    if unknown := sorted(params.keys() - METHOD_ONLY) + ["verbose"] * bool(verbose):
+    unknown = sorted(params.keys() - METHOD_ONLY)
+    if verbose:
+        unknown.append("verbose")
+    if unknown:
         raise UsageError(f"path does not take {', '.join(unknown)}.")
     checker = linear_model.ElasticNet(l1_ratio=l1_ratio, fit_intercept=False, positive=positive, max_iter=max_iter)
     checker._validate_params()
@@ -81,7 +85,8 @@ def enet_path(
     path = lasso_path(moments, grid, net, None if coef_init is None else np.asarray(coef_init, dtype=float))
     warn_of_steps("path", [path])
     gaps = np.array([duality_gap(moments, alpha, net, slopes) for alpha, slopes in zip(grid, path.slopes, strict=True)])
-    return (grid, path.slopes.T.astype(rows.dtype), gaps, path.steps)[: 3 + return_n_iter]
+    found = grid, path.slopes.T.astype(rows.dtype), gaps
+    return (*found, path.steps) if return_n_iter else found
 
 
 def l1_path(X: Any, y: Any, **options: Any) -> tuple[Any, ...]:

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import linear_model
-from sklearn.base import _fit_context
 from sklearn.utils.validation import check_is_fitted
 
 from fitline.doubled import Array
@@ -17,6 +16,7 @@ from fitline.errors import FitlineError, UsageError
 from fitline.methods.least_squares import exact_estimate
 from fitline.sklearn.base import Estimator, set_coefficients
 from fitline.sklearn.path import enet_path, net_of, warn_of_steps
+from fitline.sklearn.private import checked_fit
 from fitline.sklearn.rows import Rows, checked_rows
 from fitline.solve.eliminate import Imprecise, precisely
 from fitline.solve.exact import factor_and_solve
@@ -39,7 +39,7 @@ class Summed(Estimator):
         self._summary = replace(summary)  # without what solving has cached on it
         return self
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to these rows alone, in one pass that does not copy them."""
         rows = checked_rows(self, X, y, sample_weight)

@@ -4,30 +4,33 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from sklearn import linear_model
-from sklearn.base import BaseEstimator, RegressorMixin, _fit_context
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.utils import _safe_indexing, indexable
-from sklearn.utils.metadata_routing import _raise_for_params, _routing_enabled, process_routing
-from sklearn.utils.validation import _check_method_params
+from sklearn.metrics import check_scoring
+from sklearn.utils import indexable
+from sklearn.utils.metadata_routing import process_routing
 
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.inference.ridge_loo import left_out
 from fitline.scan.run import scan_each
 from fitline.scan.threads import Threads
-from fitline.sklearn.base import Estimator, set_coefficients
+from fitline.sklearn.base import Estimator, is_routing, refuse_unrouted, set_coefficients
 from fitline.sklearn.folds import Split, splits_of, summed_splits
 from fitline.sklearn.path import checked_alphas
 from fitline.sklearn.plain import Ridge
+from fitline.sklearn.private import checked_fit, params_of_rows, some_rows
 from fitline.sklearn.rows import Rows, checked_rows
 from fitline.solve.eliminate import precisely
-from fitline.solve.moments import Moments, moments_of, squared_errors
+from fitline.solve.moments import Moments, moments_of
 from fitline.solve.ridge import ridge_path, solve_ridge, spectrum_of
+from fitline.solve.tuning import Trial, trials
 from fitline.sources.base import Batch, Request
 from fitline.sources.formats.arrays import Numbers
 from fitline.summary.gram import Gram
@@ -40,10 +43,10 @@ PARTITION_BLOCKS = 16
 class RidgeCV(Estimator, linear_model.RidgeCV):
     """With the parameters and attributes of `sklearn.linear_model.RidgeCV`. Every alpha shares the same passes."""
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
         """Choose the alpha with the best score on unseen rows, then fit all the rows with it."""
-        _raise_for_params(params, self, "fit")
+        refuse_unrouted(self, params)
         alphas = checked_alphas(self.alphas)
         if self.cv is None and not alphas.all():
             raise UsageError(f"alphas[{alphas.argmin()}] == 0.0, must be > 0.0 when cv is None.")
@@ -54,7 +57,7 @@ class RidgeCV(Estimator, linear_model.RidgeCV):
         self.__dict__.pop("cv_results_", None)
 
         scoring, splitting = {} if sample_weight is None else {"sample_weight": rows.weights}, {}
-        if _routing_enabled():
+        if is_routing():
             routed = process_routing(self, "fit", **scoring, **params)
             scoring, splitting = routed.scorer.score, routed.splitter.split
         if self.cv is None:
@@ -82,7 +85,7 @@ class RidgeCV(Estimator, linear_model.RidgeCV):
             scores = -np.mean(total, axis=() if apart else 0) / len(rows.y)
         else:
             assert results is not None
-            scorer, shape = self._get_scorer(), rows.y.shape
+            scorer, shape = check_scoring(self, self.scoring), rows.y.shape
             pairs = [(results.reshape(*shape, -1), rows.y)]
             pairs = list(zip(results.swapaxes(0, 1), rows.targets.T, strict=True)) if apart else pairs
             table = [[scorer(Echo(), made[..., k], y, **scoring) for k in range(len(alphas))] for made, y in pairs]
@@ -100,18 +103,15 @@ class RidgeCV(Estimator, linear_model.RidgeCV):
         scoring: dict[str, Any],
         extended: bool,
     ) -> None:
-        whole, summaries = summed_splits(rows, splits, extended)
+        whole, sums = summed_splits(rows, splits, extended)
         from_sums = self.scoring in FROM_SUMS and bool(scoring) == (rows.weights is not None)
         scores = []
-        for (_, test), (training, unseen) in zip(splits, summaries, strict=True):
-            targets = [moments_of(gram) for gram in rows.grams(training)]
-            spectrum = spectrum_of(targets[0])
-            paths = [ridge_path(moments, alphas, spectrum) for moments in targets]
+        for (_, test), trial in zip(splits, trials(sums, partial(_paths, alphas)), strict=True):
             if from_sums:
-                each = zip(targets, rows.grams(unseen), paths, strict=True)
-                scores.append(np.mean([_score(self.scoring, *parts, len(test)) for parts in each], axis=0))
+                each = zip(trial.squared_errors(), trial.unseen, strict=True)
+                scores.append(np.mean([_score(self.scoring, *pair, len(test)) for pair in each], axis=0))
             else:
-                scores.append(list(self._scored(rows, given, test, scoring, targets, alphas, paths)))
+                scores.append(list(self._scored(rows, given, test, scoring, alphas, trial)))
         self._choose(rows, [moments_of(gram) for gram in rows.grams(whole)], alphas, np.mean(scores, axis=0))
 
     def _scored(
@@ -120,20 +120,20 @@ class RidgeCV(Estimator, linear_model.RidgeCV):
         given: Sequence[Any],
         test: Array,
         scoring: dict[str, Any],
-        targets: Sequence[Moments],
         alphas: Array,
-        paths: Sequence[Array],
+        trial: Trial,
     ) -> Iterator[float]:
         """Any scorer's verdict on each alpha. It is given a fitted `Ridge`, and the test rows as the user had them."""
-        scorer, unseen = self._get_scorer(), [_safe_indexing(part, test) for part in given]
-        if scoring and not _routing_enabled() and not _takes_weights(scorer):
+        scorer, unseen = check_scoring(self, self.scoring), [some_rows(part, test) for part in given]
+        if scoring and not is_routing() and not _takes_weights(scorer):
             warnings.warn(f"The scoring {scorer} does not support sample_weight, so scores ignore it.", stacklevel=2)
             scoring = {}
-        scoring = _check_method_params(rows.X, scoring, test)
+        scoring = params_of_rows(rows.X, scoring, test)
         for place, alpha in enumerate(alphas):
             ridge = Ridge(alpha, fit_intercept=self.fit_intercept)
             ridge.__dict__.update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
-            set_coefficients(ridge, rows, [m.coef(path[place]) for m, path in zip(targets, paths, strict=True)])
+            targets = zip(trial.training, trial.slopes, strict=True)
+            set_coefficients(ridge, rows, [moments.coef(path[place]) for moments, path in targets])
             yield scorer(ridge, *unseen, **scoring)
 
 
@@ -144,15 +144,19 @@ class Echo(RegressorMixin, BaseEstimator):
         return X
 
 
+def _paths(alphas: Array, targets: list[Moments]) -> list[Array]:
+    spectrum = spectrum_of(targets[0])  # of the features, which the targets share
+    return [ridge_path(moments, alphas, spectrum) for moments in targets]
+
+
 def _takes_weights(scorer: Any) -> bool:
     if hasattr(scorer, "_accept_sample_weight"):
         return scorer._accept_sample_weight()
     return "sample_weight" in signature(scorer).parameters
 
 
-def _score(scoring: str | None, training: Moments, unseen: Gram, path: Array, count: int) -> Array:
-    """One target's score for each row of slopes, as scikit-learn's metrics define it."""
-    errors = squared_errors(unseen, training.gram, path)
+def _score(scoring: str | None, errors: Array, unseen: Gram, count: int) -> Array:
+    """One target's score for each sum of squared errors, as scikit-learn's metrics define it."""
     if scoring not in (None, "r2"):
         return -((errors / unseen.weight) ** (0.5 if "root" in scoring else 1))
     if count < 2:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils.validation import _check_sample_weight, assert_all_finite, validate_data
+from sklearn.utils.validation import assert_all_finite, validate_data
 
 from fitline.design.bind import Design, bind
 from fitline.doubled import Array
@@ -17,6 +17,7 @@ from fitline.errors import FitlineError
 from fitline.formula.terms import MAX_TERMS
 from fitline.scan.summarize import SMALL_CELLS, summarize_source
 from fitline.scan.threads import Threads
+from fitline.sklearn.private import checked_weights
 from fitline.solve.moments import narrowed
 from fitline.sources.base import Batch, Column, Partition, Request
 from fitline.sources.formats.arrays import NAME, Numbers
@@ -119,7 +120,7 @@ def checked_rows(estimator: Any, X: Any, y: Any, sample_weight: Any, reset: bool
             f"first counts as one).\nUse fewer, or sklearn.linear_model.{name}."
         )
     if sample_weight is not None:
-        sample_weight = _check_sample_weight(
+        sample_weight = checked_weights(
             sample_weight, X, dtype=np.float64, ensure_non_negative=True, allow_all_zero_weights=not reset
         )
     jobs = getattr(estimator, "n_jobs", None)
@@ -148,7 +149,9 @@ def _batch(design: Design, block: Block, start: int) -> Batch:
     return Batch(count, _columns(design, block), {}, NAME, start, count, partial(np.arange, 1, count + 1), str)
 
 
-class Piece(NamedTuple):
+class Deferred(NamedTuple):
+    """A partition whose rows are gathered only when it is read."""
+
     make: Callable[[], Batch]
     share: float
 
@@ -174,4 +177,4 @@ class Gathered:
     def partitions(self, request: Request) -> Iterator[Partition]:
         step = max(COPIED_CELLS // len(request.numbers), 2048)
         for start in range(0, self.size, step):
-            yield Piece(partial(self._batch, start, step), min(step, self.size - start) / self.size)
+            yield Deferred(partial(self._batch, start, step), min(step, self.size - start) / self.size)

@@ -57,11 +57,12 @@ def eliminate(gram: Gram) -> Eliminated:
             combination = table.hi[j, size:] / scale * scale[j]
             pivot = table.hi[j, j] * scale[j] ** 2
             limit = PERFECT if j == size - 1 else ALIASED
-            rounding = limit * (np.abs(unshifted(combination, origin)) @ sizes)
-            blur = np.abs(combination) @ gram.blur
-            if not gram.extended and blur > rounding and pivot < (10 * blur) ** 2:
+            # How much rounding could leave of a column that the others explain: the data's own, and that of the sums.
+            in_data = limit * (np.abs(unshifted(combination, origin)) @ sizes)
+            in_sums = np.abs(combination) @ gram.blur
+            if not gram.extended and in_sums > in_data and pivot < (10 * in_sums) ** 2:
                 raise Imprecise
-            if pivot > max(rounding, blur) ** 2:
+            if pivot > max(in_data, in_sums) ** 2:
                 pivots[j] = table[j, j]
                 later, live = slice(j + 1, stop), slice(j + 1, size + j + 1)
                 table[later, live] -= (table[j, later] / pivots[j])[:, None] * table[j, live]

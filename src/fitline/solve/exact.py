@@ -50,15 +50,20 @@ def _errors(gram: Gram, blur: Array, root: Array, theta: Array, coef: Array, squ
     """What moving each sum (i, j) by blur[i] * blur[j] does to the answer, to first order."""
     true_root = unshifted(root, gram.origin[:-1])
     variances = np.einsum("ij,ij->i", true_root, true_root)
-    pulls = unshifted(root @ root.T, gram.origin[:-1])
-    pulls *= blur[:-1]
-    pull = np.einsum("ij,ij->i", pulls, pulls)
-    push = float((blur * theta) @ (blur * theta))
-    error = np.sqrt(pull) * math.sqrt(push)
+    inverse = unshifted(root @ root.T, gram.origin[:-1])
+    inverse *= blur[:-1]
+    sensitivity = np.einsum("ij,ij->i", inverse, inverse)  # of each coefficient to the gradient's error, squared
+    error = np.sqrt(sensitivity) * math.sqrt(_error_in_squares(blur, theta))
     sigma = math.sqrt(squared_error / max(gram.observations - root.shape[1], 1))
     scale = np.maximum(np.abs(coef), sigma * np.sqrt(variances))
-    of_variances = float(np.fmax.reduce(pull / variances, initial=0))
+    of_variances = float(np.fmax.reduce(sensitivity / variances, initial=0))
     return _Errors(error, float(np.fmax.reduce(error / scale, initial=0)), of_variances)
+
+
+def _error_in_squares(blur: Array, theta: Array) -> float:
+    """How far rounding may have moved the sum of squared errors at theta."""
+    scaled = blur * theta
+    return float(scaled @ scaled)
 
 
 def _in_float64(gram: Gram) -> Factored | None:
@@ -72,12 +77,9 @@ def _in_float64(gram: Gram) -> Factored | None:
         return None
     root, factor = _lower_inverse(lower).T, lower.T
     if len(lower) < size:
-        root, factor, (some_root, some_factor) = (
-            np.zeros((size, len(lower))),
-            np.zeros((len(lower), size)),
-            (root, factor),
-        )
-        root[kept], factor[:, kept] = some_root, some_factor
+        padded_root, padded_factor = np.zeros((size, len(lower))), np.zeros((len(lower), size))
+        padded_root[kept], padded_factor[:, kept] = root, factor
+        root, factor = padded_root, padded_factor
     if not len(lower) or not 10 * ALIASED * (sizes[:-1] @ np.abs(unshifted(root, origin[:-1]))).max() < 1:
         return None
 
@@ -92,7 +94,7 @@ def _in_float64(gram: Gram) -> Factored | None:
     errors = _errors(gram, blur, root, theta, coef, squared_error)
     if not errors.variance <= bound:
         return None
-    lost = float((blur * theta) @ (blur * theta)) / squared_error
+    lost = _error_in_squares(blur, theta) / squared_error
     if gram.extended or max(errors.worst_coef, lost) > bound:
         if lost > 1e-4:
             return None
@@ -103,7 +105,9 @@ def _in_float64(gram: Gram) -> Factored | None:
     local = theta[:-1].copy()
     level = exact_sum(local[0], origin[-1])
     local[0] = level.hi
-    aliased = [_alias(gram, j, np.eye(1, size, j)[0]) for j in range(size if len(lower) < size else 0) if not norms[j]]
+    aliased = []
+    if len(lower) < size:
+        aliased = [_alias(gram, j, np.eye(1, size, j)[0]) for j in range(size) if not norms[j]]
     digits = round(-math.log10(bound))
     solution = Solution(coef, squared_error, "exact", origin[:-1], local, root, aliased, digits, None, float(level.lo))
     return Factored(solution, factor)
@@ -111,7 +115,7 @@ def _in_float64(gram: Gram) -> Factored | None:
 
 def _within_bound(gram: Gram, root: Array, theta: Array, coef: Array, squared_error: float) -> bool:
     errors = _errors(gram, gram.blur, root, theta, coef, squared_error)
-    lost = float((gram.blur * theta) @ (gram.blur * theta))
+    lost = _error_in_squares(gram.blur, theta)
     return max(errors.worst_coef, errors.variance) <= BOUND and lost <= BOUND * squared_error
 
 

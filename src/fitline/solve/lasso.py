@@ -50,23 +50,23 @@ class Found(NamedTuple):
 
 def strongest(moments: Moments, net: Net) -> float:
     """The least strength at which every slope is 0."""
-    pull = moments.pull if net.positive else np.abs(moments.pull)
-    return float(pull.max(initial=0.0)) / (moments.gram.weight * net.l1_ratio)
+    with_target = moments.with_target if net.positive else np.abs(moments.with_target)
+    return float(with_target.max(initial=0.0)) / (moments.gram.weight * net.l1_ratio)
 
 
 def lasso_path(moments: Moments, strengths: Array, net: Net, start: Array | None = None) -> Path:
     """Each strength starts from the answer to the one before, so strongest first is quickest."""
     norms = np.sqrt(moments.products.diagonal())
     units = 1 / np.where(norms > 0, norms, np.inf)  # the search is on columns of length 1
-    products, pull = moments.products * units * units[:, None], moments.pull * units
+    products, with_target = moments.products * units * units[:, None], moments.with_target * units
     absolute = moments.gram.weight * net.l1_ratio * units
     square = moments.gram.weight * (1 - net.l1_ratio) * units**2
-    slopes = np.zeros(len(pull)) if start is None else (start.clip(min=0) if net.positive else start) * norms
-    path = Path(np.empty((len(strengths), len(pull))), [], [])
+    slopes = np.zeros(len(with_target)) if start is None else (start.clip(min=0) if net.positive else start) * norms
+    path = Path(np.empty((len(strengths), len(with_target))), [], [])
     with np.errstate(all="ignore"):
         for row, strength in enumerate(strengths.tolist()):
             penalties = (strength * absolute, np.minimum(strength * square, 1e290))
-            steps, converged = _search(products, pull, moments.total**0.5, *penalties, net, slopes)
+            steps, converged = _search(products, with_target, moments.total**0.5, *penalties, net, slopes)
             path.slopes[row] = slopes * units
             path.steps.append(steps)
             if not converged:
@@ -75,11 +75,11 @@ def lasso_path(moments: Moments, strengths: Array, net: Net, start: Array | None
 
 
 def _search(
-    products: Array, pull: Array, size: float, absolute: Array, square: Array, net: Net, slopes: Array
+    products: Array, with_target: Array, size: float, absolute: Array, square: Array, net: Net, slopes: Array
 ) -> tuple[int, bool]:
     """Move `slopes` to the minimum. Gives the steps taken, and whether they were enough."""
     signs = np.sign(slopes)
-    downhill = pull - products @ slopes - square * slopes
+    downhill = with_target - products @ slopes - square * slopes
     if len(slopes) <= FEWEST_ENTERING and not signs.any():  # there is room for all that want to move
         signs = (downhill > absolute) - (downhill < -absolute) * float(not net.positive)
     for step in range(1, net.max_steps + 1):
@@ -90,7 +90,7 @@ def _search(
             hessian.flat[:: len(active) + 1] += square[active] + ROUNDING * len(active)
             slopes[active] = _bottom(hessian, (downhill - absolute * signs)[active], slopes[active], signs[active])
             signs = np.sign(slopes)
-            downhill = pull - products @ slopes - square * slopes
+            downhill = with_target - products @ slopes - square * slopes
         held = signs == 0
         force = downhill - absolute * signs
         excess = (np.where(held, force, np.abs(force)) if net.positive else np.abs(force)) - absolute * held
@@ -138,7 +138,7 @@ def solve_lasso(moments: Moments, strength: float, net: Net, start: Array | None
     absolute, square = gram.weight * strength * net.l1_ratio, gram.weight * strength * (1 - net.l1_ratio)
     if not absolute and not net.positive:
         return Found(solve_ridge(moments, square), 1, True)
-    if start is None and absolute and gram.rows < len(moments.pull):
+    if start is None and absolute and gram.rows < len(moments.with_target):
         # With more columns than rows, a leap to a weak penalty lets in far more slopes than can stay.
         start = lasso_path(moments, _approach(strongest(moments, net), strength), net).slopes[-1]
     path = lasso_path(moments, np.array([strength]), net, start)
@@ -173,12 +173,12 @@ def duality_gap(moments: Moments, strength: float, net: Net, slopes: Array) -> f
     weight = moments.gram.weight
     absolute, square = weight * strength * net.l1_ratio, weight * strength * (1 - net.l1_ratio)
     explained = moments.products @ slopes
-    downhill = moments.pull - explained - square * slopes
+    downhill = moments.with_target - explained - square * slopes
     steepness = downhill if net.positive else np.abs(downhill)
     if not absolute:
         free = np.where(slopes != 0, downhill, steepness.clip(min=0))
         return float(free @ free) / (2 * square or 1.0) / weight
     shrink = absolute / max(absolute, float(steepness.max(initial=0.0)))
-    squares = moments.total - slopes @ (moments.pull + downhill)
+    squares = moments.total - slopes @ (moments.with_target + downhill)
     gap = (1 - shrink) ** 2 * squares / 2 + absolute * np.abs(slopes).sum() - shrink * slopes @ downhill
     return max(float(gap), 0.0) / weight

@@ -14,18 +14,18 @@ from fitline.summary.gram import Gram
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """The sum of squared errors at the slopes b / scales is `total - 2 b @ pull + b @ products @ b`."""
+    """The sum of squared errors at the slopes b / scales is `total - 2 b @ with_target + b @ products @ b`."""
 
     gram: Gram
     products: Array  # a constant column's are exactly 0
-    pull: Array
+    with_target: Array  # each column's products with the target: X'y
     total: float
     scales: Array  # what each column has been divided by
 
     @property
     def centre(self) -> Array:
         """The point, over [features, target], that every fit goes through."""
-        return self.gram.means if self.gram.intercept else np.zeros(len(self.pull) + 1)
+        return self.gram.means if self.gram.intercept else np.zeros(len(self.with_target) + 1)
 
     def coef(self, slopes: Array) -> Array:
         """A model's parameters, from its slopes in the data's units."""

@@ -87,7 +87,7 @@ def ridge_path(moments: Moments, strengths: Array, spectrum: Spectrum | None = N
     values, vectors = spectrum or spectrum_of(moments)
     squares = moments.products.diagonal()
     with np.errstate(all="ignore"):
-        path = (moments.pull @ vectors) / (values + strengths[:, None]) @ vectors.T
+        path = (moments.with_target @ vectors) / (values + strengths[:, None]) @ vectors.T
         # Rounding in a column's sums is a share of their size, and is magnified by each direction that it is part of.
         reach = squares @ vectors**2
         condition = (reach / (values + strengths[:, None])).max(axis=1, initial=0.0)

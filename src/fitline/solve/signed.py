@@ -49,7 +49,7 @@ class Signed:
         full = not self.square and np.count_nonzero(slopes) + moments.gram.intercept >= moments.gram.rows
         if full or effects < CANCELLING * moments.total**0.5:
             return None
-        downhill = moments.pull - moments.products @ slopes
+        downhill = moments.with_target - moments.products @ slopes
         for sign in (1,) if self.positive else (1, -1):
             for column in np.flatnonzero((slopes == 0) & (sign * downhill + DOUBT * effects * norms > self.absolute)):
                 signs = np.sign(slopes)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fitline.design.encoding import Encoding
-from fitline.doubled import UNIT_ROUNDOFF, Array, Doubled, exact_product
+from fitline.doubled import UNIT_ROUNDOFF, Array, Doubled, added, exact_product
 from fitline.errors import UsageError
 
 # How far rounding moves a sum, as a share of its columns' norms. It grows with the longest chain of float64 additions.
@@ -36,7 +36,7 @@ class Gram:
     exact: Array | None = None  # which columns are large whole numbers, which carry no rounding
 
     def __add__(self, other: Gram) -> Gram:
-        return replace(self, sums=self.sums + other.sums, rows=self.rows + other.rows)
+        return replace(self, sums=added(self.sums, other.sums), rows=self.rows + other.rows)
 
     def unstacked(self, fold_rows: Array) -> list[Gram]:
         """One for each fold, from sums that have the folds on a first axis."""
