@@ -82,6 +82,9 @@ def _explains(rows: Sampled, curve: Curve, wild: Wild) -> bool:
     )
     if not wild.chiefly_far:
         return bool(with_curve - usual < (1 - EXPLAINED) * (without - usual))
-    # A curve can always be bent through one clump of far rows.
-    apart = np.std(wild.residual[wild.chosen] * np.sqrt(rows.weights / rows.counts)[wild.chosen])
-    return bool(np.count_nonzero(wild.chosen) > 2 and apart > CLUMP * wild.spread and with_curve < AS_CLOSE * usual)
+    # A curve can always be bent through one clump of far rows, unless they are far only as a mix of usual values.
+    apart = np.std(wild.residual[wild.chosen] * np.sqrt(rows.weights / rows.counts)[wild.chosen]) > CLUMP * wild.spread
+    usual_rows = ~wild.chosen
+    columns = (rows.batch.numbers[name] for name in rows.fit.design.features.numbers)
+    mixed = all(c[usual_rows].min() <= np.median(c[wild.chosen]) <= c[usual_rows].max() for c in columns)
+    return bool(np.count_nonzero(wild.chosen) > 2 and (apart or mixed) and with_curve < AS_CLOSE * usual)
