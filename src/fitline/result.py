@@ -17,6 +17,7 @@ from fitline.inference.rows import error_sums
 from fitline.questions.averages import Averages, averages_of
 from fitline.questions.each_row import row_columns
 from fitline.questions.predict import Doubt, DoubtKey, Interval, Predicted, predict_batch
+from fitline.series.glimpse import Glimpse
 from fitline.sources.base import Batch, Choices
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
@@ -30,6 +31,7 @@ class Result(Estimate):
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it named them itself
     holdout: Scored | None = None
     first_pass: Summary | None = None  # with the sample of rows; a loaded model has neither
+    glimpse: Glimpse | None = None  # more rows and columns, for the checks of time
     skipped: tuple[Finding, ...] = ()  # the finding about lines of the file that were passed over, if any were
     saved_verdict: Verdict = field(default_factory=Verdict)
     by: tuple[str, ...] = ()  # the columns that say which rows are this fit's, if it is one group's
@@ -41,7 +43,7 @@ class Result(Estimate):
     def verdict(self) -> Verdict:
         if self.first_pass is None or self.call is None:
             return self.saved_verdict
-        findings, checked = check_fit(Evidence(self, self.first_pass, self.call, fits=self.among))
+        findings, checked = check_fit(Evidence(self, self.first_pass, self.call, self.among, self.glimpse))
         of_lines = ["lines-skipped"] if "header" in self.reading else []  # only text and sheets have any to skip
         return Verdict((*self.skipped, *findings), (*of_lines, *checked))
 

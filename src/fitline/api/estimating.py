@@ -8,6 +8,7 @@ from fitline.api.model import Model, model_of
 from fitline.covariance import sandwich_for
 from fitline.methods import fit_by_method
 from fitline.scan.dataset import Dataset
+from fitline.series.glimpse import glimpse_of
 from fitline.spec import QUESTIONS, Spec
 
 
@@ -18,6 +19,8 @@ def model_for(dataset: Dataset, spec: Spec) -> Model:
 
         fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
     model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
+    if not spec.by and (glimpse := glimpse_of(dataset, model.profile.rows)):
+        model = replace(model, glimpse=glimpse)
     if spec.holdout is not None:
         from fitline.api.holdout import holdout_score
 

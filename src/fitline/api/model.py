@@ -148,7 +148,12 @@ class Model(Shown, Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the findings in place of the rows that they were worked out from."""
-        return self.parts() | {"first_pass": None, "saved_verdict": self.verdict, "saved_averages": self.averages}
+        return self.parts() | {
+            "first_pass": None,
+            "glimpse": None,
+            "saved_verdict": self.verdict,
+            "saved_averages": self.averages,
+        }
 
 
 def model_of(dataset: Dataset, fitted: Fitted, **changes: Any) -> Model:

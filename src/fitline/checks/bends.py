@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from fitline.checks.alike import inflation_of
+from fitline.checks.courses import is_of_time
 from fitline.checks.rewrite import spelled
 from fitline.checks.sampled import Sampled
 from fitline.design.bind import Design
@@ -17,12 +20,13 @@ from fitline.formula.parse import parse_expression
 from fitline.formula.terms import Term, columns_in, factor_of
 from fitline.formula.tree import Call, Name, Node, Number, Operation, children
 from fitline.inference.distributions import t_tail
+from fitline.series.clocks import names_a_time
 
 SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
 MOST_BENDS = 3
 MOST_TESTED = 5  # at each turn, among those that explain the most
 MOST_FEATURES, MOST_CROSSED = 60, 4  # the strongest features are tried for powers, and fewer for products
-HIGHEST_POWER = 5
+HIGHEST_POWER, HIGHEST_OF_TIME = 5, 2  # a cubic in time fits the past, and then runs wild
 MOST_WORK = 5e8  # rows times the square of the terms
 
 
@@ -56,7 +60,8 @@ def candidates(rows: Sampled) -> list[Bend]:
         bends.append(Bend((code,), (freed.name,), in_units(values, design.intercept), is_offset=True))
     for term in strongest:
         if not term.factors[0].is_label:
-            bends += _curves(design, term, values_of(term), present)
+            highest = HIGHEST_OF_TIME if is_of_time(rows, term) or names_a_time(term.group) else HIGHEST_POWER
+            bends += _curves(design, term, values_of(term), present, highest)
     for pair in combinations(strongest[:MOST_CROSSED], 2):
         factors = [term.factors[0] for term in pair]
         if pair[0].key | pair[1].key not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
@@ -71,13 +76,13 @@ def _is_curve(node: Node) -> bool:
     return isinstance(node, Operation) or (isinstance(node, Call) and node.part is not None)
 
 
-def _curves(design: Design, term: Term, values: Array, present: set[frozenset[str]]) -> Iterator[Bend]:
+def _curves(design: Design, term: Term, values: Array, present: set[frozenset[str]], highest: int) -> Iterator[Bend]:
     """The next power; the next two, for an S; and the log of what spans an order of magnitude."""
     (factor,) = term.factors
     units = in_units(values, design.intercept)
     raised = units
     lacking: tuple[str, ...] = ()
-    for power in range(2, HIGHEST_POWER + 1):
+    for power in range(2, highest + 1):
         raised = raised * units
         higher = factor_of(Operation(("^",), (factor.node, Number(float(power)))))
         if frozenset([higher.code]) not in present:
@@ -100,7 +105,7 @@ class Space:
     """Least squares on the model's columns, within the sample's random rows, less any that are set aside."""
 
     def __init__(self, rows: Sampled, aside: Array) -> None:
-        self.false_alarms = rows.false_alarms
+        self.false_alarms, self.inflation = rows.false_alarms, partial(inflation_of, rows)
         self.weights = rows.weights * (rows.random & ~aside)
         drawn = int(np.count_nonzero(self.weights))
         self.whole = rows.batch.rows * len(rows.fit.coef) ** 2 <= MOST_WORK
@@ -149,6 +154,7 @@ def followed(space: Space, bends: Sequence[Bend], residual: Array) -> tuple[list
             # The larger of the classical variance and HC3's, so that neither one odd row nor unequal spread is a bend.
             jackknife = pull * left / np.maximum(1 - leverage - pull * shape, 1e-6)
             variance = max(float(jackknife @ jackknife), float(space.squares(left) / df / sizes[best]))
+            variance *= space.inflation(jackknife)  # nor is a drift in errors that are alike in time
             if t_tail(slopes[best] / np.sqrt(variance), df) * len(bends) < space.false_alarms:
                 break
         else:

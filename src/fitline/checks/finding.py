@@ -9,6 +9,7 @@ from fitline.arguments import listed
 from fitline.call import Call
 from fitline.inference.estimate import Estimate
 from fitline.options import CONFLICTS, OPTIONS
+from fitline.series.glimpse import Glimpse
 from fitline.spec import options_of
 from fitline.summary.record import Summary
 
@@ -32,6 +33,7 @@ class Evidence:
     summary: Summary  # its sample is None if it was loaded from a file
     call: Call
     fits: int = 1  # how many are checked together, and so share the chance of a false alarm
+    glimpse: Glimpse | None = None  # for the checks of time
 
     def refit(self, formula: str | None) -> str | None:
         """The call with fewer terms, which a summary can also answer."""

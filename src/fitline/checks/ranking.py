@@ -36,6 +36,7 @@ class Check(NamedTuple):
     needs: Literal["fit", "rows", "errors"] = "fit"
     suits: Callable[[Estimate], object] = lambda _: True
     silences: tuple[str, ...] = ()  # later checks, by code or by need, that would only repeat its finding
+    file: str = ""  # where two checks share a code
 
 
 def _unpenalised(fit: Estimate) -> bool:
@@ -44,6 +45,10 @@ def _unpenalised(fit: Estimate) -> bool:
 
 def _has_errors(fit: Estimate) -> bool:
     return fit.has_errors
+
+
+def _is_solved(fit: Estimate) -> bool:
+    return not (fit.details(Descent) or fit.details(Grid))
 
 
 def _assumes_one_spread(fit: Estimate) -> bool:
@@ -59,6 +64,9 @@ CHECKS = (
     Check("perfect-fit", silences=("errors", "capped-target")),
     # The coefficients may be off.
     Check("row-counter", "rows"),
+    Check("serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season"),
+    Check("spurious-trend", "errors", suits=_is_solved, silences=("errors",)),
+    Check("serial-correlation", "errors", suits=_has_errors),
     Check("number-like-label", "errors", silences=("curvature",)),
     Check("influential", "errors"),
     Check("curvature", "errors"),
@@ -86,7 +94,7 @@ def verdict_on(evidence: Evidence) -> Verdict:
         for check in CHECKS:
             if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
                 checked.append(check.code)
-                module = import_module(f"fitline.checks.{check.code.replace('-', '_')}")
+                module = import_module(f"fitline.checks.{check.file or check.code.replace('-', '_')}")
                 if finding := module.check(*given[check.needs]):
                     findings.append(finding)
                     silenced.update(check.silences)
@@ -95,7 +103,7 @@ def verdict_on(evidence: Evidence) -> Verdict:
     codes = [check.code for check in CHECKS]
     urgent.update(codes[: codes.index(URGENT_AFTER) + 1])
     findings.sort(key=lambda finding: finding.code not in urgent)
-    return Verdict(tuple(findings), tuple(checked))
+    return Verdict(tuple(findings), tuple(dict.fromkeys(checked)))
 
 
 def _arguments(evidence: Evidence) -> dict[str, tuple[Evidence] | tuple[Evidence, Sampled]]:
@@ -103,11 +111,11 @@ def _arguments(evidence: Evidence) -> dict[str, tuple[Evidence] | tuple[Evidence
     sample = evidence.summary.sample
     if sample is None:
         return {"fit": (evidence,)}
-    rows = Sampled(evidence.fit, sample, FALSE_ALARMS / evidence.fits)
+    rows = Sampled(evidence.fit, sample, FALSE_ALARMS / evidence.fits, evidence.glimpse)
     ordinary = _least_squares(evidence)
     if ordinary is None or not ordinary.rank or ordinary.profile.rows <= ordinary.rank + 1:
         return {"fit": (evidence,), "rows": (evidence, rows)}
-    errors = rows if ordinary is evidence.fit else Sampled(ordinary, sample, rows.false_alarms)
+    errors = rows if ordinary is evidence.fit else Sampled(ordinary, sample, rows.false_alarms, rows.glimpse)
     return {"fit": (evidence,), "rows": (evidence, rows), "errors": (evidence, errors)}
 
 

@@ -15,6 +15,7 @@ from fitline.design.values import row_weights
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.rows import RowResults, row_results
+from fitline.series.glimpse import Glimpse
 from fitline.sources.base import Batch
 from fitline.summary.sample import Sample
 from fitline.words import counted
@@ -28,6 +29,7 @@ class Sampled:
     fit: Estimate
     sample: Sample
     false_alarms: float = FALSE_ALARMS  # less, where several fits are checked together
+    glimpse: Glimpse | None = None
     _known: dict[Any, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[[Sampled], T]) -> T:

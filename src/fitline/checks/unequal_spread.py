@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fitline.checks.alike import comes_in_runs
 from fitline.checks.bends import Space
 from fitline.checks.faults import faults_of
 from fitline.checks.finding import Evidence, Finding
@@ -18,7 +19,7 @@ QUARTERS = ("is lowest", "is fairly low", "is fairly high", "is highest")
 
 def check(evidence: Evidence, rows: Sampled) -> Finding | None:
     curve, spread, wild = rows.once(faults_of)
-    if spread is None:
+    if spread is None or comes_in_runs(rows):
         return None
     fit, grouping = evidence.fit, spread.grouping
     residual = curve.left if curve else rows.results.residual

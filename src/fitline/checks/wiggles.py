@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.bends import Bend, Space
+from fitline.checks.courses import is_time
 from fitline.checks.rewrite import terms_using
 from fitline.checks.sampled import Sampled
 from fitline.doubled import Array
@@ -45,6 +46,8 @@ def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -
         if not terms or not stands_alone or name in design.supplied or set(terms) & set(design.endogenous):
             continue
         if name in (*design.dates, design.time):  # a curve that follows a series' every turn forecasts nothing
+            continue
+        if is_time(rows, name):  # a spline would follow any drift, and then go on as its last few rows did
             continue
         values = rows.batch.numbers[name]
         if not _may_wiggle(values, left, space.weights):
@@ -100,7 +103,7 @@ def _tested(space: Space, earlier: Array, basis: Array, left: Array) -> tuple[fl
     scores = added * (space.weights * rest / np.maximum(1 - leverage, 1e-6))
     robust = slopes @ np.linalg.pinv(scores @ scores.T) @ slopes
     classical = slopes @ slopes * df / space.squares(rest)
-    return f_tail(min(robust, classical) / len(added), len(added), df), rest
+    return f_tail(min(robust, classical) / len(added) / space.inflation(scores), len(added), df), rest
 
 
 def _best_width(rows: Sampled, space: Space, name: str, spread: Spread) -> int:

@@ -1,0 +1,40 @@
+"""Which columns are plainly a time, judged by their kind and name alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from fitline.sources.base import Column
+
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# A table may have many rows for each of these, and it is still a time. Months and hours may also just go round.
+CALENDAR = {"year", "yr", "yyyy", "date", "datetime", "timestamp", "yearmonth", "yyyymm", "yyyymmdd"}
+COUNTED = {"t", "time", "trend", "period", "quarter", "qtr", "month", "week", "day", "hour", "minute", "second"}
+FILLERS = {"calendar", "fiscal", "decimal", "index", "number", "num", "no", "id", "step"}
+MOST_CLOCKS = 3
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in WORD.findall(name)} - FILLERS
+
+
+def names_a_time(name: str) -> bool:
+    words = _words(name)
+    return bool(words) and words <= CALENDAR | COUNTED and not name[-1].isdigit()
+
+
+def names_the_calendar(name: str) -> bool:
+    return names_a_time(name) and _words(name) <= CALENDAR
+
+
+@lru_cache(maxsize=8)
+def _clocks(columns: tuple[Column, ...]) -> list[Column]:
+    dates = [column for column in columns if column.kind == "date"]
+    return dates + [column for column in columns if column.kind == "number" and names_a_time(column.name)]
+
+
+def clocks_among(columns: Collection[Column], unless: Collection[str]) -> list[Column]:
+    """The likeliest first."""
+    return [column for column in _clocks(tuple(columns)) if column.name not in unless][:MOST_CLOCKS]

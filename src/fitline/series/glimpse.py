@@ -1,0 +1,181 @@
+"""What the checks of time need beyond the sample, for a fit without --time.
+
+The sample has only the formula's columns, and in a long table no two of its rows are neighbours. So the column that
+looks like a time is read too, and of a long table some rows that follow each other: usually just the first thousand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.doubled import Array
+from fitline.errors import FitlineError
+from fitline.formula.derive import reads
+from fitline.rows.taken import taken
+from fitline.rows.whole import whole
+from fitline.scan.dataset import Dataset
+from fitline.series.clocks import clocks_among
+from fitline.sources.base import Batch, Column, Labels, Request, Source
+from fitline.summary.record import Summary
+from fitline.summary.sample import sample_size
+
+READ_WHOLE = 40_000  # rows: up to here, reading a table with a time in it again costs little
+FEWEST_FIRST, MOST_FIRST = 500, 2000  # of a longer table's rows
+MOST_UNITS_TRIED = 6  # of the columns of labels, and of those of numbers
+PRESENT = 0.9  # the share of rows that must have a time
+
+
+class Clock(NamedTuple):
+    """A column that has each time once, or once for each label of `unit`."""
+
+    name: str
+    dated: bool
+    unit: str | None
+    times: Array
+    series: Array
+
+
+class Glimpse(NamedTuple):
+    clock: Clock | None
+    batch: Batch | None  # the rows that the clock is of; None if that is all the rows, and they are all in the sample
+    in_file_order: bool = True  # whether those rows are neighbours in the file
+    whole: bool = False  # whether they are all the rows
+
+
+def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
+    """`rows` is how many were fitted."""
+    design, source = dataset.design, dataset.data
+    if isinstance(source, Summary):
+        return None
+    all_sampled = rows <= sample_size(design.request)
+    clocks = clocks_among(source.columns, ())
+    if clocks:
+        clocks = clocks_among(source.columns, {name for name, _ in reads(design.outcome.node)})
+    if design.time is not None or design.counts or (all_sampled and not clocks):
+        return None
+    everything = bool(clocks) and source.size <= READ_WHOLE
+    if all_sampled and not everything:
+        return None
+    read = partial(_all_rows if everything else _first_rows, dataset)
+    clock = None
+    with suppress(FitlineError):  # a fault in a column that the fit does not use is not the fit's
+        clock = next(_clocks(source, clocks, read, dataset.design.request.labels, everything), None)
+    if all_sampled:
+        return Glimpse(clock, None)
+    if clock and not everything and (window := _dense_window(clock, source.size)):
+        batch = _rows_within(dataset, clock.name, *window)
+        times = np.array(batch.numbers[clock.name], float)
+        return Glimpse(clock._replace(times=times, series=np.zeros(batch.rows, int)), _kept(batch), False)
+    if clock and everything:
+        return Glimpse(clock, _kept(read(design.request)), whole=True)
+    return Glimpse(clock, _kept(_first_rows(dataset, design.request)))
+
+
+def _all_rows(dataset: Dataset, request: Request) -> Batch:
+    return whole(list(dataset.map("The checks", _itself, request)))
+
+
+def _first_rows(dataset: Dataset, request: Request) -> Batch:
+    """The same rows for any request."""
+    head = dataset.rows_for("The checks").preview(request)
+    if head.rows >= FEWEST_FIRST:
+        return head
+    batches, count = [], 0  # a condition has left few of the first rows
+    with closing(dataset.map("The checks", _first_few, request)) as each:  # type: ignore[type-var]
+        for batch in each:
+            batches.append(batch)
+            if (count := count + batch.rows) >= MOST_FIRST:
+                break
+    return _first_few(whole(batches))
+
+
+def _itself(batch: Batch) -> Batch:
+    return batch
+
+
+def _first_few(batch: Batch) -> Batch:
+    return taken(batch, np.arange(min(batch.rows, MOST_FIRST)))
+
+
+def _kept(batch: Batch) -> Batch:
+    """A copy, which holds on to no file and does not change with the user's table."""
+    numbers = {name: column.copy() for name, column in batch.numbers.items()}
+    labels = {name: Labels(codes.copy(), names[:]) for name, (codes, names) in batch.labels.items()}
+    return Batch(batch.rows, numbers, labels, "", 0, 0, partial(np.arange, batch.rows), str, None, batch.described)
+
+
+def _clocks(
+    source: Source, columns: Sequence[Column], read: Callable[[Request], Batch], labels: Sequence[str], everything: bool
+) -> Iterator[Clock]:
+    from fitline.series.step import step_of
+
+    for column in columns:
+        times = np.array(read(Request((column.name,), forgiving=True)).numbers[column.name], float)
+        present = np.isfinite(times)
+        distinct, dated = np.unique(times[present]), column.kind == "date"
+        if len(distinct) < 3 or present.mean() < PRESENT:
+            continue
+        # Numbers that keep to no step are more likely a measured duration.
+        if not dated and step_of(distinct, dated) is None and (everything or _step_of_some(distinct) is None):
+            continue
+        times[~present], repeats = np.nan, len(distinct) < np.count_nonzero(present)
+        clock = Clock(column.name, dated, None, times, np.zeros(len(times), int))
+        if repeats or not everything:
+            units = read(Request(labels=_possible_units(source, column.name, labels))).labels
+            if unit := next((name for name, (codes, _) in units.items() if _tells_apart(codes, times, repeats)), None):
+                clock = clock._replace(unit=unit, series=units[unit].codes.copy())
+        if clock.unit or not repeats:
+            yield clock
+
+
+def _possible_units(source: Source, time: str, in_formula: Sequence[str]) -> tuple[str, ...]:
+    names = [column.name for column in source.columns]
+    of_kind = (
+        [column.name for column in source.columns if column.kind == kind and column.name != time][:most]
+        for kind, most in (("label", MOST_UNITS_TRIED), ("number", 2))
+    )
+    tried = dict.fromkeys([*in_formula, *(name for some in of_kind for name in some)])
+    return tuple(name for name in tried if name != time and names.count(name) == 1)
+
+
+def _tells_apart(codes: Array, times: Array, repeats: bool) -> bool:
+    """With no time that `repeats`, these are the first rows of a long table, and may all be of its first series."""
+    count = len(np.unique(codes))
+    if not repeats:
+        return count == 1 and codes[0] >= 0
+    placed = ~np.isnan(times)
+    pairs = codes[placed] + 1j * times[placed]
+    return codes.min() >= 0 and 3 * count <= len(codes) and len(np.unique(pairs)) == len(pairs)
+
+
+def _step_of_some(times: Array) -> float | None:
+    """The step of times that were picked at random from a regular series."""
+    ticks = np.diff(times) * 86_400
+    if ticks.max() > 2**53 or np.abs(ticks - np.rint(ticks)).max() > 1e-3:
+        return None
+    return float(np.gcd.reduce(np.rint(ticks).astype(np.int64))) / 86_400 or None
+
+
+def _dense_window(clock: Clock, rows: int) -> tuple[float, float] | None:
+    """If the table is one long series in no order, a span of its times whose rows are worth a pass to find."""
+    times = clock.times[~np.isnan(clock.times)]
+    if np.mean(np.diff(times) > 0) not in (0, 1) and len(np.unique(times)) == len(times):
+        step = _step_of_some(np.sort(times))
+        if step and np.ptp(times) <= 2 * step * rows:
+            return times.min(), times.min() + MOST_FIRST * step
+    return None
+
+
+def _rows_within(dataset: Dataset, time: str, start: float, stop: float) -> Batch:
+    request = dataset.design.request
+    request = request._replace(numbers=tuple(dict.fromkeys([*request.numbers, time])), forgiving=True)
+    return whole(list(dataset.map("The checks", partial(_within, time, start, stop), request)))
+
+
+def _within(time: str, start: float, stop: float, batch: Batch) -> Batch:
+    return taken(batch, np.flatnonzero((batch.numbers[time] >= start) & (batch.numbers[time] < stop)))
