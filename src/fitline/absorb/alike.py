@@ -7,99 +7,88 @@ to see still multiplies the variance. So for absorbed terms it is measured in a 
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from fitline.absorb.regression import Regression
+from fitline.design.values import row_weights
 from fitline.doubled import Array
-from fitline.inference.estimate import Estimate, Residuals
-from fitline.inference.rows import scores_of
+from fitline.inference.estimate import Estimate
+from fitline.native.lanes import LANES, aligned_zeros, padded
 from fitline.scan.dataset import Dataset
 from fitline.sources.base import Batch
 from fitline.spec import Spec
 from fitline.summary.index import COMPILED_FROM
-from fitline.summary.keyed import Keyed, keys_of
-from fitline.summary.scatter import add_by
+from fitline.summary.keyed import Keyed, Keys, keys_of
+from fitline.summary.scatter import add_by, chunks_of
 
-MOST_TERMS = 8
+MOST_TERMS = LANES - 1  # which leaves a lane for the residual
 FEWEST_GROUPS = 8  # with fewer, clustered errors would be no cure
 
 
 class Grouping(NamedTuple):
-    """For each term that was examined, its variance in several ways."""
+    """For each term that was examined, its variance when clustered, and about how many groups that rests on."""
 
-    groups: int
-    clustered: Array
-    independent: Array  # if each row has a spread of its own, but no two are alike
-    df: Array  # of `clustered`, if no two are alike
-
-
-class Alike(NamedTuple):
-    terms: list[int]
-    by: Mapping[str, Grouping]
+    variance: Array
+    df: Array
 
 
 def examined_terms(fit: Estimate) -> list[int]:
-    """The first few slopes. A label's own columns have one cluster each, so clustering says nothing of them."""
-    aliased = {alias.column for alias in fit.solution.aliased}
-    return [
-        j
-        for j, column in enumerate(fit.encoding.columns)
-        if column.term
-        and j not in aliased
-        and (not column.cell or len(fit.encoding.levels[column.cell[0][0]]) < FEWEST_GROUPS)
-    ][:MOST_TERMS]
+    """The first few. A column of many labels is left out, since each of its terms may have one cluster."""
+    aliased, levels = {alias.column for alias in fit.solution.aliased}, fit.encoding.levels
+    columns = ((j, column) for j, column in enumerate(fit.encoding.columns) if column.term and j not in aliased)
+    return [j for j, column in columns if all(len(levels[name]) < FEWEST_GROUPS for name, _ in column.cell)][
+        :MOST_TERMS
+    ]
 
 
-def alike_in_levels(dataset: Dataset, fit: Estimate, spec: Spec) -> Alike | None:
+def grouping_of(moves: Array) -> Grouping:
+    """`moves` has how far each group's rows move each coefficient."""
+    squares = moves * moves
+    total = np.ones(len(moves)) @ squares
+    with np.errstate(all="ignore"):  # a normal value's fourth power averages three times its variance squared
+        df = np.minimum(3 * total**2 / np.einsum("ij,ij->j", squares, squares), len(moves) - 1)
+    return Grouping(total * len(moves) / (len(moves) - 1), df)
+
+
+def alike_in_levels(dataset: Dataset, fit: Estimate, regression: Regression, spec: Spec) -> Mapping[str, Grouping]:
+    """For each absorbed term with enough levels, unless the errors already allow for likeness."""
     terms = examined_terms(fit)
-    if not terms or not fit.design.absorbed or spec.cluster is not None or spec.errors == "hac" or not fit.sigma > 0:
-        return None
-    sums = dataset.reduce("Checking", partial(_by_level, fit, terms), _added, dataset.in_bulk)
-    return Alike(
-        terms, {term.group: grouping_of(fit, each.sums) for term, each in zip(fit.design.absorbed, sums, strict=True)}
-    )
+    wanted = [place for place, levels in enumerate(regression.levels) if len(levels.keys) >= FEWEST_GROUPS]
+    if not terms or not wanted or spec.cluster is not None or spec.errors == "hac" or not fit.sigma > 0:
+        return {}
+    pulls = np.vstack([fit.local_inverse[terms] @ regression.regressors, regression.residual])
+    work = partial(_moves, replace(regression, regressors=pulls).prepared(), wanted)
+    moves = dataset.reduce("Checking", work, _added, dataset.in_bulk)
+    fitted = (each.sums[:, : len(terms)][each.keys.columns[0] >= 0] for each in moves)
+    return {regression.levels[place].name: grouping_of(sums) for place, sums in zip(wanted, fitted, strict=True)}
 
 
-def _by_level(fit: Estimate, terms: list[int], batch: Batch) -> list[Keyed]:
-    rows = scores_of(fit, batch)
-    coded = [keys_of([codes.astype(np.int64)]) for codes in rows.matrix.levels]
-    sums = influence_sums(fit, terms, rows, [codes for codes, _ in coded])
+def _moves(regression: Regression, wanted: list[int], batch: Batch) -> list[Keyed]:
+    """The last of the regressors is the residual, and the others are how a row's residual moves each coefficient."""
+    matrix, weights = regression.matrix(batch), row_weights(regression.columns.encoding.design, batch)
+    width = len(regression.regressors)
+    coded = [_coded(matrix.levels[place], len(regression.levels[place].keys)) for place in wanted]
+    sums = [aligned_zeros(len(keys), padded(width)) for _, keys in coded]
+    for chunk in chunks_of(batch.rows, len(matrix.wide.shift)):
+        rows = matrix.by_row(chunk)
+        errors = rows[:, width - 1] * (1.0 if weights is None else weights[chunk])
+        unused = np.logical_or.reduce([np.isnan(errors), *(codes[chunk] < 0 for codes in matrix.levels)])
+        if unused.any():
+            rows[unused], errors[unused] = 0, 0
+        for (codes, _), each in zip(coded, sums, strict=True):
+            add_by(codes[chunk], rows, each, errors, compiled=batch.rows >= COMPILED_FROM)
     return [Keyed(keys, each) for (_, keys), each in zip(coded, sums, strict=True)]
+
+
+def _coded(levels: Array, count: int) -> tuple[Array, Keys]:
+    """A batch with fewer rows than there are levels keeps only those that it has."""
+    return (levels, Keys((np.arange(count),))) if count <= len(levels) else keys_of([levels.astype(np.int64)])
 
 
 def _added(ours: list[Keyed], theirs: list[Keyed]) -> list[Keyed]:
     return list(map(operator.add, ours, theirs))
-
-
-def influence_sums(fit: Estimate, terms: list[int], rows: Residuals, groupings: Sequence[Array]) -> list[Array]:
-    """For each group, the sum of how far its rows move each coefficient, and then the sum of the squares of that."""
-    matrix, _, residual, weights, used = rows
-    bread = fit.local_inverse[terms]
-    sums = [np.zeros((codes.max(initial=-1) + 1, 2 * len(terms))) for codes in groupings]
-    for chunk in matrix.chunks(2 * len(fit.coef)):
-        block = np.empty((2, len(terms), chunk.stop - chunk.start))
-        np.multiply(
-            matrix.times(bread, chunk),
-            residual[chunk] if weights is None else residual[chunk] * weights[chunk],
-            out=block[0],
-        )
-        np.square(block[0], out=block[1])
-        if fit.design.counts:
-            block[1] /= weights[chunk]  # type: ignore[index]
-        if not used[chunk].all():
-            block[:, :, ~used[chunk]] = 0
-        for codes, each in zip(groupings, sums, strict=True):
-            add_by(codes[chunk], block.reshape(2 * len(terms), -1), each, compiled=matrix.rows >= COMPILED_FROM)
-    return sums
-
-
-def grouping_of(fit: Estimate, sums: Array) -> Grouping:
-    moves, squares = np.hsplit(sums, 2)
-    groups, total = int(np.count_nonzero(squares[:, 0])), np.einsum("ij->j", squares)
-    clustered = np.einsum("ij,ij->j", moves, moves) * groups / max(groups - 1, 1)
-    with np.errstate(all="ignore"):
-        df = total**2 / np.einsum("ij,ij->j", squares, squares)
-    return Grouping(groups, clustered, total * fit.profile.observations / fit.df_resid, df)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.absorb.alike import Alike
+from fitline.absorb.alike import Grouping, alike_in_levels
 from fitline.absorb.effects import FixedEffects
 from fitline.absorb.levels import Levels
 from fitline.absorb.regression import Regression
 from fitline.design.matrix import Matrix
 from fitline.doubled import Array
-from fitline.inference.estimate import Estimate, Method, Residuals
+from fitline.inference.estimate import Estimate, Fitted, Method, Residuals
+from fitline.scan.dataset import Dataset
 from fitline.sources.base import Batch
+from fitline.spec import Spec
 from fitline.words import Paragraph
 
 
@@ -24,7 +26,7 @@ from fitline.words import Paragraph
 class PanelMethod(Method):
     effects: FixedEffects | None = None
     regression: Regression | None = None  # this and the next are not saved
-    alike: Alike | None = None
+    alike: Mapping[str, Grouping] = field(default_factory=dict)
 
     @property
     def absorbed_df(self) -> int:
@@ -78,6 +80,13 @@ class PanelMethod(Method):
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:
         return self.effects.facts(estimate) if self.effects else {}
+
+
+def with_alikeness(dataset: Dataset, fitted: Fitted, spec: Spec) -> Fitted:
+    fit, method = fitted.estimate, fitted.estimate.method
+    assert isinstance(method, PanelMethod) and method.regression is not None
+    alike = alike_in_levels(dataset, fit, method.regression, spec)
+    return fitted._replace(estimate=replace(fit, method=replace(method, alike=alike)))
 
 
 def _label(batch: Batch, terms: Sequence[Levels], row: int) -> str:

@@ -13,14 +13,23 @@ import numpy as np
 from fitline.absorb.sums import Columns, LevelSums, sum_levels
 from fitline.absorb.sweep import Map
 from fitline.absorb.within import Within, within_of
+from fitline.design.encoding import encode
+from fitline.doubled import is_wide
 from fitline.scan.dataset import Dataset
+from fitline.scan.numbered import Numbered
+from fitline.scan.run import scan_sum
 from fitline.scan.summarize import SMALL_ROWS
 from fitline.scan.threads import Threads, one_blas_thread
 from fitline.solve.eliminate import Imprecise
+from fitline.sources.base import Batch
+from fitline.summary.fill import Plan, shift_from, summarize_batch
+from fitline.summary.index import COMPILED_FROM
 from fitline.summary.record import Summary
+from fitline.summary.sample import Drawing
 
 T = TypeVar("T")
 ABSORBING = "Absorbing effects"
+MOST_AT_ONCE = 200  # columns: for more, the summary has ways of its own to save memory
 
 
 def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
@@ -39,10 +48,31 @@ def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
 
 
 def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
-    summary = dataset.summary()
-    gram = summary.gram_of(summary.encoding_of(dataset.design.widened))
-    columns = Columns(gram.encoding, gram.shift)
-    return summary, columns, dataset.reduce(ABSORBING, partial(sum_levels, columns), request=dataset.in_bulk)
+    """The summary and the levels' sums come from one pass, if the columns can be known before it."""
+    design, source = dataset.design, dataset.rows_for(ABSORBING)
+    head = source.preview(design.request) if source.size > SMALL_ROWS and not design.label_blocks else None
+    shift = shift_from(design, head) if head and not any(map(is_wide, head.numbers.values())) else None
+    if shift is None or len(shift) > MOST_AT_ONCE:
+        summary = dataset.summary()
+        gram = summary.gram_of(summary.encoding_of(design.widened))
+        columns = Columns(gram.encoding, gram.shift)
+        return summary, columns, dataset.reduce(ABSORBING, partial(sum_levels, columns), request=dataset.in_bulk)
+    encoding = encode(design.widened, {})
+    products = [*(column.product for column in encoding.columns), (design.target,)]
+    columns = Columns(encoding, np.append(0.0, shift)[[design.places[product] for product in products]])
+    plan = Plan(design, extended=False, compiled=source.size >= COMPILED_FROM, shift=shift, draw=Drawing(source.unit))
+    rows = Numbered(source, dataset.pool, true_lines=False)
+    summary, sums = scan_sum(dataset.pool, rows, dataset.in_bulk, partial(_both, plan, columns), _added)
+    summary.check_sizes()
+    return summary, columns, sums
+
+
+def _both(plan: Plan, columns: Columns, batch: Batch) -> tuple[Summary, LevelSums]:
+    return summarize_batch(plan, batch), sum_levels(columns, batch)
+
+
+def _added(ours: tuple[Summary, LevelSums], theirs: tuple[Summary, LevelSums]) -> tuple[Summary, LevelSums]:
+    return ours[0] + theirs[0], ours[1] + theirs[1]
 
 
 def _of_fitted_rows(summary: Summary, within: Within) -> Summary:

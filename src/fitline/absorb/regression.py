@@ -17,6 +17,7 @@ from fitline.design.matrix import Matrix
 from fitline.design.values import row_weights
 from fitline.doubled import Array
 from fitline.inference.estimate import Residuals
+from fitline.native.lanes import combined
 from fitline.sources.base import Batch
 from fitline.summary.index import COMPILED_FROM
 from fitline.summary.scatter import subtract_by
@@ -38,24 +39,36 @@ class Regression:
 
     @cached_property
     def _regressor_effects(self) -> list[Array]:
-        return [table @ self.regressors[:, 1:].T for table in self.effects]
+        return [combined(table, self.regressors[:, 1:]) for table in self.effects]
+
+    @cached_property
+    def _residual_or_nothing(self) -> list[Array]:
+        """With a last NaN, which the code -1 reaches."""
+        return [np.append(each, np.nan) for each in self.residual_effects]
+
+    def prepared(self) -> Regression:
+        """With its tables made once, and not by each thread that comes first."""
+        assert len(self._regressor_effects) == len(self.levels)
+        return self
+
+    def matrix(self, batch: Batch) -> Regressors:
+        wide, codes = self.columns.matrix(batch), [each.of_rows(batch) for each in self.levels]
+        less = tuple(zip(codes, self._regressor_effects, strict=True))
+        return Regressors(batch.rows, np.zeros(len(self.regressors)), {}, (), wide.unseen, wide, self.regressors, less)
 
     def rows(self, batch: Batch) -> Residuals:
-        wide, codes = self.columns.matrix(batch), tuple(each.of_rows(batch) for each in self.levels)
-        weights = row_weights(self.columns.encoding.design, batch)
+        matrix, weights = self.matrix(batch), row_weights(self.columns.encoding.design, batch)
         with np.errstate(invalid="ignore"):
-            residual = wide.dot(self.residual)
-            for each, effects in zip(codes, self.residual_effects, strict=True):
-                subtract_by(each, effects[:, None], residual[None])
-            fitted = wide.numeric[len(self.residual) - 1] - residual
+            residual = matrix.wide.dot(self.residual)
+            for codes, effects in zip(matrix.levels, self._residual_or_nothing, strict=True):
+                residual -= effects.take(codes)
+            fitted = np.subtract(matrix.wide.numeric[len(self.residual) - 1], residual, dtype=float)
         used = np.isfinite(residual) if weights is None else np.isfinite(residual) & ~np.isnan(weights)
-        less = tuple(zip(codes, self._regressor_effects, strict=True))
-        matrix = _Combined(batch.rows, np.zeros(len(self.regressors)), {}, (), wide.unseen, wide, self.regressors, less)
         return Residuals(matrix, fitted, residual, weights, used)
 
 
 @dataclass(frozen=True)
-class _Combined(Matrix):
+class Regressors(Matrix):
     """Worked out a chunk at a time, like any matrix."""
 
     wide: Matrix
@@ -66,11 +79,14 @@ class _Combined(Matrix):
     def levels(self) -> Sequence[Array]:
         return [codes for codes, _ in self.less]
 
-    def dense(self, chunk: slice) -> Array:
-        block = self.wide.times(self.combinations, chunk)
+    def by_row(self, chunk: slice) -> Array:
+        rows = combined(self.wide.dense(chunk).T, self.combinations)
         for codes, effects in self.less:
-            subtract_by(codes[chunk], effects, block, compiled=self.rows >= COMPILED_FROM)
-        return block
+            subtract_by(codes[chunk], effects, rows, compiled=self.rows >= COMPILED_FROM)
+        return rows
+
+    def dense(self, chunk: slice) -> Array:
+        return self.by_row(chunk)[:, : len(self.combinations)].T
 
     def times(self, vectors: Array, chunk: slice) -> Array:
         return vectors @ self.dense(chunk)

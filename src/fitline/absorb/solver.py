@@ -12,18 +12,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from fitline.absorb.links import Links
-from fitline.absorb.sweep import Grouped, Map, grouped
+from fitline.absorb.sweep import Map, grouped, widened
+from fitline.absorb.written import MOST_ENTRIES, columns_of, cost_of_factors, written_out
 from fitline.doubled import UNIT_ROUNDOFF, Array
 from fitline.errors import FitlineError
 from fitline.native.lanes import LANES
 
 MOST_STEPS, MOST_WHOLE_STEPS = 50_000, 200
-MOST_ENTRIES = 1 << 27  # of K written out
 DENSE_LEVELS = 300  # up to so many, K is inverted without SciPy, which takes longer to import than such a fit takes
 NUDGE = 1e-13  # K is singular. This share of each level's weight on its diagonal lets it be factorised
 Operator = Callable[[Array], Array]
@@ -67,9 +66,9 @@ class Solver:
         for start in range(0, len(tolerance), LANES):
             lanes = np.s_[..., start : start + LANES]
             width = len(tolerance[lanes])
-            means, goal = _widened(effects[largest][lanes]), _widened(wanted[lanes])
+            means, goal = widened(effects[largest][lanes]), widened(wanted[lanes])
             residual = goal - self.links.sweep(np.zeros_like(goal), means, self.each)
-            solution = self._descend(residual, _widened(tolerance[lanes]))
+            solution = self._descend(residual, np.pad(tolerance[lanes], (0, LANES - width)))
             residual = goal - self.links.sweep(solution, means, self.each)
             effects[largest][lanes], found[lanes], left[lanes] = (
                 means[:, :width],
@@ -102,7 +101,7 @@ class Solver:
             if self.is_factorised and len(history) > MOST_WHOLE_STEPS:
                 break
             if self.is_factorised:  # whole steps, since the nudge magnifies rounding in the best step's length
-                guess = np.ascontiguousarray(guess * active)
+                guess = guess * active
                 solution, residual = solution + guess, residual - self.times(guess)
                 continue
             agreement = np.where(active, _dots(residual, guess), np.inf)
@@ -133,9 +132,7 @@ class Solver:
             self.upgrade = None
 
     def _invert(self) -> None:
-        identity = np.eye(self.links.count, -(-self.links.count // LANES) * LANES)
-        blocks = [self.times(np.ascontiguousarray(block)) for block in np.hsplit(identity, len(identity.T) // LANES)]
-        matrix, scale = np.hstack(blocks)[:, : self.links.count], self.totals**-0.5
+        matrix, scale = columns_of(self.times, self.links.count, 0), self.totals**-0.5
         values, vectors = np.linalg.eigh(matrix * scale * scale.T)
         root = vectors * scale / np.sqrt(np.where(values > NUDGE, values, 1))
         self.precondition, self.upgrade = lambda residual: root @ (root.T @ residual), None
@@ -144,7 +141,7 @@ class Solver:
         from scipy.sparse import diags_array
 
         self.upgrade = None
-        matrix = _written_out(self.links, self.weights[self.order[0]])
+        matrix = written_out(self.links, [self.weights[column] for column in self.order], self.times)
         if matrix is None:
             return
         diagonal = matrix.diagonal().clip(min=0)[:, None] + 1e-6 * self.totals
@@ -159,7 +156,7 @@ class Solver:
             factors = splu(nudged, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
             self.precondition, self.upgrade, self.is_factorised = factors.solve, None, True
 
-        work, entries = _cost_of_factors(matrix)
+        work, entries = cost_of_factors(matrix)
         if entries < MOST_ENTRIES:
             self.upgrade, self.patience = (
                 factorise,
@@ -173,44 +170,6 @@ def _steps_needed(history: list[float]) -> float:
         return 0
     gain = history[-4] - history[-1]
     return min(3 * history[-1] / gain if gain > 0 else math.inf, 25 * len(history))
-
-
-def _written_out(links: Grouped, group_weights: Array) -> Any:
-    """K as a sparse matrix, or None if it would be too large."""
-    from scipy.sparse import csr_array
-
-    count, width = links.others.shape
-    roots = np.repeat(np.sqrt(links.weights), width) if len(links.weights) else np.ones(links.others.size)
-    dummies = csr_array((roots, links.others.ravel(), np.arange(count + 1) * width), (count, links.count))
-    shares = roots**2 / np.repeat(np.sqrt(group_weights), np.diff(links.starts) * width)
-    meetings = csr_array((shares, links.others.flatten(), links.starts * width), (len(group_weights), links.count))
-    meetings.sum_duplicates()
-    levels = np.diff(meetings.indptr).astype(float)
-    if min(levels @ levels, links.count**2) > MOST_ENTRIES:
-        return None
-    return (dummies.T @ dummies - meetings.T @ meetings).tocsr()
-
-
-def _cost_of_factors(matrix: Any) -> tuple[float, float]:
-    """About how much work K's factors take, and how many entries: those of its band, with the busiest levels last."""
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
-    count = matrix.shape[0]
-    quiet = np.flatnonzero(np.diff(matrix.indptr) < max(16, min(10 * count**0.5, count / 4)))
-    widths = np.full(count, float(count - len(quiet)))
-    if len(quiet):
-        part = matrix[quiet][:, quiet]
-        place = np.argsort(reverse_cuthill_mckee(part, symmetric_mode=True))
-        earliest = place.copy()
-        np.minimum.at(earliest, np.repeat(np.arange(len(quiet)), np.diff(part.indptr)), place[part.indices])
-        widths[quiet] += place - earliest
-    return float(widths @ widths), float(widths.sum())
-
-
-def _widened(columns: Array) -> Array:
-    wide = np.zeros((*columns.shape[:-1], LANES))
-    wide[..., : columns.shape[-1]] = columns
-    return wide
 
 
 def _dots(first: Array, second: Array) -> Array:

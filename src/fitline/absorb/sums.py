@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,15 +10,17 @@ import numpy as np
 
 from fitline.absorb.levels import Levels, absorbed_columns
 from fitline.absorb.links import Links, compacted, joined
+from fitline.design.bind import Design
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import Matrix, design_matrix
 from fitline.design.values import evaluate, row_weights
-from fitline.doubled import Array, Doubled, doubled, rounded, row_products
+from fitline.doubled import Array, Doubled, is_wide, rounded, row_products, widened
 from fitline.errors import FitlineError
+from fitline.native.lanes import aligned_zeros, as_rows, padded
 from fitline.sources.base import Batch
 from fitline.summary.index import COMPILED_FROM
 from fitline.summary.keyed import Keyed, keys_in, keys_of
-from fitline.summary.scatter import add_by
+from fitline.summary.scatter import add_by, chunks_of
 
 MOST_SUMS = 1 << 29  # of one absorbed column: 4 GB
 
@@ -39,10 +41,13 @@ class Columns(NamedTuple):
         target = evaluate([(self.encoding.design.target,)], batch)[0]
         return replace(features, numeric={**features.numeric, len(self.shift) - 1: target})
 
-    def chunks(self, batch: Batch) -> Iterator[tuple[slice, Array]]:
-        """The rows a few at a time, as columns by rows. A row with a gap has a NaN."""
-        matrix = self.matrix(batch)
-        return ((chunk, matrix.dense(chunk)) for chunk in matrix.chunks())
+    def exactly(self, matrix: Matrix, chunk: slice) -> Doubled:
+        """Some of its rows, with nothing rounded by the shift."""
+        block = Doubled(replace(matrix, shift=0 * self.shift).dense(chunk))
+        for place, values in matrix.numeric.items():
+            if is_wide(values):
+                block[place] = widened(values[chunk])
+        return block - self.shift[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +72,21 @@ class LevelSums:
         return LevelSums(keyed, self.products + other.products, links, np.maximum(self.longest, other.longest))
 
 
+@np.errstate(all="ignore")  # the summary refuses a value that is too large, by its name
 def sum_levels(columns: Columns, batch: Batch) -> LevelSums:
-    design = columns.encoding.design
+    design, matrix = columns.encoding.design, columns.matrix(batch)
     coded = [keys_in(batch, absorbed_columns(term)) for term in design.absorbed]
     codes, weights = [each for each, _ in coded], row_weights(design, batch)
-    totals = Totals([len(keys) for _, keys in coded], len(columns.shift), batch.rows, bool(design.weighting))
-    used = np.ones(batch.rows, bool)
-    for chunk, block in columns.chunks(batch):
-        weight = None if weights is None else weights[chunk]
-        if not np.isfinite(block.sum() + (0 if weight is None else weight.sum())):
-            used[chunk] = np.isfinite(block).all(axis=0) & (True if weight is None else np.isfinite(weight))
-        totals.add(block, [each[chunk] for each in codes], weight, used[chunk], bool(design.counts))
+    totals = Totals(design, [len(keys) for _, keys in coded], len(columns.shift), batch.rows)
+    used = np.ones(batch.rows, bool) if weights is None else np.isfinite(weights)
+    for chunk in chunks_of(batch.rows, len(columns.shift)):
+        block = matrix.dense(chunk)
+        if not np.isfinite(block @ np.ones(block.shape[1])).all():
+            used[chunk] &= np.isfinite(block).all(axis=0)
+        totals.add(block, [each[chunk] for each in codes], None if weights is None else weights[chunk], used[chunk])
     links = None
     if len(codes) > 1:
-        links = Links(tuple(codes), weights if design.weighting else None)
+        links = Links(tuple(codes), weights.copy() if design.weighting and weights is not None else None)
         links = compacted(links if used.all() else links.chosen(used), [len(keys) for _, keys in coded])
     keyed = tuple(Keyed(keys, sums) for (_, keys), sums in zip(coded, totals.levels, strict=True))
     return LevelSums(keyed, totals.products, links, totals.longest)
@@ -89,33 +95,39 @@ def sum_levels(columns: Columns, batch: Batch) -> LevelSums:
 class Totals:
     """The running sums of one batch."""
 
-    def __init__(self, counts: Sequence[int], width: int, rows: int, weighted: bool) -> None:
+    def __init__(self, design: Design, counts: Sequence[int], width: int, rows: int) -> None:
         for count in counts:
             _check_size(count, width)
-        self.levels = [np.zeros((count, width + weighted)) for count in counts]
+        self.design, self.compiled, self.rows_at = design, rows >= COMPILED_FROM, rows_place(design, width)
+        self.levels = [aligned_zeros(count, padded(max(width, self.rows_at + 1))) for count in counts]
         self.products = Doubled(np.zeros((width, width)))
-        self.weighted, self.compiled = weighted, rows >= COMPILED_FROM
 
-    def add(self, block: Any, codes: Sequence[Array], weights: Array | None, used: Array, counts: bool) -> None:
+    def add(self, block: Any, codes: Sequence[Array], weights: Array | None, used: Array) -> None:
         """The block is columns by rows. If it is `Doubled`, so are its products."""
+        weights = weights if self.design.weighting else None
         if not used.all():
             block, codes = block[:, used], [each[used] for each in codes]
             weights = None if weights is None else weights[used]
-        scaled = block * weights if self.weighted else block
-        if isinstance(block, Doubled):
-            self.products += row_products(scaled, block) if used.any() else 0.0
-        else:
+        scaled = block if weights is None else block * weights
+        if not isinstance(block, Doubled):
             self.products += scaled @ block.T
+        elif used.any():
+            self.products += row_products(scaled, block)
         table = rounded(scaled)
-        if self.weighted:
-            assert weights is not None
-            table = np.vstack([table, np.ceil(weights) if counts else np.ones(len(weights))])
+        if weights is not None:  # a row that counts as two observations is not alone
+            table = np.vstack([table, np.ceil(weights) if self.design.counts else np.ones(len(weights))])
+        rows = as_rows(table) if codes else table
         for each, sums in zip(codes, self.levels, strict=True):
-            add_by(each, table, sums, compiled=self.compiled)
+            add_by(each, rows, sums, compiled=self.compiled)
 
     @property
     def longest(self) -> Array:
-        return np.array([sums[:, -1 if self.weighted else 0].max(initial=0) for sums in self.levels])
+        return np.array([sums[:, self.rows_at].max(initial=0) for sums in self.levels])
+
+
+def rows_place(design: Design, width: int) -> int:
+    """Where a level's sums have its number of rows: after the columns, unless the constant's sum is that already."""
+    return width if design.weighting else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,23 +154,24 @@ def sum_left_over(
     codes, weights = [each.of_rows(batch) for each in levels], row_weights(design, batch)
     present, keys = zip(*(keys_of([each.astype(np.int64)]) for each in codes), strict=True)
     width = len(columns.shift)
-    left = Totals(list(map(len, keys)), width, batch.rows, bool(design.weighting))
-    whole = Totals([], width, batch.rows, bool(design.weighting))
+    left, whole = (Totals(design, counts, width, batch.rows) for counts in (list(map(len, keys)), []))
     fitted = np.logical_and.reduce([each >= 0 for each in codes] + ([] if weights is None else [np.isfinite(weights)]))
+    matrix = columns.matrix(batch)
     with np.errstate(invalid="ignore"):
-        for chunk, values in (columns._replace(shift=0 * columns.shift) if extended else columns).chunks(batch):
-            used, weight = fitted[chunk] & np.isfinite(values).all(axis=0), None if weights is None else weights[chunk]
-            block = doubled(values) - columns.shift[:, None] if extended else values
-            whole.add(rounded(block), [], weight, used, bool(design.counts))
+        for chunk in matrix.chunks():
+            block: Any = columns.exactly(matrix, chunk) if extended else matrix.dense(chunk)
+            used = fitted[chunk] & np.isfinite(rounded(block)).all(axis=0)
+            weight = None if weights is None else weights[chunk]
+            whole.add(rounded(block), [], weight, used)
             for each, table in zip(codes, effects, strict=True):
                 block[1:] = block[1:] - table.take(each[chunk], axis=0).T
-            left.add(block, [each[chunk] for each in present], weight, used, bool(design.counts))
+            left.add(block, [each[chunk] for each in present], weight, used)
     return LeftOver(tuple(map(Keyed, keys, left.levels)), left.products, whole.products, left.longest)
 
 
 def _check_size(levels: int, width: int) -> None:
     if levels * width > MOST_SUMS:
         raise FitlineError(
-            f"{levels:,} absorbed levels with {width - 2:,} terms are too many: the limit is {MOST_SUMS:,} sums.\n"
+            f"{levels:,} absorbed levels are too many for a formula of this size: the limit is {MOST_SUMS:,} sums.\n"
             "Absorb the label columns among the features too, by writing them after the bar."
         )

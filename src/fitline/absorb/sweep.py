@@ -15,7 +15,7 @@ import numpy as np
 
 from fitline.absorb.links import Links
 from fitline.doubled import Array
-from fitline.native.lanes import LANES, add_times, clear
+from fitline.native.lanes import LANES, add_times, aligned_zeros, clear
 from fitline.native.loop import Loop
 from fitline.summary.index import COMPILED_FROM
 
@@ -44,16 +44,23 @@ class Grouped:
         A group's effect is its entry in `means` less the mean of its rows' other effects, and replaces that entry.
         With no `means` they are 0, and the result is K @ effects, for the matrix K that `solver.py` describes.
         """
-        pieces = self.pieces
+        pieces, effects = self.pieces, widened(effects)
         cuts = np.searchsorted(self.starts, np.linspace(0, len(self.others), pieces + 1)).tolist()
         run = _sweep if len(self.others) >= COMPILED_FROM else _sweep.plain
 
         def piece(ends: tuple[int, int]) -> Array:
-            sums = np.zeros_like(effects)
-            run(*ends, self.starts, self.others, self.weights, effects, means, sums, np.empty((2, LANES)))
+            sums = aligned_zeros(*effects.shape)
+            run(*ends, self.starts, self.others, self.weights, effects, means, sums, aligned_zeros(2, LANES))
             return sums
 
         return sum((each if pieces > 1 else map)(piece, pairwise(cuts)))
+
+
+def widened(columns: Array) -> Array:
+    """A copy with LANES columns."""
+    wide = aligned_zeros(len(columns), LANES)
+    wide[:, : columns.shape[1]] = columns
+    return wide
 
 
 def grouped(links: Links, counts: Sequence[int], order: Sequence[int]) -> Grouped:
@@ -111,20 +118,20 @@ def _sweep_groups(
             weight = weights[np.uint64(link)] if len(weights) else 1.0
             total += weight
             for column in range(others.shape[1]):
-                add_times(spare, fitted, effects, others[np.uint64(link), column], weight)
-        add_times(spare, own, spare, fitted, -1 / total)
+                add_times(spare, fitted, effects, others[np.uint64(link), column], weight, 0)
+        add_times(spare, own, spare, fitted, -1 / total, 0)
         if len(means):
-            add_times(spare, own, means, group, 1.0)
+            add_times(spare, own, means, group, 1.0, 0)
             clear(means, group)
-            add_times(means, group, spare, own, 1.0)
+            add_times(means, group, spare, own, 1.0, 0)
         for link in range(starts[group], starts[group + 1]):
             weight = weights[np.uint64(link)] if len(weights) else 1.0
             clear(spare, fitted)
-            add_times(spare, fitted, spare, own, 1.0)
+            add_times(spare, fitted, spare, own, 1.0, 0)
             for column in range(others.shape[1]):
-                add_times(spare, fitted, effects, others[np.uint64(link), column], 1.0)
+                add_times(spare, fitted, effects, others[np.uint64(link), column], 1.0, 0)
             for column in range(others.shape[1]):
-                add_times(sums, others[np.uint64(link), column], spare, fitted, weight)
+                add_times(sums, others[np.uint64(link), column], spare, fitted, weight, 0)
     return 0
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from fitline.absorb.levels import Levels, levels_of
 from fitline.absorb.links import Links, Split, singletons, splits_of
 from fitline.absorb.solver import Solver
-from fitline.absorb.sums import Columns, LeftOver, LevelSums, sum_left_over
+from fitline.absorb.sums import Columns, LeftOver, LevelSums, rows_place, sum_left_over
 from fitline.absorb.sweep import Map
 from fitline.design.encoding import Encoding
 from fitline.doubled import UNIT_ROUNDOFF, Array, Doubled
@@ -84,7 +84,7 @@ class Within:
         sums = []
         for each, keyed in zip(levels, left.keyed, strict=True):
             sums.append(np.zeros((len(each.weights), len(self.blur))))
-            add_by(keyed.keys.columns[0], keyed.sums[:, 1 : len(self.blur) + 1], sums[-1], by_row=True)
+            add_by(keyed.keys.columns[0], keyed.sums[:, 1 : len(self.blur) + 1], sums[-1])
         better = _within(self.columns, self.panel, left.products, sums, left.longest, LATER_TOLERANCE, extended)
         blur = better.blur
         if not extended:  # each cell was rounded at its full size, but those errors are independent and average out
@@ -98,7 +98,7 @@ class Within:
 def within_of(columns: Columns, first: LevelSums, described: Callable[[str], Column], each: Map) -> Within:
     """From the first pass. `described` gives a column by its name, and `each` maps a function, perhaps on threads."""
     design, width = columns.encoding.design, len(columns.shift)
-    rows_at = -1 if design.weighting else 0
+    rows_at = rows_place(design, width)
     merged = [
         levels_of(term, keyed, rows_at, described) for term, keyed in zip(design.absorbed, first.keyed, strict=True)
     ]
@@ -148,7 +148,7 @@ def _without_singletons(sums: list[Array], rows: list[Array], links: Links | Non
         alone.append(sums[column][levels])  # the sums of a level with one row are that row
         kept[places] = False
         for table, codes in zip(sums, links.codes, strict=True):
-            add_by(codes[places], -alone[-1], table, by_row=True)
+            add_by(codes[places], -alone[-1], table)
     return np.concatenate(alone), links.chosen(kept) if len(alone) > 1 else links
 
 

@@ -11,15 +11,17 @@ import numpy as np
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate, Residuals
 from fitline.inference.rows import scores_of
+from fitline.native.lanes import aligned_zeros, padded
 from fitline.sources.base import Batch, Column
+from fitline.sources.cells.variants import plain_number, plain_word
 from fitline.summary.index import COMPILED_FROM, numbered
 from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of, sums_by
-from fitline.summary.scatter import add_by
+from fitline.summary.scatter import add_by, chunks_of
 from fitline.summary.spellings import identified
 
 DENSE_TERMS = 24
-MOST_SPELLINGS = 4  # of a cluster, on average, within an absorbed level that lies in it
-CHUNK_CELLS = 1 << 20
+FIRST_ROWS = 1 << 15  # enough to show that most levels and clusters cross
+CHUNK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +59,14 @@ class ClusterSums:
         root, scores = fit.solution.root, self.scores.sums
         assert root is not None
         if codes is not None:
-            scores = np.zeros((codes.max() + 1, scores.shape[1]))
-            add_by(codes, self.scores.sums, scores, by_row=True)
+            scores = aligned_zeros(codes.max() + 1, scores.shape[1])
+            add_by(codes, self.scores.sums, scores)
+        scores = scores[:, : len(root)]  # without the padding
         if self.labelled:
             scores = self._with_labels(fit, scores, codes)
             if fit.sparse:
                 return root.T @ (scores.T @ scores).toarray() @ root
-        step = max(CHUNK_CELLS // 16 // max(len(root), 1), 1024)
+        step = max(CHUNK_CELLS // max(len(root), 1), 1024)
         chunks = (scores[start : start + step] @ root for start in range(0, scores.shape[0], step))
         return sum(chunk.T @ chunk for chunk in chunks)
 
@@ -76,6 +79,7 @@ class ClusterSums:
         shape = (len(numbers), len(fit.coef))
         labels = csr_array((self.labelled.sums[:, 0], (cells if codes is None else codes[cells], columns)), shape)
         places = [place for place, column in enumerate(fit.encoding.columns) if not column.cell]
+        numbers = numbers[:, : len(places)]
         starts = np.arange(len(numbers) + 1) * len(places)
         return labels + csr_array((numbers.ravel(), np.tile(places, len(numbers)), starts), shape)
 
@@ -87,15 +91,14 @@ def sum_clusters(fit: Estimate, names: Sequence[str], batch: Batch) -> ClusterSu
     labelled, numbers = None, matrix
     if matrix.labelled and len(fit.coef) > DENSE_TERMS:
         labelled, numbers = _label_scores(rows, error, codes, keys), replace(matrix, labelled=())
-    sums = np.zeros((len(keys), len(matrix.numeric) if labelled else len(fit.coef)))
-    for chunk in matrix.chunks(sums.shape[1] + 1):
-        block = (numbers if labelled else matrix).dense(chunk)
-        block *= error[chunk]
-        add_by(codes[chunk], block, sums, compiled=batch.rows >= COMPILED_FROM)
+    width = len(matrix.numeric) if labelled else len(fit.coef)
+    sums = aligned_zeros(len(keys), padded(width))
+    for chunk in chunks_of(batch.rows, width):
+        add_by(codes[chunk], numbers.by_row(chunk), sums, error[chunk], compiled=batch.rows >= COMPILED_FROM)
     meetings = []
     for term, levels in zip(fit.design.absorbed, matrix.levels, strict=True):
         named = any(factor.name in names for factor in term.factors)
-        meetings.append(tuple(None if named else _meetings(levels, codes, ids) for ids in keys.columns))
+        meetings.append(tuple(None if named else _meetings(levels, codes, Keys((ids,))) for ids in keys.columns))
     return ClusterSums(Keyed(keys, sums), labelled, tuple(meetings))
 
 
@@ -108,20 +111,14 @@ def _label_scores(rows: Residuals, error: Array, codes: Array, keys: Keys) -> Ke
     return Keyed(Keys((*keys[cell].columns, column)), sums_by(places, values[None], len(pairs)))
 
 
-def _meetings(levels: Array, cells: Array, ids: Any) -> Keys | None:
-    """The pairs of a level and a cluster that rows have. `ids` has each cell's cluster."""
+def _meetings(levels: Array, cells: Array, keys: Keys) -> Keys | None:
+    """The pairs of a level and a cluster that rows have. `keys` has each cell's cluster."""
     if cells.min(initial=0) < 0:
         levels, cells = levels[cells >= 0], cells[cells >= 0]
-    codes, clusters = keys_of([ids])
-    own = codes[cells]
-    some = np.full(levels.max(initial=-1) + 1, -1, np.int32)
-    some[levels] = own
-    others = some[levels] != own
-    if np.count_nonzero(others) > (1 - 1 / MOST_SPELLINGS) * len(others):
+    codes, clusters = keys_of(keys.columns)
+    if _cross(levels[:FIRST_ROWS], codes[cells[:FIRST_ROWS]], clusters) or _cross(levels, codes[cells], clusters):
         return None
-    present = np.flatnonzero(some >= 0)
-    pairs = np.concatenate([present, levels[others]]), np.concatenate([some[present], own[others]]).astype(np.int64)
-    level, cluster = keys_of(pairs)[1].columns
+    level, cluster = keys_of([levels.astype(np.int64), codes[cells].astype(np.int64)])[1].columns
     return Keys((level, *clusters[cluster].columns))
 
 
@@ -129,7 +126,20 @@ def _met(ours: Keys | None, theirs: Keys | None) -> Keys | None:
     if ours is None or theirs is None:
         return None
     both = ours.merged(theirs)[0]
-    return both if len(both) <= MOST_SPELLINGS * (both.columns[0].max(initial=0) + 1) else None
+    return None if _cross(both.columns[0], *keys_of(both.columns[1:])) else both
+
+
+def _cross(levels: Array, codes: Array, clusters: Keys) -> bool:
+    """Whether a level is seen in two clusters that cannot be spellings of one."""
+    some = np.zeros(levels.max(initial=-1) + 1, np.int32)
+    some[levels] = codes
+    rows = np.flatnonzero(some[levels] != codes)[:100]
+    (ones,), (others,) = clusters[codes[rows]].labels(), clusters[some[levels[rows]]].labels()
+    return any(_loosely(one) != _loosely(other) for one, other in zip(ones, others, strict=True))
+
+
+def _loosely(label: str) -> str:
+    return plain_number(label) or plain_word(label)
 
 
 def _is_nested(met: Keys, ids: Any, codes: Array) -> bool:

@@ -15,6 +15,7 @@ from fitline.design.bind import labels_of
 from fitline.design.encoding import Encoding
 from fitline.design.values import evaluate
 from fitline.doubled import Array, widened
+from fitline.native.lanes import as_rows
 from fitline.sources.base import Batch
 
 CHUNK_CELLS = 1 << 16  # so that a chunk and its products stay in the processor's cache
@@ -77,6 +78,10 @@ class Matrix:
         for term in self.labelled:
             block[term.column[chunk], np.arange(block.shape[1])] += term.value[chunk]
         return block
+
+    def by_row(self, chunk: slice) -> Array:
+        """The same as padded rows by columns."""
+        return as_rows(self.dense(chunk))
 
     def times(self, vectors: Array, chunk: slice) -> Array:
         """vectors @ dense(chunk), with labels looked up instead of multiplied out."""

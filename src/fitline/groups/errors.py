@@ -37,10 +37,10 @@ def with_clustered_errors(dataset: Dataset, request: Request, groups: GroupLabel
     _, cluster, _ = settled([column], spellings, np.bincount(spelling, scores.sums[:, -1]))
     codes, pairs = keys_of([scores.keys.columns[0], cluster[spelling].astype(np.int64)])
     sums, meat = np.zeros((len(pairs), scores.sums.shape[1])), np.zeros((len(stack), stack.root[0].size))
-    add_by(codes, scores.sums, sums, by_row=True)
+    add_by(codes, scores.sums, sums)
     for start in range(0, len(sums), 1 << 14):
         some = slice(start, start + (1 << 14))
-        add_by(pairs.columns[0][some], _outer(sums[some, :-1]), meat, by_row=True)
+        add_by(pairs.columns[0][some], _outer(sums[some, :-1]), meat)
     clusters = np.bincount(pairs.columns[0], minlength=len(stack))
     scale = clusters / np.where(clusters > 1, clusters - 1, np.nan) * (stack.observations - 1) / stack.df_resid
     return replace(
@@ -77,7 +77,7 @@ def _meat(groups: GroupLabels, stack: Stack, power: int, batch: Batch) -> Array:
         if power:
             leverage = precision * np.einsum("ri,ri->r", columns, columns)
             error /= np.where(leverage < HIGHEST_LEVERAGE, 1 - leverage, np.nan) ** (power / 2)
-        add_by(places, _outer(columns * error[:, None]), meat, by_row=True, compiled=batch.rows > 50_000)
+        add_by(places, _outer(columns * error[:, None]), meat, compiled=batch.rows > 50_000)
     return meat
 
 
@@ -89,5 +89,5 @@ def _cluster_scores(groups: GroupLabels, stack: Stack, name: str, batch: Batch) 
     cluster, clusters = keys_in(batch, [name])
     codes, pairs = keys_of([group[used], cluster[used].astype(np.int64)])
     sums = np.zeros((len(pairs), scores.shape[1]))
-    add_by(codes, scores[used], sums, by_row=True)
+    add_by(codes, scores[used], sums)
     return Keyed(replace(pairs, columns=(pairs.columns[0], *clusters[pairs.columns[1]].columns)), sums)

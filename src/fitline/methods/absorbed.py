@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.absorb.alike import alike_in_levels
 from fitline.absorb.effects import fixed_effects_of
-from fitline.absorb.method import PanelMethod
+from fitline.absorb.method import PanelMethod, with_alikeness
 from fitline.absorb.passes import solved_within
 from fitline.absorb.regression import Regression
 from fitline.absorb.saved import EFFECTS
@@ -31,9 +30,7 @@ SAVED = record(Absorbed, effects=EFFECTS)
 
 
 def fit(dataset: Dataset, spec: Spec) -> Fitted:
-    fitted = solved_within(dataset, _solve)
-    method = replace(fitted.estimate.method, alike=alike_in_levels(dataset, fitted.estimate, spec))
-    return fitted._replace(estimate=replace(fitted.estimate, method=method))
+    return with_alikeness(dataset, solved_within(dataset, _solve), spec)
 
 
 def _solve(summary: Summary, within: Within) -> Fitted:

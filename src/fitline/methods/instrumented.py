@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from fitline.absorb.alike import alike_in_levels
 from fitline.absorb.effects import fixed_effects_of
 from fitline.absorb.instrument_tests import Trials, notes_on, tests_of, trials_of
-from fitline.absorb.method import PanelMethod
+from fitline.absorb.method import PanelMethod, with_alikeness
 from fitline.absorb.passes import solved_within
 from fitline.absorb.saved import EFFECTS
 from fitline.absorb.stages import two_stages
@@ -50,9 +50,7 @@ SAVED = record(Instrumented, effects=maybe(EFFECTS), tests=map_of(PLAIN))
 def fit(dataset: Dataset, spec: Spec) -> Fitted:
     if not dataset.design.absorbed:
         return dataset.solved(lambda summary: _solve(dataset, summary, None))
-    fitted = solved_within(dataset, lambda summary, within: _solve(dataset, summary, within))
-    method = replace(fitted.estimate.method, alike=alike_in_levels(dataset, fitted.estimate, spec))
-    return fitted._replace(estimate=replace(fitted.estimate, method=method))
+    return with_alikeness(dataset, solved_within(dataset, partial(_solve, dataset)), spec)
 
 
 def _solve(dataset: Dataset, summary: Summary, within: Within | None) -> Fitted:

@@ -67,7 +67,7 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
     native = all(column.dtype in NATIVE for column in head.numbers.values())
     swept = compiled and plan.shift is not None and (folds is None or folds.by_number)
-    uncopied = swept and native and width == len(design.inputs) and not design.request.labels
+    uncopied = swept and native and width == len(design.inputs) and design.request.labels == design.request.uncoded
     # An even number of them, each long enough that merging costs little beside filling.
     parts = 1 if cells < 1 << 20 else 2 * max(min(math.ceil(cells / (1 << 24)), source.size >> 15), 1)
     rows = (

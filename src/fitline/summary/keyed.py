@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array, Doubled, rounded
+from fitline.native.lanes import aligned_zeros
 from fitline.sources.base import Batch
 from fitline.sources.cells.names import Names
 from fitline.summary.index import COMPILED_FROM, Ids, Index, as_text, is_text, numbered, taken
@@ -95,12 +96,16 @@ class Keyed:
         def padded(values: Any, fill: float) -> Any:
             if isinstance(values, Doubled):
                 return values.each(lambda part: padded(part, fill))
-            more = np.full((len(keys) - len(values), *values.shape[1:]), fill, values.dtype)
-            return np.concatenate([values, more])
+            if fill == 0 and values.ndim == 2 and values.dtype == float:
+                longer = aligned_zeros(len(keys), values.shape[1])
+            else:
+                longer = np.full((len(keys), *values.shape[1:]), fill, values.dtype)
+            longer[: len(values)] = values
+            return longer
 
         sums, low, high = padded(self.sums, 0), None, None
         if rounded(sums).dtype == float and not isinstance(sums, Doubled) and sums.size:
-            add_by(places, other.sums.reshape(len(places), sums[0].size), sums.reshape(len(sums), -1), by_row=True)
+            add_by(places, other.sums.reshape(len(places), sums[0].size), sums.reshape(len(sums), -1))
         else:
             sums[places] += other.sums
         if self.low is not None and other.low is not None:
@@ -128,7 +133,7 @@ def keys_in(batch: Batch, names: Sequence[str], used: Array | None = None) -> tu
 def sums_by(codes: Array, table: Array, count: int) -> Array:
     """For each of `count` codes, the sums of its rows. The table is columns by rows, and the code -1 is left out."""
     sums = np.zeros((count, len(table)))
-    add_by(codes, table, sums)
+    add_by(codes, table.T, sums)
     return sums
 
 

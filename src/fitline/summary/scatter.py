@@ -1,57 +1,85 @@
-"""Adding rows into a table by their codes, and taking a table's rows away from them."""
+"""Adding rows into a table by their codes, and taking a table's rows away from them.
+
+With many codes, the time goes in reaching each row of the table. So rows of more than a few numbers are padded to whole
+vectors, and laid where each vector is one line of the processor's cache.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from fitline.doubled import Array
+from fitline.native.lanes import LANES, add_times, padded
 from fitline.native.loop import Loop
 from fitline.summary.index import COMPILED_FROM
 
+CHUNK_CELLS = 1 << 18
+ONES = np.empty(0)
 
-def add_by(codes: Array, table: Array, sums: Array, by_row: bool = False, compiled: bool = False) -> None:
-    """Add each row to the sums of its code, unless that is -1. The table is columns by rows, or `by_row` the other way.
+
+def chunks_of(rows: int, width: int) -> list[slice]:
+    step = max(CHUNK_CELLS // max(padded(width), LANES), 512)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def add_by(codes: Array, rows: Array, sums: Array, factors: Array = ONES, compiled: bool = False) -> None:
+    """Add each row, times its factor, to the sums of its code, unless that is -1.
 
     `compiled` says that these rows are a chunk of many.
     """
-    steps = (sums.shape[1], 1) if by_row else (1, len(codes))
     add = _add if compiled or len(codes) >= COMPILED_FROM else _add.plain
-    add(np.ascontiguousarray(codes, np.int32), np.ascontiguousarray(table, float).ravel(), *steps, sums)
+    add(
+        np.ascontiguousarray(codes, np.int32),
+        np.ascontiguousarray(rows, float),
+        sums,
+        np.ascontiguousarray(factors, float),
+    )
 
 
-def subtract_by(codes: Array, amounts: Array, table: Array, compiled: bool = False) -> None:
-    """From each row of a table of columns by rows, take the amounts of its code. The code -1 leaves NaN."""
+def subtract_by(codes: Array, amounts: Array, rows: Array, compiled: bool = False) -> None:
+    """From each row take the amounts of its code, unless that is -1."""
     subtract = _subtract if compiled or len(codes) >= COMPILED_FROM else _subtract.plain
-    subtract(np.ascontiguousarray(codes, np.int32), amounts, table)
+    subtract(np.ascontiguousarray(codes, np.int32), amounts, rows)
 
 
-def _add_by(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
+def _add_row(table: Array, row: int, source: Array, source_row: int, factor: float) -> None:
+    column = 0
+    while column + LANES <= table.shape[1]:
+        add_times(table, row, source, source_row, factor, column)
+        column += LANES
+    while column < table.shape[1]:
+        table[np.uint64(row), np.uint64(column)] += factor * source[np.uint64(source_row), np.uint64(column)]
+        column += 1
+
+
+def _add_by(codes: Array, rows: Array, sums: Array, factors: Array) -> int:
     for row in range(len(codes)):
         if codes[row] >= 0:
-            code = np.uint64(codes[row])
-            for column in range(sums.shape[1]):
-                sums[code, column] += table[np.uint64(row * row_step + column * column_step)]
+            _add_row(sums, codes[row], rows, row, factors[row] if len(factors) else 1.0)
     return 0
 
 
-def _add_plainly(codes: Array, table: Array, row_step: int, column_step: int, sums: Array) -> int:
-    rows = np.flatnonzero(codes >= 0)
-    np.add.at(sums, codes[rows], table[rows[:, None] * row_step + np.arange(sums.shape[1]) * column_step])
+def _add_plainly(codes: Array, rows: Array, sums: Array, factors: Array) -> int:
+    kept = np.flatnonzero(codes >= 0)
+    np.add.at(sums, codes[kept], rows[kept] * factors[kept, None] if len(factors) else rows[kept])
     return 0
 
 
-def _subtract_by(codes: Array, amounts: Array, table: Array) -> int:
+def _subtract_by(codes: Array, amounts: Array, rows: Array) -> int:
     for row in range(len(codes)):
-        code = codes[row]
-        for column in range(len(table)):
-            table[column, row] -= amounts[np.uint64(code), column] if code >= 0 else np.nan
+        if codes[row] >= 0:
+            _add_row(rows, row, amounts, codes[row], -1.0)
     return 0
 
 
-def _subtract_plainly(codes: Array, amounts: Array, table: Array) -> int:
-    table -= np.where(codes >= 0, amounts[codes].T, np.nan)
+def _subtract_plainly(codes: Array, amounts: Array, rows: Array) -> int:
+    rows -= amounts[codes] * (codes >= 0)[:, None]
     return 0
 
 
-_add = Loop(_add_by, plain=_add_plainly, example=lambda: ([1, -1, 1], np.arange(6), 1, 3, np.ones((2, 2))))
-_subtract = Loop(_subtract_by, plain=_subtract_plainly, example=lambda: ([1, -1, 0], [[1, 2], [3, 4]], np.ones((2, 3))))
+def _example() -> tuple[list[int], Array, Array]:
+    return [1, -1, 1], np.arange(30).reshape(3, 10), np.ones((3, 10))
+
+
+_add = Loop(_add_by, plain=_add_plainly, example=lambda: (*_example(), [2, 3, 4]))
+_subtract = Loop(_subtract_by, plain=_subtract_plainly, example=_example)
