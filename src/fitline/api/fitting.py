@@ -25,10 +25,14 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any
     """A checked fit: `fit("houses.csv", "price ~ size")`, `fit(X, y)`, `fit(X, "y ~ x1 * x2", y=y)` or `fit(summary)`.
 
     `weights`, `counts` and `cluster` take a column's name or an array. It gives a `Model`, or with `by` a mapping from
-    each group's label to its model.
+    each group's label to its model, or with several of `quantile` a mapping from each to its model.
     """
     spec = spec_of("fit", options)
     with opened(data, formula, spec, y) as dataset, outputs(dataset.inputs, **spec.some(*WRITTEN)) as files:
+        if len(spec.quantile or ()) > 1:
+            from fitline.api.fan import fit_quantiles
+
+            return fit_quantiles(dataset, spec, files)
         if spec.by:
             from fitline.api.by_group import fit_groups
 

@@ -49,6 +49,11 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     at, out, original_scale = spec.at, spec.out, bool(spec.original_scale)
     if isinstance(out, io.TextIOBase):
         raise UsageError('out takes a path, or a file that is open for bytes, such as open(path, "wb").')
+    if spec.interval == "prediction" and not model.method.fits_the_mean:
+        raise UsageError(
+            f"This model is from {model.method.title}, which does not say how far a new row may fall from it.\n"
+            "Use --interval confidence for the fit itself, or fit --quantile 0.025,0.975 for a range of new rows."
+        )
     if spec.ahead is not None:
         from fitline.api.forecasting import forecast
 
@@ -123,8 +128,7 @@ def _packed(work: Work, form: Any, dates: Any, batch: Batch) -> tuple[Any, int, 
     from fitline.display.table_file import packed
 
     result = work(batch)
-    columns = {"predicted": result.predicted, "low": result.low, "high": result.high}
-    return packed(form, batch, columns, dates), batch.rows, result.doubts
+    return packed(form, batch, result.columns(), dates), batch.rows, result.doubts
 
 
 def predicted_values(model: Result, data: Any, spec: Spec) -> Array:

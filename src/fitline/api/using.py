@@ -16,7 +16,7 @@ from fitline.display.shown import Shown
 from fitline.errors import FitlineError, UsageError
 from fitline.files import PathLike
 from fitline.result import Result
-from fitline.spec import QUESTIONS, WRITTEN, spec_of, with_options
+from fitline.spec import QUESTIONS, WRITTEN, Spec, spec_of, with_options
 from fitline.summary import record
 
 
@@ -26,11 +26,19 @@ def load(path: PathLike) -> Any:
 
     if not paths_in([path]):
         raise UsageError(f"A model or the path of a saved one should come here, not this {type(path).__name__}.")
-    saved = storage.load(path)
+    return _as_held(storage.load(path))
+
+
+def _as_held(saved: Any) -> Any:
+    """What users hold, from the record that is saved."""
     if isinstance(saved, Result):
         return Model(**saved.parts())
     if isinstance(saved, record.Summary):
         return Summary.of(saved)
+    if hasattr(saved, "quantiles"):
+        from fitline.api.fan import Quantiles
+
+        return Quantiles(dict(zip(saved.quantiles, map(_as_held, saved.fits), strict=True)))
     from fitline.api.by_group import Fits
 
     return Fits(saved)
@@ -48,6 +56,12 @@ def _model(given: Any) -> Result:
     return held if isinstance(held, Result) else held.router
 
 
+def _one_fit(held: Any, spec: Spec) -> Any:
+    if hasattr(held, "fan"):
+        held.refuse_questions(spec)
+    return _model(held)
+
+
 @with_options
 def show(model: Model | PathLike, **options: Any) -> Any:
     """A saved model or summary, to be printed again. A file holds no rows, so its pictures show none."""
@@ -56,7 +70,7 @@ def show(model: Model | PathLike, **options: Any) -> Any:
     if spec.some(*QUESTIONS):
         from fitline.api.asking import asked
 
-        result = asked(_model(result), spec)
+        result = asked(_one_fit(result, spec), spec)
     if written := spec.some(*WRITTEN):
         with outputs(paths_in(model), **written) as files:
             if isinstance(result, Mapping):
@@ -72,7 +86,9 @@ def export(model: Model | PathLike, to: str, **options: Any) -> str:
     from fitline.display.exports import exported
 
     spec, to = spec_of("export", options), one_of("--to", to, ("sql", "excel", "markdown", "latex", "csv"))
-    if isinstance(held := _held(model), Mapping):
+    if hasattr(held := _held(model), "fan"):
+        text = held.exported(to, bool(spec.original_scale), spec.dialect)
+    elif isinstance(held, Mapping):
         from fitline.display.exports.by_group import exported_groups
 
         text = exported_groups(held.grouped, to, bool(spec.original_scale), spec.dialect)  # type: ignore[attr-defined]
@@ -89,7 +105,10 @@ def predict(model: Model | PathLike, data: Any = None, **options: Any) -> Predic
 
     With `out` (a .csv or .parquet path, or an open binary file) the rows are streamed there instead of being kept.
     """
-    return predictions(_model(model), data, spec_of("predict", options), paths_in(model))
+    spec, held = spec_of("predict", options), _held(model)
+    if hasattr(held, "fan"):
+        return held.predictions(data, spec, paths_in(model))
+    return predictions(_model(held), data, spec, paths_in(model))
 
 
 @with_options

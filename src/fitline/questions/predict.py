@@ -51,6 +51,9 @@ class Predicted(NamedTuple):
     high: Array
     doubts: dict[DoubtKey, Doubt]
 
+    def columns(self) -> dict[str, Array]:
+        return {"predicted": self.predicted, "low": self.low, "high": self.high}
+
 
 def merged_doubts(earlier: dict[DoubtKey, Doubt], later: dict[DoubtKey, Doubt]) -> dict[DoubtKey, Doubt]:
     both = {key: doubt._replace(rows=doubt.rows + later[key].rows) for key, doubt in earlier.items() if key in later}

@@ -25,7 +25,7 @@ def dumps(saved: Any) -> str:
     if isinstance(saved, Result | Summary):
         kind, shape = ("model", MODEL) if isinstance(saved, Result) else ("summary", SUMMARY)
     else:
-        kind, shape = "groups", _groups_shape()
+        kind, shape = ("quantiles", _fan_shape()) if hasattr(saved, "quantiles") else ("groups", _groups_shape())
     parts = {"fitline": kind, "format": FORMAT, **shape.write(saved)}
     lines = ",\n".join(f' "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     checksum = _checksum("{" + lines + "}")
@@ -40,7 +40,7 @@ def _checksum(text: str | bytes) -> str:
 
 
 def load(path: PathLike) -> Any:
-    """A `Result`, a `Summary`, or the `Grouped` fits of --by."""
+    """A `Result`, a `Summary`, the `Grouped` fits of --by, or a `Fan` of quantiles."""
     text = _text_of(path)
     try:
         saved = json.loads(text)
@@ -109,8 +109,15 @@ def _groups_shape() -> Shape:
     return grouped_shape(Shape(MODEL.write, _model))
 
 
+def _fan_shape() -> Shape:
+    from fitline.storage.fan import fan_shape
+
+    return fan_shape(Shape(MODEL.write, _model), _groups_shape())
+
+
 READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "model": _model,
     "summary": _summary,
     "groups": lambda saved: _groups_shape().read(saved),
+    "quantiles": lambda saved: _fan_shape().read(saved),
 }

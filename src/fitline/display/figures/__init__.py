@@ -9,6 +9,7 @@ from fitline.display.figures.costs import contours, learning_curve, surface
 from fitline.display.figures.curves import curves
 from fitline.display.figures.descents import descents
 from fitline.display.figures.diagnostics import influence, qq, residuals
+from fitline.display.figures.fan import quantiles
 from fitline.display.figures.fits import effect, effects, line, predicted_against_actual
 from fitline.display.figures.terms import coefficients, compare, cross_validation, path
 from fitline.display.figures.theme import save_figure
@@ -37,6 +38,7 @@ __all__ = [
     "peek",
     "predicted_against_actual",
     "qq",
+    "quantiles",
     "residuals",
     "save_figure",
     "scatter",

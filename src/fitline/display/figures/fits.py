@@ -71,10 +71,10 @@ def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
 def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str) -> Figure:
     axes, levels, target = panel(axes), model.encoding.levels, model.design.outcome.name
     split = interacting_label(model, column)
-    groups = _commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
+    groups = commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
     is_label = column in levels
-    values = _commonest(model, column, MOST_LABELS) if is_label else _across(*model.profile.ranges[column])
-    own, height, shown = _points(model, [column, *filter(None, [split])], most)
+    values = commonest(model, column, MOST_LABELS) if is_label else across(*model.profile.ranges[column])
+    own, height, shown = points_of(model, [column, *filter(None, [split])], most)
     keys: dict[str, object] = {}
     drawn = 0
     for series, group in enumerate(groups):
@@ -121,16 +121,16 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
     return finished(axes, title, name, target, keys)
 
 
-def _across(low: float, high: float) -> Array:
+def across(low: float, high: float) -> Array:
     """Closer together at the low end, where a logarithm or a root turns sharply."""
     return low + (high - low) * np.linspace(0, 1, 200) ** 2
 
 
-def _commonest(model: Result, column: str, most: int) -> Array:
+def commonest(model: Result, column: str, most: int) -> Array:
     return np.sort(np.argsort(-label_shares(model, column), kind="stable")[:most])
 
 
-def _points(model: Result, columns: list[str], most: int) -> tuple[dict[str, Array], Array, Array]:
+def points_of(model: Result, columns: list[str], most: int) -> tuple[dict[str, Array], Array, Array]:
     """The sampled rows' values in these columns, their targets had the others been typical, and their places."""
     if sample_of(model) is None:
         return dict.fromkeys(columns, np.zeros(0, int)), np.zeros(0), np.zeros(0, int)
