@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fitline.api.looking import peek, sample
     from fitline.api.model import Model
     from fitline.api.summary import Summary
+    from fitline.api.table import table
     from fitline.api.using import export, load, predict, score, show
     from fitline.grading.grade import grade
 
@@ -48,6 +49,7 @@ __all__ = [
     "score",
     "show",
     "summarize",
+    "table",
 ]
 
 # Each name is imported at its first use, so that `import fitline` and `fitline --help` do not wait for NumPy.
@@ -58,6 +60,7 @@ _HOMES = {
     "api.lab": ("lab",),
     "api.looking": ("peek", "sample"),
     "api.using": ("export", "load", "predict", "score", "show"),
+    "api.table": ("table",),
     "api.model": ("Model",),
     "api.summary": ("Summary",),
     "grading.grade": ("grade",),

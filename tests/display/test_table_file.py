@@ -134,8 +134,8 @@ def test_a_value_that_the_wider_type_would_round_is_refused(model, folder):
 
 
 def test_other_formats_are_refused(model):
-    with pytest.raises(UsageError, match=r"not \.xlsx"):
-        fitline.predict(model, {"x": [1]}, out="out.xlsx")
+    with pytest.raises(UsageError, match=r"not \.ods"):
+        fitline.predict(model, {"x": [1]}, out="out.ods")
     assert not os.listdir()
 
 

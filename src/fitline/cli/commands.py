@@ -20,6 +20,7 @@ ARGUMENTS = {
     "MODEL": ("model", "A file written by --save."),
     "[FORMULA]": ("formula", 'As in "price ~ size + age". By default the last column is the target.'),
     "FORMULA...": ("formulas", "Formulas with the same target."),
+    "MODELS...": ("models", "Files written by --save; or DATA, and then a formula for each model."),
 }
 
 COMMANDS = [
@@ -66,6 +67,12 @@ COMMANDS = [
         "Overfitting: the error on fitted and on unseen rows, as the rows, degree or penalty grows.",
         "DATA [FORMULA]",
         'houses.csv "price ~ poly(size, 9)" --over degree',
+    ),
+    Command(
+        "table",
+        "Models side by side, as text, markdown, latex, html, csv or xlsx.",
+        "MODELS...",
+        'houses.csv "price ~ size" "price ~ size + age" --to latex',
     ),
     Command("export", "A model as SQL or a spreadsheet formula, or its table.", "MODEL", "model.json --to sql"),
     Command(

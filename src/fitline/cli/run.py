@@ -44,10 +44,10 @@ def run(command: str, given: dict[str, Any]) -> None:
         options.setdefault("out", sys.stdout.buffer)
     if command == "export" and "to" not in options:
         raise UsageError("export needs --to sql, excel, markdown, latex or csv.")
-    formulas = [options.pop("data"), *options.pop("formulas")] if command == "compare" else []
+    arguments = [options.pop("data"), *options.pop("formulas")] if command == "compare" else options.pop("models", ())
     try:
         with collected_notes() as notes:
-            result = getattr(fitline, command)(*formulas, **options)
+            result = getattr(fitline, command)(*arguments, **options)
     except Diverged as error:
         if as_json:
             print(json.dumps(error.result, allow_nan=False))
@@ -58,6 +58,11 @@ def run(command: str, given: dict[str, Any]) -> None:
         print(json.dumps(with_notes(facts, notes), allow_nan=False))
     elif command == "export":
         _print_export(result, options)
+    elif command == "table":
+        _print_text(result, options)
+        remarks: list[Paragraph] = [[Line(remark, "quiet") for remark in result.remarks]] if result.remarks else []
+        if said := remarks + untold_notes([], notes[:1]):
+            _say(said, sys.stderr)
     else:
         paragraphs = _paragraphs(command, result)
         if said := paragraphs + untold_notes(paragraphs, notes):
@@ -83,11 +88,15 @@ def _paragraphs(command: str, result: Any) -> list[Paragraph]:
     return [] if command in DEFAULT_FILES else result.paragraphs()
 
 
+def _print_text(text: str, options: dict[str, Any]) -> None:
+    if "out" not in options:
+        print(visible(text) if sys.stdout.isatty() else text, flush=True)
+
+
 def _print_export(text: str, options: dict[str, Any]) -> None:
     from fitline.display.exports import export_note
 
-    if "out" not in options:
-        print(visible(text) if sys.stdout.isatty() else text, flush=True)
+    _print_text(text, options)
     saved = fitline.load(options["model"])
     if note := export_note(getattr(saved, "router", saved), options["to"].lower(), "original_scale" in options):
         _say([[Line(note, "quiet")]], sys.stderr)

@@ -67,7 +67,7 @@ class Forecast(Predictions):
         from fitline.sources.base import Batch
 
         form = format_of(out)
-        times = self._spelled() if self.timeline.dated and form != "parquet" else self.time
+        times = self._spelled() if self.timeline.dated and form in ("csv", "tsv") else self.time
         carried = pa.table({name: pa.array(column) for name, column in self._labelled(times).items()})
         batch = Batch(self.rows, {}, {}, "", 0, 0, lambda: self.times, str, carried)
         write_table([packed(form, batch, Predictions.table_columns(self))], form, to)

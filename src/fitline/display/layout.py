@@ -25,7 +25,7 @@ def as_text(paragraphs: Sequence[Paragraph], width: int = 100, colour: bool = Fa
 
     def lines(part: Line | Table) -> list[str]:
         if isinstance(part, Table):
-            header, *rows = _aligned(part)
+            header, *rows = aligned_lines(part)
             return [styled(header, "quiet"), *rows]
         margin, text = " " * part.indent, visible(part.text)
         wrapper = textwrap.TextWrapper(width, margin, margin, break_long_words=False, break_on_hyphens=False)
@@ -34,7 +34,7 @@ def as_text(paragraphs: Sequence[Paragraph], width: int = 100, colour: bool = Fa
     return "\n\n".join("\n".join(line for part in parts for line in lines(part)) for parts in paragraphs if parts)
 
 
-def _aligned(table: Table) -> list[str]:
+def aligned_lines(table: Table) -> list[str]:
     rows = [
         [visible(cell).replace("\n", "\\n").replace("\t", "\\t") for cell in row] for row in (table.header, *table.rows)
     ]

@@ -1,4 +1,4 @@
-"""Writing rows of results as CSV or Parquet. Each piece is packed where it was computed, then written in order."""
+"""Writing rows as CSV, Parquet or a workbook. Each piece is packed where it was computed, then written in order."""
 
 from __future__ import annotations
 
@@ -15,46 +15,50 @@ import numpy as np
 import pyarrow as pa
 
 from fitline.display.spreadsheet import FORMULA_START, SIGNED_NUMBER, as_text_cell
+from fitline.display.workbook import write_rows
 from fitline.doubled import Array
 from fitline.errors import FitlineError, UsageError
 from fitline.sources.base import Batch
 from fitline.sources.cells import arrow
 
-Format = Literal["csv", "tsv", "parquet"]
-SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".parquet": "parquet", ".pq": "parquet"}
-NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".json", ".feather", ".arrow", ".gz", ".zst", ".html")
+Format = Literal["csv", "tsv", "parquet", "xlsx"]
+SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+NOT_WRITTEN = (".xls", ".ods", ".json", ".feather", ".arrow", ".gz", ".zst", ".html")
 _OPENS_FORMULA = np.array([bool(re.match(FORMULA_START, chr(byte))) for byte in range(256)])
 
 
 class Packed(NamedTuple):
     names: list[str]
-    rows: Any  # encoded lines, or a table for Parquet
+    rows: Any  # encoded lines, or a table for Parquet or a workbook
+    untyped: tuple[int, ...] = ()  # the columns that came from a text file, and so may be numbers
 
 
 def format_of(out: Any) -> Format:
     suffix = "" if hasattr(out, "write") else Path(out).suffix.lower()
     if suffix in NOT_WRITTEN:
-        raise UsageError(f"Rows are written as .csv, .tsv or .parquet, not {suffix}.")
+        raise UsageError(f"Rows are written as .csv, .tsv, .parquet or .xlsx, not {suffix}.")
     return SUFFIXES.get(suffix, "csv")
 
 
 def packed(form: Format, batch: Batch | None, results: Mapping[str, Array], dates: Collection[str] = ()) -> Packed:
-    """The batch's own columns, then the results. Parquet gets features as numbers, apart from those in `dates`."""
-    names, columns = [], []
+    """The batch's own columns, then the results. A typed file gets features as numbers, but not those in `dates`."""
+    names, columns, untyped = [], [], []
+    is_typed = form in ("parquet", "xlsx")
     if batch is not None and batch.carried is not None:
         for name, column in zip(batch.carried.column_names, batch.carried.columns, strict=True):
-            parsed = (
-                form == "parquet" and name in batch.numbers and name not in dates and pa.types.is_string(column.type)
-            )
+            parsed = is_typed and name in batch.numbers and name not in dates and pa.types.is_string(column.type)
             columns.append(arrow.to_arrow(batch.numbers[name].astype(float)) if parsed else column)
             own = name
             while name in results or name in names or (name != own and name in batch.carried.column_names):
                 name += " (input)"
             names.append(name)
+        if all(map(pa.types.is_string, batch.carried.schema.types)):
+            pairs = enumerate(batch.carried.column_names)
+            untyped = [place for place, name in pairs if name not in batch.numbers and name not in batch.labels]
     names += results
     columns += [arrow.strings(c.tolist()) if c.dtype == object else arrow.to_arrow(c) for c in results.values()]
-    if form == "parquet":
-        return Packed(names, pa.Table.from_arrays(columns, names))
+    if is_typed:
+        return Packed(names, pa.Table.from_arrays(columns, names), tuple(untyped))
     from pyarrow import csv as arrow_csv
 
     table = pa.Table.from_arrays([_inert(column) for column in columns], names)
@@ -121,6 +125,8 @@ def write_table(pieces: Iterable[Packed], form: Format, out: Any) -> None:
     try:
         if form == "parquet":
             _write_parquet((piece.rows for piece in pieces), Path(out))
+        elif form == "xlsx":
+            write_rows(pieces, Path(out))
         else:
             _write_text(pieces, form, out)
     finally:
