@@ -89,3 +89,10 @@ def test_the_other_file_is_never_overwritten(tmp_path):
     DATA.to_csv(tmp_path / "test.csv")
     with pytest.raises(fitline.FitlineError, match="would overwrite"):
         fitline.fit(DATA, "y ~ x", holdout=tmp_path / "test.csv", rows=tmp_path / "test.csv")
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1, 4), slice(None, None, 2), slice(None, None, -1)])
+def test_the_layout_of_an_array_changes_nothing(columns):
+    features = np.random.default_rng(1).normal(size=(ROWS, 5))[:, columns]
+    strided, packed = (fitline.fit(each, NOISE, holdout=0.2) for each in (features, np.asfortranarray(features)))
+    assert [*strided.coef, strided.holdout.rmse] == approx([*packed.coef, packed.holdout.rmse], rel=1e-12)

@@ -26,7 +26,7 @@ from fitline.summary.folds import Folds
 FINEST_SHARE = 100_000  # one row in so many
 FEWEST_FOLDS = 10  # so that `curves` can also take the training rows a few folds at a time
 OWN_SEEDS = 1 << 32  # apart from those of the folds that the training rows may then be dealt into
-MOST_CELLS = 1 << 20  # of a partition in memory, since its rows are copied
+MOST_CELLS = 1 << 22  # of a partition in memory, since its rows are copied
 
 
 class Dealing(NamedTuple):

@@ -8,12 +8,14 @@ import { counted, figure } from "./text.js";
 function tuning(fits, from, slider, within) {
   const lowest = fitAt(fits, bestOf(fits, along(fits, from, slider))).heldOut;
   const goal = Number((within * lowest + fits.negligible).toPrecision(4));
+  // Where this slider cannot bring the curve anywhere near a straight line's error, there is nothing to learn from it.
+  const isCure = lowest <= 2 * fitAt(fits, { ...from, degree: 0 }).heldOut + fits.negligible;
   const keepsTheRest = (choice) => SLIDERS.every((name) => name === slider || choice[name] === from[name]);
   return {
     from,
     slider,
     goal: figure(goal),
-    isMet: (choice) => keepsTheRest(choice) && fitAt(fits, choice).heldOut < goal,
+    isMet: (choice) => isCure && keepsTheRest(choice) && fitAt(fits, choice).heldOut < goal,
   };
 }
 
