@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from fitline.api.data import as_summary, as_table, is_array, open_data, paths_in, pool_for, read_options
+from fitline.api.data import as_summary, as_table, index_of, is_array, open_data, paths_in, pool_for, read_options
 from fitline.api.reading_notes import note_reading
 from fitline.call import Call
 from fitline.design.bind import Design, bind, name_matcher
@@ -76,7 +76,7 @@ def opened(
             arrays += ("holdout",)
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
-        dataset = Dataset(source, design, pool, call, positions)
+        dataset = Dataset(source, design, pool, call, positions, index=index_of(data))
         # Each group of --by is prepared for itself.
         yield dataset if spec.by else prepared(dataset, spec, designs)
         note_reading(source, call)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -45,7 +45,8 @@ def summed(dataset: Dataset, by: tuple[str, ...], grouper: Grouper, check: Calla
     rows = min(source.size // parts + 1, PARTITION_ROWS)
     request = request._replace(cells=rows * len({*request.numbers, *request.labels}))
     of_batch = partial(_of_batch, dataset.design, request, by, grouper, check, source.unit, source.size)
-    return scan_sum(dataset.pool, numbered(source, dataset.pool), request, of_batch, partial(_merged, check))
+    found = scan_sum(dataset.pool, numbered(source, dataset.pool), request, of_batch, partial(_merged, check))
+    return found._replace(sample=replace(found.sample, index=dataset.index))
 
 
 def _of_batch(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from fitline.call import Call
 from fitline.design.bind import Design
@@ -33,6 +33,7 @@ class Dataset:
     call: Call
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it names them itself
     set_aside: Source | None = None  # the rows that a share of --holdout took out of `data`
+    index: Any = None  # the labels that pandas gives the rows
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -76,6 +77,8 @@ class Dataset:
         summary = summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
         if could_hold_totals(summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS)):
             refuse_totals(self.pool, self.data, self.design.request)
+        if self.index is not None and summary.sample is not None:
+            return replace(summary, sample=replace(summary.sample, index=self.index))
         return summary
 
     def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:

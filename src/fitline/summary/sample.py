@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from fitline.doubled import Array, is_wide
 from fitline.sources.base import Batch, Labels, Request
 from fitline.sources.cells.names import names_at
 from fitline.summary.lottery import rows_under, tickets_of
+from fitline.words import in_quotes
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1 << 19
@@ -45,6 +46,7 @@ class Sample:
     ranged: int  # how many of the first columns have their extreme rows kept
     spans: Mapping[str, int]  # how many lines of each file it covers, which places the lines of what follows
     dropped: tuple[tuple[str, int], ...]  # the file and line of the first few rows that were dropped
+    index: Any = None  # the labels that pandas gives all the rows
 
     def __add__(self, later: Sample) -> Sample:
         moved = later.parts
@@ -112,7 +114,11 @@ class Sample:
         return replace(self.settled, parts=(drawn,), dropped=())
 
     def place(self, origin: str, line: int) -> str:
-        return f"{origin}, " * (len(self.spans) > 1) + f"{self.unit} {line}"
+        place = f"{origin}, {self.unit} {line}" if len(self.spans) > 1 else f"{self.unit} {line}"
+        if self.index is None:
+            return place
+        (label,) = self.index[line - 1 : line].tolist()
+        return f"{place} (index {in_quotes(label) if isinstance(label, str) else label})"
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
