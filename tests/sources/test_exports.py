@@ -57,6 +57,9 @@ DRESSED = {
     "answer kinds": "day,x,y\n,Open-Ended Response,Response\n" + body("day"),
     "a logger": '"LOG","Site","Box","7","v2"\nday,x,y\n"TS","Volts","Deg C"\n"","Min","Avg"\n' + body("day"),
     "many details": "year,x,y\nUnits,kg,tons\n" + "Frequency,Annual,Annual\n" * 30 + body("year"),
+    "details with numbers": "day,x,y\nMultiplier,1,1\nMonth,1,1\nRows,6,6\nBase,5,5\nFrequency,Daily,Daily\n"
+    + body("day"),
+    "settings right above": "Model,AB12\nFirmware,1.2\nLength,2500\nScale,2\nRate,5\nx,y\n" + body("day", "{1},{2}"),
     "field formats": "# about\n#\nday\tx\ty\n20d\t14n\t10s\n" + body("day", "{}\t{}\t{}"),
     "remarks": ALIGNED.replace("65\n", "65  Provisional\n").replace("41\n", "41  Moved to site 2\n") + "Site closed\n",
     "remarks on most rows": "year   x    y\n"

@@ -17,8 +17,7 @@ from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS, Reader
 from fitline.sources.text.bottom import find_end
 from fitline.sources.text.grid import grid_pieces, to_raw
-from fitline.sources.text.rows import Row, opening
-from fitline.sources.text.shape import Shape
+from fitline.sources.text.rows import Row, is_names, opening
 from fitline.sources.text.top import find_top
 
 _ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one. If it is a zip, unpack it."
@@ -33,7 +32,7 @@ def open_workbook(file: File, options: ReadOptions) -> Reader:
         raise FitlineError(f"{origin} has no rows.")
     top = find_top(rows[: 2 * HEAD_ROWS], options, f"{origin}, row")
     rows, passed = rows[top.first :], top.passed
-    if not line_range(options)[1] and (end := find_end(rows, _odd(rows, top.shape), top.shape)):
+    if not line_range(options)[1] and (end := find_end(rows, _odd(rows), top.shape)):
         table = None if end.table is None else rows[end.table].line
         passed = (*passed, Passed("below", rows[end.row].line, rows[-1].line, opening(rows[end.row]), table))
         rows = rows[: end.row]
@@ -51,10 +50,13 @@ def open_workbook(file: File, options: ReadOptions) -> Reader:
     return Reader(file.name, names, head, pieces, len(rows), head is whole, top.header is not None, choices)
 
 
-def _odd(rows: list[Row], shape: Shape) -> list[int]:
-    """The rows that have text or nothing where the others have a number or a date, or that follow an empty row."""
-    column = max(shape.kinds, default=0)
-    return [at for at, row in enumerate(rows) if row.apart or isinstance(row.cells[column], str)]
+def _odd(rows: list[Row]) -> list[int]:
+    """The rows that could be another table's names: most are ruled out at once, by a number that is no year."""
+
+    def has_number(row: Row) -> bool:
+        return any(type(cell) in (float, int) and not 1700 <= cell < 2200 for cell in row.cells)
+
+    return [at for at, row in enumerate(rows) if not has_number(row) and is_names(row.cells)]
 
 
 def _choose(book: Any, name: str, options: ReadOptions) -> tuple[str, list[Row]]:

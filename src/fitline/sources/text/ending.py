@@ -15,6 +15,7 @@ from fitline.sources.text.layout import Layout
 from fitline.sources.text.records import blank, count_lines, grammar, last_line, split_records
 from fitline.sources.text.rows import Row, opening
 
+_YEAR = rb"(?:1[789]|2[01])\d\d"
 _VALUE = rb"(?![A-Za-z])[^\d\r\n%b]{0,8}+\d"
 
 
@@ -60,7 +61,11 @@ def may_end(data: bytes, layout: Layout, solid: bool) -> bool:
 def ending_in(data: bytes, layout: Layout) -> Ending | None:
     rows = _Rows(split_records(data, layout.sep)[0], layout)
     is_usual = re.compile(_usual(layout)).match
-    end = find_end(rows, [index for index, at in enumerate(rows.kept) if not is_usual(rows.records[at])], layout.shape)
+    mark = grammar(layout.sep).mark
+    has_number = re.compile(rb'(?:^|[%b]) *"?(?!%b\b)-?[\d.]++"? *(?![^%b\r\n])' % (mark, _YEAR, mark)).search
+    records = (rows.records[at] for at in rows.kept)
+    odd = [index for index, record in enumerate(records) if not is_usual(record) and not has_number(record)]
+    end = find_end(rows, odd, layout.shape)
     if end is None:
         return None
     offsets = list(accumulate(map(len, rows.records), initial=0))
@@ -75,7 +80,7 @@ def ending_in(data: bytes, layout: Layout) -> Ending | None:
 def _usual(layout: Layout) -> bytes:
     """A pattern for the start of a line that cannot be names: it is blank, or one column has its value or a gap."""
     shape, rules = layout.shape, grammar(layout.sep)
-    mark = rb" \t" if layout.sep == ALIGNED else re.escape(layout.sep.encode())
+    mark = grammar(layout.sep).mark
     gaps = b"|".join(re.escape(text.encode()) for text in sorted({*PLAIN_GAPS, *shape.missing}))
     content = rb'(?:%b|(?:%b)"? *+(?![^%b\r\n]))' % (_VALUE % mark, gaps, mark)
     # The first column comes last, since its name is often empty and every line has one.
@@ -85,12 +90,7 @@ def _usual(layout: Layout) -> bytes:
     else:
         return b""
     field = rb'(?:"[^"]*+")*+[^%b\r\n]*+[%b]' % (mark, mark) + (rb"[ \t]*+" if layout.sep == ALIGNED else b"")
-    years = rb'(?:(?:1[789]|2[01])\d\d(?!\d)[" %b]*+){3}' % mark
-    return rb'(?:[ \t]{0,%d}+(?:%b){%d} *+"?+ *+(?!%b)%b|%b(?![^\r\n]))' % (
-        999 * (layout.sep == ALIGNED),
-        field,
-        column,
-        years,
-        content,
-        rules.blank,
-    )
+    years = rb'(?:%b(?!\d)[" %b]*+){3}' % (_YEAR, mark)
+    start = rb"[ \t]*+" if layout.sep == ALIGNED else b""
+    value = rb'%b(?:%b){%d} *+"?+ *+(?!%b)%b' % (start, field, column, years, content)
+    return rb"(?:%b|%b(?![^\r\n]))" % (value, rules.blank)

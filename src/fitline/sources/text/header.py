@@ -110,7 +110,7 @@ class Search:
             return at - 2 in stack or not self._has_prose(at - 1)
         longer = " " in "".join(self.names(at)) and " " not in "".join(self.names(at - 1))
         more_follow = at + 1 in stack and self._has_prose(at + 1) and not self.is_units(self.rows[at + 1])
-        return bool(_KEY(spell(row.cells[0]))) or (longer and more_follow)
+        return (0 in self.shape.kinds and bool(_KEY(spell(row.cells[0])))) or (longer and more_follow)
 
     def _has_prose(self, at: int) -> bool:
         return any(map(is_prose, self.names(at)))
@@ -126,7 +126,7 @@ class Search:
         """Whether a row with values is a header all the same: years, dates, or the 0, 1, 2 that pandas writes."""
         row, shape = self.rows[at], self.shape
         below = [cells for cells in shape.sample if cells is not row.cells]
-        if len(row.cells) != shape.width or not below:
+        if len(row.cells) != shape.width or not below or shape.kinds.get(0) == "date":
             return False
         steps = year_steps(row.cells)
         if under_names and not (row.apart and len(steps) > 1):

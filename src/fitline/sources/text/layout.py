@@ -98,7 +98,7 @@ def ragged(place: str, found: int, width: int) -> FitlineError:
     return FitlineError(
         f"{place}: {found} field{'s' * (found != 1)}, but the table has {width}.\n"
         "Fix or delete the row. Text that holds the separator must be in quotes. "
-        "If the table ends above it, give the table's lines with --lines."
+        "If it is no part of the table, give the table's lines with --lines."
     )
 
 

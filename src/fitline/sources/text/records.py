@@ -17,6 +17,7 @@ _INSIDE_LINE = rb'[^"\r\n]*+(?:""[^"\r\n]*+)*+'
 
 
 class Grammar(NamedTuple):
+    mark: bytes  # the separator, as it is written in a pattern's set of characters
     record: re.Pattern[bytes]
     field: re.Pattern[bytes]
     blank: bytes  # a pattern for a record with no cells (a code fence counts as one), without its line end
@@ -34,7 +35,7 @@ def grammar(sep: str) -> Grammar:
         record = rb"[ \t]*+(?:(?![\r\n]|\Z)%b[ \t]*+)*+(?:\r\n?|\n|\Z)" % field
     parts = rb'(?: *+"(%b)")?(%b)' % (_INSIDE, rest)
     parts = rb"(?=[^ \t])" + parts if sep == ALIGNED else rb"(?:\A|[%b])" % mark + parts
-    return Grammar(re.compile(record), re.compile(parts), rb'(?:[ \t%b\x1a]|""(?!")|```[a-z]*)*+' % mark)
+    return Grammar(mark, re.compile(record), re.compile(parts), rb'(?:[ \t%b\x1a]|""(?!")|```[a-z]*)*+' % mark)
 
 
 def split_records(data: bytes, sep: str) -> tuple[list[bytes], int]:

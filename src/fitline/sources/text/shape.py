@@ -32,12 +32,12 @@ _JUDGED = 12  # and those that show which columns hold values
 def first_long_run(rows: Sequence[Row], most: int = _ENOUGH) -> list[Row]:
     """Rows of one width that hold values. A bad row does not break a run: only a new row of names does."""
     tables, details = [], []
-    for run, named in _runs(rows, most):
-        if not named and _are_settings(run):
-            details.append(run)
+    for run in _runs(rows, most):
+        if _are_details(run):
+            details.append(run.rows)
             continue
-        tables.append(run)
-        if len(run) >= (LONG_WITH_NAMES if named else _LONG):
+        tables.append(run.rows)
+        if len(run.rows) >= (LONG_WITH_NAMES if run.named else _LONG):
             break
     if runs := tables or details:
         enough = min(max(map(len, runs)), max(3, len(runs[-1]) / 4))
@@ -46,32 +46,41 @@ def first_long_run(rows: Sequence[Row], most: int = _ENOUGH) -> list[Row]:
     return [row for row in rows if len(row.cells) == width][:_ENOUGH]
 
 
-def _are_settings(run: list[Row]) -> bool:
-    """Lines such as `Rate,100`, with which a logger starts. They are the table only if there is no other."""
-    pairs = all(len(filled(row.cells)) <= 2 and not is_value(row.cells[0]) for row in run)
-    return pairs and 10 * len({row.cells[0] for row in run}) >= 9 * len(run)
+class _Run(NamedTuple):
+    rows: list[Row]
+    named: bool  # there are names above it
+    stacked: bool  # and other names right under it, with no title or blank line between
 
 
-def _runs(rows: Sequence[Row], most: int) -> Iterator[tuple[list[Row], bool]]:
-    """Each run, cut off at the `most` rows, and whether there are names above it."""
+def _are_details(run: _Run) -> bool:
+    """Lines such as `Rate,100`, each with a key of its own. They are the table only if there is no other."""
+    keys = {row.cells[0] for row in run.rows if not is_value(row.cells[0])}
+    pairs = not run.named and all(len(filled(row.cells)) <= 2 for row in run.rows)
+    return (pairs or run.stacked) and 10 * len(keys) >= 9 * len(run.rows)
+
+
+def _runs(rows: Sequence[Row], most: int) -> Iterator[_Run]:
+    """Each is cut off at the `most` rows."""
     found: list[Row] = []
     names = 0  # how many were in the last row of names
 
-    def run() -> tuple[list[Row], bool]:
+    def run(stacked: bool) -> _Run:
         width = usual_width([row.cells for row in found])
-        return [row for row in found if len(row.cells) == width], names >= max(2, width - 1) or names > 2
+        named = names > 2 or (names == 2 and width <= 3)  # two words above a wide table are more likely a title
+        return _Run([row for row in found if len(row.cells) == width], named, stacked)
 
     for row in rows:
         named = is_names(row.cells)
         if found and (named or len(found) == most):
-            yield run()
+            last = found[-1]
+            yield run(named and row.line == last.line + 1 and len(filled(row.cells)) >= len(filled(last.cells)))
             found = []
         if named:
             names = len(row.cells)
         elif not is_comment(row.cells) and any(map(is_value, row.cells)):
             found.append(row)
     if found:
-        yield run()
+        yield run(stacked=False)
 
 
 class Shape(NamedTuple):

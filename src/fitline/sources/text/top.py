@@ -113,8 +113,8 @@ def _below_details(search: Search, header: int) -> int:
         aside = remark or search.is_details(at, alone=data == header + 2)
         if search.is_units(rows[at]) or (aside and data < len(rows)):
             first = at + 1
-        elif shape.holds(cells) or not shape.tally(cells)[1]:
-            break
+        elif not shape.tally(cells[:1])[1] and (shape.holds(cells) or not shape.tally(cells)[1]):
+            break  # not at `Multiplier,1,1`, where a word stands for the date: more details may follow it
     return first
 
 
