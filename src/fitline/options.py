@@ -130,7 +130,7 @@ SECTIONS = {
         Option("anova", None, "fit show", "Test each term as a whole."),
         Option("anova_type", "1|2|3", "fit show", "The type of those tests; 2.", _whole(1, 3), needs="anova"),
         Option("effects", None, "fit show", "Each column's average effect."),
-        Option("pairs", "COL", "fit show", "Each label's adjusted mean, and every difference between two."),
+        Option("pairs", "COL", "fit show", "Each label's adjusted mean, and every difference between two.", _name),
     ],
     "Options": [
         Option("target", "COL", "peek", "The column that --plot draws the others against.", needs="plot"),

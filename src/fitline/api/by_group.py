@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -38,11 +38,12 @@ from fitline.scan.where import chosen
 from fitline.series.order import ROW
 from fitline.sources.base import Request, Source
 from fitline.sources.cells.grammar import spell
-from fitline.spec import READ, RUNNING, WRITTEN, Spec, spec_of
+from fitline.spec import QUESTIONS, READ, RUNNING, WRITTEN, Spec, spec_of
 from fitline.words import Paragraph, counted
 
 # With no other option, least squares is solved for all the groups at once.
 STACKED = {*READ, *RUNNING, *WRITTEN, "by", "where", "weights", "counts", "errors", "cluster", "level"}
+STACKED |= {"test", "anova", "anova_type"}  # the other questions need each group's own sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +51,7 @@ class Fits(Shown, Mapping[Any, Model]):
     """A model for each group, by its label as text; with several columns, by a tuple of labels."""
 
     grouped: Grouped
+    answers: Sequence[Sequence[Any]] = ()  # for each question, each group's answer or why it has none
 
     def __len__(self) -> int:
         return len(self.grouped)
@@ -67,7 +69,14 @@ class Fits(Shown, Mapping[Any, Model]):
 
     def _model(self, group: int) -> Model:
         result = self.grouped.result(group)
+        if answers := tuple(each[group] for each in self.answers if not isinstance(each[group], str)):
+            return Model(**result.parts() | {"answers": answers})
         return result if isinstance(result, Model) else Model(**result.parts())
+
+    def asked(self, spec: Spec) -> Fits:
+        from fitline.api.asking import asked_of_each
+
+        return replace(self, answers=asked_of_each(map(self.grouped.result, range(len(self))), spec))
 
     @cached_property
     def _places(self) -> dict[tuple[str, ...], int]:
@@ -120,22 +129,33 @@ class Fits(Shown, Mapping[Any, Model]):
             "by": self.by,
             **rows_as_dict(used, grouped.dropped, grouped.left_out),
             "gaps": dict(grouped.gaps),
-            "fits": [{"group": _plain(label), **self._model(place).to_dict()} for place, label in enumerate(self)],
+            "fits": [{"group": _plain(label), **self._dict_of(place)} for place, label in enumerate(self)],
             "failed": [{"group": _plain(label), "message": why} for label, why in self.failed.items()],
             "differences": [test._asdict() for test in differences(grouped)],
             "findings": [finding._asdict() for finding in self.findings],
         }
+
+    def _dict_of(self, group: int) -> dict[str, Any]:
+        unasked = [each[group] for each in self.answers if isinstance(each[group], str)]
+        return self._model(group).to_dict() | ({"unasked": unasked} if unasked else {})
 
     def table_columns(self) -> Mapping[str, Any]:
         return long_table(self.grouped)
 
     def paragraphs(self) -> list[Paragraph]:
         parts = (heading, group_table, spread_table, whether_they_differ)
-        return [*(part(self.grouped) for part in parts), *findings_of(self.findings)]
+        return [*(part(self.grouped) for part in parts), *self._answered(), *findings_of(self.findings)]
+
+    def _answered(self) -> Iterator[Paragraph]:
+        for answers in self.answers:
+            from fitline.display.group_answers import of_groups
+
+            names = map(", ".join, self.grouped.groups.of_groups())
+            yield from of_groups(", ".join(self.by), dict(zip(names, answers, strict=True)))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no row."""
-        return {"grouped": self.grouped.without_rows(tuple(self.findings))}
+        return {"grouped": self.grouped.without_rows(tuple(self.findings)), "answers": self.answers}
 
 
 def _key(labels: tuple[str, ...]) -> Any:
@@ -172,6 +192,8 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
             grouped = fitter.at_once(rows, None if spec.errors == "classical" else spec.errors)
     origin = {"call": table.call, "reading": table.reading, "choices": table.choices, "positions": table.positions}
     fits = Fits(replace(grouped, origin={"level": spec.level or 0.95, **origin}))
+    if spec.some(*QUESTIONS):
+        fits = fits.asked(spec)
     if spec.rows is not None:
         from fitline.api.by_row import write_rows
 
@@ -196,7 +218,7 @@ def _fit_rows(table: Dataset, spec: Spec, source: Source) -> Model | None:
     rows = prepared(replace(table, data=source), spec, check=False)
     if spec.where and not any(rows.map("--by", lambda batch: batch.rows, Request())):
         return None
-    return model_for(rows, spec)
+    return model_for(rows, spec.changed(**dict.fromkeys(QUESTIONS)))  # the groups are asked together, afterwards
 
 
 def _columns_read(table: Dataset, spec: Spec) -> Request:

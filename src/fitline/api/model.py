@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
@@ -12,6 +12,7 @@ import numpy as np
 
 from fitline.api.outputs import outputs
 from fitline.api.reading_notes import skipped_in
+from fitline.arguments import listed
 from fitline.design.bind import name_matcher
 from fitline.display.plain import figures_of, model_dict, term_dicts
 from fitline.display.results import Columns, Score
@@ -28,7 +29,7 @@ from fitline.summary import record
 from fitline.words import Paragraph
 
 if TYPE_CHECKING:
-    from fitline.display.answers import Effects
+    from fitline.display.answers import Anova, Effects, Pairs, Tests
 
 BY_TERM = ("t", "p", "low", "high", "standardized", "vif")
 DETAILS = ("descent", "grid", "penalty")  # each is None unless that was the method
@@ -102,11 +103,27 @@ class Model(Shown, Result):
 
         return scored(self, data, y, weights, spec_of("score", options))
 
+    def test(self, *claims: str | Sequence[str]) -> Tests:
+        """Test `"a = b"` or `"a = 0, b = 0"`, or estimate `"a / b"`. Each text gives one row."""
+        return self._answer(test=[text for given in claims for text in listed(given)] or "")
+
+    def anova(self, type: int = 2) -> Anova:
+        """Each term's test as a whole, of type 1, 2 or 3."""
+        return self._answer(anova=True, anova_type=type)
+
+    def pairs(self, column: str) -> Pairs:
+        """The difference between every two labels of a column, with Tukey's adjustment. It has their `.means` too."""
+        return self._answer(pairs=column)
+
     def effects(self) -> Effects:
         """Each column's slope, or each label's difference from the baseline, averaged over the fitted rows."""
-        from fitline.api import asking
+        return self._answer(effects=True)
 
-        return asking.effects(self)
+    def _answer(self, **options: Any) -> Any:
+        from fitline.api.asking import questions_in
+
+        (question,) = questions_in(spec_of("show", options))
+        return question(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
@@ -123,7 +140,8 @@ class Model(Shown, Result):
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
-        return figures_of(self) | {"gaps": dict(self.profile.gaps)}
+        answers = {key: rows for answer in self.answers for key, rows in answer.to_dict().items()}
+        return figures_of(self) | answers | {"gaps": dict(self.profile.gaps)}
 
     def table_columns(self) -> Mapping[str, Any]:
         numbers = {key: np.array([term[key] for term in self.terms], float) for key in ("estimate", "stderr", *BY_TERM)}

@@ -51,7 +51,10 @@ class Outputs:
 
     def model(self, model: Result) -> None:
         self.saved(model)
-        self.plot("model", model)
+        if any(model.answers):  # the picture is of what was asked
+            self.plot("answer", model.answers)
+        else:
+            self.plot("model", model)
         if "report" in self._paths:
             from fitline.display.report import report_html
 

@@ -67,7 +67,9 @@ def show(model: Model | PathLike, **options: Any) -> Any:
     """A saved model or summary, to be printed again. A file holds no rows, so its pictures show none."""
     spec = spec_of("show", options)
     result = _held(model)
-    if spec.some(*QUESTIONS):
+    if spec.some(*QUESTIONS) and isinstance(result, Mapping):
+        result = result.asked(spec)  # type: ignore[attr-defined]
+    elif spec.some(*QUESTIONS):
         from fitline.api.asking import asked
 
         result = asked(_one_fit(result, spec), spec)

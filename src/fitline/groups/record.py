@@ -14,6 +14,7 @@ from fitline.doubled import Array
 from fitline.groups.labels import GroupLabels
 from fitline.groups.stack import Stack
 from fitline.inference.estimate import Estimate
+from fitline.questions.averages import Averages
 from fitline.result import Result
 from fitline.sources.base import LeftOut
 from fitline.summary.record import Summary
@@ -38,6 +39,7 @@ class Grouped:
     # For a place in the stack, its sums; and whether to add its sample. A loaded file has verdicts instead.
     summary_of: Callable[[int, bool], Summary] | None = None
     verdicts: Mapping[int, Verdict] = field(default_factory=dict)
+    averages: Mapping[int, Averages] = field(default_factory=dict)  # and these, for the groups that had a sample
     saved_findings: tuple[Finding, ...] | None = None
 
     def __len__(self) -> int:
@@ -93,6 +95,7 @@ class Grouped:
             **self.estimate(group).parts() | dict(self.origin),
             first_pass=self.summary_of and self.summary_of(place, checked),  # type: ignore[arg-type]
             saved_verdict=self.verdicts.get(group, Verdict()),
+            saved_averages=self.averages.get(group),
             by=self.groups.by,
             among=len(self.checked),
         )
@@ -103,12 +106,15 @@ class Grouped:
     def without_rows(self, findings: tuple[Finding, ...]) -> Grouped:
         """With what the checks found, in place of the sample that they found it in."""
         verdicts = {group: self.result(group).verdict for group in self.checked if group not in self.others}
-        return replace(self, summary_of=None, verdicts=verdicts, saved_findings=findings)
+        averages = {group: self.result(group).averages for group in verdicts}
+        return replace(self, summary_of=None, verdicts=verdicts, averages=averages, saved_findings=findings)
 
     def bare(self) -> Grouped:
         """With only what a worker needs to predict."""
         others: Any = {group: fit.bare() for group, fit in self.others.items()}
-        return replace(self, others=others, failed=self.failed[:0], reasons=(), summary_of=None, verdicts={})
+        return replace(
+            self, others=others, failed=self.failed[:0], reasons=(), summary_of=None, verdicts={}, averages={}
+        )
 
 
 def largest(rows: Array) -> list[int]:

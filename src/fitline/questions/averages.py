@@ -46,6 +46,7 @@ class Averaged(NamedTuple):
 class Averages:
     inputs: list[Averaged]  # in the order of `places_by_input`
     centres: Mapping[str, float]  # where each column of numbers is held for an adjusted mean
+    spreads: Mapping[str, float]  # its standard deviation, unless it is just 0 and 1
     rows: int  # how many there were to average over; 0 if the model had none
 
     def suit(self, encoding: Encoding) -> bool:
@@ -58,7 +59,7 @@ def averages_of(fit: Estimate, first_pass: Summary | None) -> Averages:
     known = _KnownMeans(fit)
     with np.errstate(all="ignore"):
         inputs = [_averaged(fit, each, places, known, rows) for each, places in places_by_input(fit.encoding).items()]
-    return Averages(inputs, _centres(fit, rows), rows.count if rows else 0)
+    return Averages(inputs, *_centres_and_spreads(fit, rows), rows.count if rows else 0)
 
 
 def _averaged(fit: Estimate, moved: Input, places: list[int], known: _KnownMeans, rows: _Rows | None) -> Averaged:
@@ -196,15 +197,15 @@ def _strength(fit: Estimate, moved: Input, places: list[int], rows: _Rows | None
     return math.sqrt(max(variance, 0)) if np.isfinite(variance) else None
 
 
-def _centres(fit: Estimate, rows: _Rows | None) -> dict[str, float]:
-    """Each column's mean. One of 0 and 1 is two labels, which count equally."""
+def _centres_and_spreads(fit: Estimate, rows: _Rows | None) -> tuple[dict[str, float], dict[str, float]]:
+    """A column's centre is its mean. One of 0 and 1 is two labels, which count equally."""
     profile, moments = fit.profile, {}
     for column, *found in zip(
         fit.encoding.columns[fit.design.intercept :], profile.means, profile.squares, strict=False
     ):
         if len(column.product) == 1 and isinstance(name := column.product[0].node, Name) and not column.cell:
             moments[name.text] = (found[0], found[1] / profile.weight)
-    centres = {}
+    centres, spreads = {}, {}
     for name in fit.design.features.numbers:
         if rows and (name not in moments or fit.design.weights):
             values = np.asarray(rows.batch.numbers[name], float)
@@ -213,4 +214,6 @@ def _centres(fit: Estimate, rows: _Rows | None) -> dict[str, float]:
             mean, variance = moments[name]
             is_flag = profile.ranges[name] == (0, 1) and math.isclose(variance, mean * (1 - mean))
             centres[name] = 0.5 if is_flag else float(mean)
-    return centres
+            if not is_flag:
+                spreads[name] = math.sqrt(variance)
+    return centres, spreads

@@ -102,7 +102,8 @@ def surprises(fit: Estimate, values: Array, directions: Array) -> Array:
     count = int(np.append(np.isnan(directions).any(axis=1), True).argmax())
     if fit.sandwich is None:
         if count and fit.sigma > 0:
-            result[:count] = classical_scores(values[:count], directions[:count]) / fit.sigma
+            triangle = np.linalg.qr(directions[:count].T, mode="r")
+            result[:count] = np.linalg.solve(np.transpose(triangle), values[:count]) / fit.sigma
         return result
     count = min(count, int(fit.sandwich.df or count))
     if not count or np.isnan(fit.sandwich.meat).any():
@@ -118,11 +119,6 @@ def surprises(fit: Estimate, values: Array, directions: Array) -> Array:
     scores = np.linalg.solve(triangle.T, values[:count])
     result[:usable] = np.linalg.solve(np.linalg.cholesky(covariance[:usable, :usable]), scores[:usable])
     return result
-
-
-def classical_scores(values: Array, directions: Array) -> Array:
-    """The same with a sigma of 1. For least squares, their squares are sums of squares."""
-    return np.linalg.solve(np.transpose(np.linalg.qr(directions.T, mode="r")), values)
 
 
 def f_test(fit: Estimate, found: Array) -> tuple[float | None, float | None]:
@@ -148,3 +144,14 @@ def _names(fit: Estimate, places: list[int]) -> str:
     columns = [fit.encoding.columns[place] for place in places]
     groups = dict.fromkeys(column.term.group for column in columns if column.term)
     return listing([column.name for column in columns] if len(columns) < 4 else groups)
+
+
+def why_untested(fit: Estimate, directions: Array) -> str:
+    """For sums that are settled, and still have no F."""
+    if fit.df_resid <= 0:
+        return "no rows are left over to measure the error"
+    if not fit.solution.squared_error or (fit.sandwich is None and not fit.sigma > 0):
+        return "the fit is exact, so there is no error to judge by"
+    if fit.sandwich and fit.sandwich.df and len(directions) > fit.sandwich.df:
+        return "there are too few clusters to judge so many coefficients at once"
+    return "these errors cannot judge it, since it rests on too few rows or clusters"

@@ -12,7 +12,8 @@ from fitline.questions.averages import Averaged, Averages
 from fitline.questions.combinations import estimated, why_unsettled
 from fitline.questions.inputs import Input, baseline_of, places_by_input
 
-NO_ROWS = "it is an average over rows that this model does not have. Fit it from the data again"
+BOTH_WAYS = "the formula has it both as a number and as labels"
+NO_ROWS = "it needs an average over rows that this model does not have. Fit it from the data again"
 
 
 class Effect(NamedTuple):
@@ -26,6 +27,7 @@ class Effect(NamedTuple):
     baseline: str | None  # what the label is set against
     varies: bool  # whether it differs from row to row, so that this is only its average
     strength: float | None  # how far the column moves predictions, as a standard deviation; its labels share it
+    spread: float | None  # the standard deviation of a column of numbers, unless they are just 0 and 1
     note: str | None  # why there is no estimate
 
 
@@ -48,15 +50,16 @@ def effects_of(fit: Estimate, averages: Averages) -> list[Effect]:
     for moved, places, averaged, labels, baseline, weights in asked:
         found = [next(figures) for _ in labels]
         strength, varies = _strength(fit, moved, places, averaged, found), _varies(fit, moved, places)
+        spread = None if moved.is_label else averages.spreads.get(moved.name)
         for label, row, sum_of in zip(labels, found, weights, strict=True):
             note = None
             if row[0] is None and moved._replace(is_label=not moved.is_label) in inputs:
-                note = "the formula has it both as a number and as labels"
+                note = BOTH_WAYS
             elif row[0] is None and np.isfinite(sum_of).all() and np.isfinite(averaged.means[-1]):
                 note = why_unsettled(fit, sum_of)
             elif row[0] is None:
                 note = "its slope is not finite in every row" if averages.rows else NO_ROWS
-            effects.append(Effect(moved.name, label, *row, baseline, varies, strength, note))  # type: ignore[call-arg, arg-type]
+            effects.append(Effect(moved.name, label, *row, baseline, varies, strength, spread, note))  # type: ignore[call-arg, arg-type]
     return effects
 
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from fitline.inference.distributions import f_tail, t_multiplier, t_tail
 from fitline.inference.estimate import Estimate
+from fitline.questions.anova import anova_of
+from fitline.questions.combinations import f_test, surprises
 from fitline.words import defined
 
 
@@ -62,24 +64,19 @@ def kept_terms(fit: Estimate) -> list[int]:
 
 
 def group_tests(fit: Estimate) -> list[GroupTest]:
-    groups: dict[str, list[int]] = {}
-    for j in _tested(fit):
-        term = fit.encoding.columns[j].term
-        assert term is not None
-        if term.group != fit.encoding.names[j]:
-            groups.setdefault(term.group, []).append(j)
-    return [
-        GroupTest(name, len(columns), *_with_p(fit, _wald(fit, columns), len(columns)))
-        for name, columns in groups.items()
-    ]
+    """The type 2 test of each term that has no one row of its own in the table of terms."""
+    terms = (fit.encoding.columns[j] for j in _tested(fit))
+    wanted = {column.term.group for column in terms if column.term and column.term.group != column.name}
+    tests = anova_of(fit, 2, wanted.__contains__) if wanted else []
+    return [GroupTest(test.name, test.df, test.f, test.p) for test in tests]
 
 
 def statistics(fit: Estimate) -> Statistics:
     if not (fit.has_errors and fit.method.fits_the_mean):
         return Statistics(fit.cost, defined(fit.r2), *[None] * 8)
-    count, tested = fit.profile.observations, _tested(fit)
+    count = fit.profile.observations
     adjusted = 1 - (1 - fit.r2) * (count - fit.design.has_constant) / fit.df_resid if fit.df_resid > 0 else math.nan
-    f, f_p = _with_p(fit, _wald(fit, tested), len(tested))
+    f, f_p = _whole_test(fit)
     df_resid = int(fit.df_resid) if fit.df_resid == int(fit.df_resid) else fit.df_resid
     fitness = (defined(fit.r2), defined(adjusted), defined(fit.sigma))
     likely = likelihood(fit) if fit.method.least_squares else (None, None, None)
@@ -99,28 +96,10 @@ def _tested(fit: Estimate) -> list[int]:
     return [j for j in kept_terms(fit) if j >= fit.design.intercept] if fit.has_errors else []
 
 
-def _wald(fit: Estimate, columns: list[int]) -> float:
-    """F for the claim that these coefficients are all 0. With classical errors it is the F of dropping them."""
-    root = fit.true_root[columns]
-    has_spread = fit.sandwich is not None or fit.sigma > 0
-    if not columns or not has_spread or (fit.sandwich and 0 < fit.df_tests < len(columns)) or np.isnan(root).any():
-        return math.nan
-    is_whole_fit = fit.df_resid + len(columns) == fit.profile.observations - fit.design.intercept
-    if is_whole_fit and fit.method.least_squares and not fit.sandwich:
-        return max(fit.total_squares - fit.solution.squared_error, 0) / len(columns) / fit.sigma**2
-    # Working with a square root of the covariance loses half as many digits as inverting it would.
-    if not fit.sandwich:
-        scores = np.linalg.solve(np.transpose(np.linalg.qr(root.T, mode="r")), fit.coef[columns])
-        return float(scores @ scores) / len(columns) / fit.sigma**2
-    if np.isnan(fit.sandwich.meat).any():
-        return math.nan
-    basis, triangle = np.linalg.qr(root.T)
-    scores = np.linalg.solve(triangle.T, fit.coef[columns])
-    variances, axes = np.linalg.eigh(fit.spread(basis.T) @ basis)
-    if variances[0] <= 1e-12 * variances[-1]:
-        return math.nan
-    return float(((scores @ axes) ** 2 / variances).sum()) / len(columns)
-
-
-def _with_p(fit: Estimate, f: float, df: int) -> tuple[float | None, float | None]:
-    return (f, defined(f_tail(f, df, fit.df_tests))) if math.isfinite(f) else (None, None)
+def _whole_test(fit: Estimate) -> tuple[float | None, float | None]:
+    """F and p for the claim that all of those are 0."""
+    columns = _tested(fit)
+    if columns and fit.method.least_squares and not (fit.sandwich or fit.design.absorbed) and fit.sigma > 0:
+        f = max(fit.total_squares - fit.solution.squared_error, 0) / len(columns) / fit.sigma**2
+        return f, defined(f_tail(f, len(columns), fit.df_tests))
+    return f_test(fit, surprises(fit, fit.coef[columns], fit.true_root[columns]))

@@ -27,7 +27,7 @@ from fitline.shapes import (
     through,
     tuple_of,
 )
-from fitline.storage.schema import CHOICES, DESIGN, FINDING, LABEL_COLUMN, LEFT_OUT
+from fitline.storage.schema import AVERAGES, CHOICES, DESIGN, FINDING, LABEL_COLUMN, LEFT_OUT
 
 WHOLE_ARRAY = through(ARRAY, np.asarray, lambda values: values.astype(np.int64))
 GROUPS = record(GroupLabels, columns=tuple_of(LABEL_COLUMN), labels=tuple_of(list_of(TEXT)), places=WHOLE_ARRAY)
@@ -63,6 +63,7 @@ def grouped_shape(model: Shape) -> Shape:
         gaps=map_of(WHOLE),
         left_out=LEFT_OUT,
         verdicts=by_group(VERDICT),
+        averages=by_group(AVERAGES),
         saved_findings=tuple_of(FINDING),
     )
     return through(keys, lambda grouped: grouped.without_rows(tuple(gathered_findings(grouped))), _checked)

@@ -136,7 +136,7 @@ SCORED = record(
     left_out=LEFT_OUT,
 )
 AVERAGED = record(Averaged, means=ARRAY, sampled=FLAG, strength=maybe(NUMBER))
-AVERAGES = record(Averages, inputs=list_of(AVERAGED), centres=map_of(NUMBER), rows=WHOLE)
+AVERAGES = record(Averages, inputs=list_of(AVERAGED), centres=map_of(NUMBER), spreads=map_of(NUMBER), rows=WHOLE)
 FINDING = record(Finding, code=TEXT, message=TEXT, command=maybe(TEXT))
 
 

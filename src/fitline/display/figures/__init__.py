@@ -3,6 +3,7 @@
 Nothing here uses pyplot or leaves a setting changed.
 """
 
+from fitline.display.figures.answers import answer
 from fitline.display.figures.by_group import groups
 from fitline.display.figures.columns import peek, scatter
 from fitline.display.figures.costs import contours, learning_curve, surface
@@ -17,6 +18,7 @@ from fitline.display.figures.times import errors_over_time, forecast, over_time
 from fitline.display.figures.whole import cost, model
 
 __all__ = [
+    "answer",
     "coefficients",
     "compare",
     "contours",
