@@ -15,9 +15,10 @@ def check(evidence: Evidence, rows: Sampled) -> Finding | None:
     curve = rows.once(faults_of).curve
     if curve is None:
         return None
+    among = "" if curve.whole else " apart from the wild rows"
     message = (
         f"{_described(rows.fit.design.outcome.name, curve.bends)}. That pattern is {percentage(curve.share)} of the "
-        f"squared error, so the fit is too high for some kinds of row and too low for others.{curve.remark}"
+        f"squared error{among}, so the fit is too high for some kinds of row and too low for others.{curve.remark}"
     )
     return rows.finding("curvature", message, curve.formula and evidence.reread(curve.formula))
 

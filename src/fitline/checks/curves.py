@@ -19,6 +19,7 @@ PREDICTION = "the prediction"
 class Curve(NamedTuple):
     bends: list[Bend]
     share: float  # of the squared error
+    whole: bool  # False if that leaves out some wild rows
     left: Array  # the residuals without them
     formula: str | None
     remark: str  # on why the formula is not just more powers
@@ -46,7 +47,7 @@ def curve_in(rows: Sampled, aside: Array) -> Curve | None:
     elif logged:
         formula = with_log_target(design)
         remark = f" The features fit log({design.target.name}) better."
-    return Curve(found, share, left, formula, remark)
+    return Curve(found, share, not aside.any(), left, formula, remark)
 
 
 def _search(

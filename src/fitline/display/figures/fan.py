@@ -26,7 +26,7 @@ from fitline.questions.tables import term_table
 from fitline.questions.typical import by_importance, effect_at, feature_columns
 from fitline.words import percent
 
-MOST_NAMED = 7
+NAME_HEIGHT = 0.055  # of the panel's
 
 
 def drawn_columns(fits: Fits) -> list[str]:
@@ -44,19 +44,19 @@ def quantiles(fits: Fits, axes: Axes | None = None, column: str | None = None) -
     labels = model.encoding.levels.get(column)
     values = commonest(model, column, MOST_LABELS) if labels else across(*model.profile.ranges[column])
     places = np.arange(len(values)) if labels else values
-    own, height, _ = points_of(model, [column], MOST_POINTS)
-    shown = np.isin(own[column], values) if labels else np.ones(len(height), bool)
-    dots(axes, jittered(np.searchsorted(values, own[column][shown])) if labels else own[column], height[shown])
+    alone, drawn = len(feature_columns(model)) == 1, 0
+    if alone:  # with other columns held, the rows would not fall between the lines in the right shares
+        own, height, _ = points_of(model, [column], MOST_POINTS)
+        shown = np.isin(own[column], values) if labels else np.ones(len(height), bool)
+        dots(axes, jittered(np.searchsorted(values, own[column][shown])) if labels else own[column], height[shown])
+        drawn = int(shown.sum())
 
-    named = np.linspace(0, len(fits) - 1, min(len(fits), MOST_NAMED)).round()
-    for place, (quantile, fit) in enumerate(fits.items()):
+    ends = {}
+    for quantile, fit in fits.items():
         predicted = effect_at(fit, {column: values}, interval=False).predicted
-        width = 2.4 if quantile == 0.5 else 1.4 if place in named else 0.6
+        width, ends[quantile] = 2.4 if quantile == 0.5 else 1.4 if len(fits) < 10 else 0.6, predicted[-1]
         style = {"marker": "_", "ms": 22, "mew": width, "ls": ""} if labels else {"lw": width}
         axes.plot(places, predicted, color=MODEL, zorder=3, **style)  # type: ignore[arg-type]
-        if place in named:
-            end, shift = (places[-1], predicted[-1]), (14 if labels else 4, 0)
-            axes.annotate(f"{quantile:.10g}", end, shift, textcoords="offset points", va="center", color=MODEL)
     keys = least_squares_line(axes, model, {column: values}, places, bool(labels))
     if labels:
         as_labels(axes.xaxis, [labels[code] for code in values])
@@ -64,10 +64,23 @@ def quantiles(fits: Fits, axes: Axes | None = None, column: str | None = None) -
         as_dates(axes.xaxis, *model.profile.ranges[column])
     left, right = axes.get_xlim()
     axes.set_xlim(left, right + 0.05 * (right - left))  # room for the lines' names
-    note_share(axes, int(shown.sum()), model.profile.rows)
+    _name_lines(axes, places[-1] + (0.3 if labels else 0), ends)
+    note_share(axes, drawn, model.profile.rows)
     target = model.design.outcome.name
-    held = ", with the other columns typical" if len(feature_columns(model)) > 1 else ""
+    held = "" if alone else ", other columns typical"
     return finished(axes, f"Quantiles of {target}{held}", column, target, keys)
+
+
+def _name_lines(axes: Axes, x: float, ends: dict[float, float]) -> None:
+    """The outermost first, and then each that has room."""
+    room = NAME_HEIGHT * np.ptp(axes.get_ylim())
+    named: list[float] = []
+    quantiles = list(ends)
+    for quantile in dict.fromkeys([quantiles[0], quantiles[-1], *sorted(quantiles, key=lambda q: abs(q - 0.5))]):
+        if all(abs(ends[quantile] - height) > room for height in named):
+            named.append(ends[quantile])
+            place = (x, ends[quantile])
+            axes.annotate(f"{quantile:.10g}", place, (4, 0), textcoords="offset points", va="center", color=MODEL)
 
 
 @themed()
