@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from expected import assert_holds
 
 FOLDER = Path(os.environ.get("FITLINE_REFERENCE_DATA", "nowhere")).resolve()
 CASES = [
@@ -13,24 +14,6 @@ CASES = [
     if (FOLDER / folder).is_dir()
     for number, case in enumerate(json.loads((FOLDER / folder / "expected.json").read_text()))
 ]
-
-
-def assert_holds(got, wanted, rel, key=""):
-    if isinstance(wanted, dict):
-        got = {record["name"]: record for record in got} if isinstance(got, list) else got
-        for name, part in wanted.items():
-            assert_holds(got[name], part, rel, name)
-    elif isinstance(wanted, list):
-        if key == "effects":
-            got, wanted = (
-                sorted(side, key=lambda row: (row["column"], row.get("label") or "")) for side in (got, wanted)
-            )
-        for one, other in zip(got, wanted, strict=True):
-            assert_holds(one, other, rel, key)
-    elif isinstance(wanted, int | float):
-        assert got == pytest.approx(wanted, rel=rel, abs=1e-9 if key == "p" else 0), key
-    else:
-        assert got == wanted, key
 
 
 @pytest.mark.parametrize(("folder", "case"), CASES)

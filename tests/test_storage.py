@@ -1,14 +1,17 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from expected import assert_holds
 from pytest import approx
 from rational import B, assert_exact, exact_fit
 
 import fitline
 
 FIXTURES = Path(__file__).parent / "fixtures"
+SAID_BY_RELEASE_1 = json.loads((FIXTURES / "format-1-answers.json").read_text())  # what 0.1.0 printed for each
 PLOTS = FIXTURES / "plots.csv"
 KINDS = {
     "exact": lambda: fitline.fit(PLOTS, 'log(y) ~ poly(x, 2) + C(g, ref="west") * z + I(2 * x)', folds=3),
@@ -32,11 +35,10 @@ def test_a_saved_model_opens_whole(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_models_of_format_1_still_open(kind):
-    loaded, fresh = fitline.load(FIXTURES / f"format-1/{kind}.json"), KINDS[kind]()
-    assert loaded.to_dict().keys() == fresh.to_dict().keys()
-    old, new = (fitline.predict(model, PLOTS) for model in (loaded, fresh))
-    assert [old.predicted, old.high] == [approx(new.predicted, nan_ok=True), approx(new.high, nan_ok=True)]
+def test_models_of_format_1_open_with_the_same_numbers(kind):
+    loaded, said = fitline.load(FIXTURES / f"format-1/{kind}.json"), SAID_BY_RELEASE_1[kind]
+    got = loaded.to_dict() | fitline.predict(loaded, PLOTS).to_dict()
+    assert_holds(got | {"predictions": got["predictions"][:6]}, said, rel=1e-13)
 
 
 def test_summaries_of_format_1_still_merge():
@@ -93,21 +95,47 @@ def test_a_file_that_is_not_a_whole_model_is_refused(tmp_path, change, message):
         fitline.load(path)
 
 
-@pytest.mark.parametrize("kind", [*KINDS, "summary"])
-def test_no_damaged_field_ends_in_a_traceback(tmp_path, kind):
-    saved = json.loads((FIXTURES / f"format-1/{kind}.json").read_text())
-    places = [(saved, name) for name in saved] + [
-        (part, name) for part in saved.values() if isinstance(part, dict) for name in part
-    ]
-    refused = 0
-    for holder, name in places:
-        for wrong in (None, "text", [], [[1]]):
-            holder[name], right = wrong, holder[name]
-            (tmp_path / "saved.json").write_text(json.dumps(saved))
+def damaged(saved):
+    """The file's text with each key, to a depth of three, given each wrong value in turn."""
+    holders = [saved, *(part for part in saved.values() if isinstance(part, dict))]
+    holders += [part for holder in holders[1:] for part in holder.values() if isinstance(part, dict)]
+    for holder in holders:
+        for name, right in list(holder.items()):
+            for wrong in (None, "text", [], [[1]]):
+                if wrong != right:
+                    holder[name] = wrong
+                    yield name, right, wrong, json.dumps(saved)
             holder[name] = right
-            try:
-                model = (fitline.fit if kind == "summary" else fitline.load)(tmp_path / "saved.json")
-                repr(model), model.to_dict(), fitline.predict(model, {"x": 1, "z": 1, "g": "east", "h": "no"})
-            except fitline.FitlineError:
-                refused += 1
-    assert refused > 2 * len(places)
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "summary"])
+def test_any_change_to_a_file_is_refused_but_its_layout_is_free(tmp_path, kind):
+    path = tmp_path / "saved.json"
+    (fitline.summarize(PLOTS, "y ~ x * g") if kind == "summary" else KINDS[kind]()).save(path)
+    text, printed = path.read_text(), repr(fitline.load(path))
+    digits = [text[: at.start()] + "8" + text[at.end() :] for at in re.finditer(r"(?<=\d\.\d\d)7", text)]
+    for changed in [*digits[:20], *(change for *_, change in damaged(json.loads(text)))]:
+        path.write_text(changed)
+        with pytest.raises(fitline.FitlineError, match="damaged"):
+            fitline.load(path)
+    path.write_text(re.sub(r"(?m)\.0(,?)$", r"\1", json.dumps(json.loads(text), indent=4, sort_keys=True)))
+    assert repr(fitline.load(path)) == printed
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "summary"])
+def test_a_file_of_format_1_opens_only_if_it_is_one_that_could_have_been_saved(tmp_path, kind):
+    """It has no checksum, so other words, a list that may be empty and a part that may be absent cannot be told."""
+    may_be_empty = {"aliased", "findings", "on_edge", "history", "fold_errors"}
+    may_be_null = {"sandwich", "cv", "folds", "r2", "cv_rmse", "cv_stderr", "weights", "penalty", "intercept_root"}
+    for name, right, wrong, text in damaged(json.loads((FIXTURES / f"format-1/{kind}.json").read_text())):
+        (tmp_path / "saved.json").write_text(text)
+        try:
+            model = (fitline.fit if kind == "summary" else fitline.load)(tmp_path / "saved.json")
+        except fitline.FitlineError:
+            continue
+        is_text = wrong == "text" and (isinstance(right, str) or name in ("weights", "counts", "cluster"))
+        assert is_text or (wrong == [] and name in may_be_empty) or (wrong is None and name in may_be_null), (
+            name,
+            wrong,
+        )
+        assert repr(model) and model.to_dict()

@@ -47,6 +47,14 @@ ARRAY = Shape(_nested_lists, lambda saved: np.array(_only(saved, list), dtype=fl
 PLAIN = Shape(lambda value: value, lambda saved: saved)  # already in JSON's own types
 
 
+def _flat(array: Any) -> Any:
+    require(array.ndim == 1)
+    return array
+
+
+VECTOR = Shape(ARRAY.write, lambda saved: _flat(ARRAY.read(saved)))
+
+
 def one_of(*words: str) -> Shape:
     return Shape(str, lambda saved: words[words.index(saved)])
 

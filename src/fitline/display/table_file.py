@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from fitline.display.layout import visible
 from fitline.display.spreadsheet import FORMULA_START, SIGNED_NUMBER, as_text_cell
 from fitline.display.workbook import write_rows
 from fitline.doubled import Array
@@ -146,6 +147,8 @@ def _write_text(pieces: Iterable[Packed], form: Format, out: Any) -> None:
 
 def _write_all(file: Any, data: Any) -> None:
     """An unbuffered file, as standard output is under `python -u`, may take only part, and raises nothing."""
+    if getattr(file, "isatty", bool)():  # a terminal would obey the escape codes in a cell
+        data = visible(bytes(data).decode(errors="backslashreplace")).encode()
     rest = memoryview(data)
     while rest:
         written = file.write(rest)

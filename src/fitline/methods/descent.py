@@ -16,7 +16,7 @@ from fitline.inference.textbook import Problem, penalty_note, problem_of
 from fitline.options import MAX_STEPS
 from fitline.scan.dataset import Dataset
 from fitline.scan.numbered import numbered
-from fitline.shapes import ARRAY, NUMBER, WHOLE, maybe, one_of, optional, record, through
+from fitline.shapes import ARRAY, NUMBER, VECTOR, WHOLE, maybe, one_of, optional, record, through
 from fitline.solve.history import PATIENCE, Descent, run_of
 from fitline.solve.settings import settled
 from fitline.solve.solution import solution_at
@@ -83,7 +83,7 @@ RUN = record(
     exact_cost=NUMBER,
     exact_coef=ARRAY,
     distance=NUMBER,
-    history=ARRAY,
+    history=VECTOR,
     path=ARRAY,
     theta=optional(maybe(ARRAY)),
     regularize=optional(NUMBER),

@@ -28,6 +28,7 @@ from fitline.shapes import (
     NUMBER,
     PLAIN,
     TEXT,
+    VECTOR,
     WHOLE,
     Shape,
     list_of,
@@ -123,7 +124,9 @@ PROFILE = record(
 SANDWICH = record(
     Sandwich, kind=TEXT, about=TEXT, meat=ARRAY, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
 )
-CV = record(CrossValidation, folds=maybe(WHOLE), rmse=NUMBER, r2=maybe(NUMBER), baseline_rmse=NUMBER, fold_errors=ARRAY)
+CV = record(
+    CrossValidation, folds=maybe(WHOLE), rmse=NUMBER, r2=maybe(NUMBER), baseline_rmse=NUMBER, fold_errors=VECTOR
+)
 SCORED = record(
     Scored,
     target=TEXT,
