@@ -174,7 +174,7 @@ def _sorted_by_target(course: Course | None) -> bool:
 def is_time(rows: Sampled, name: str) -> bool:
     """Whether a column of numbers that the formula reads is a time, which goes on past the rows that were fitted."""
     design, clock = rows.fit.design, rows.glimpse and rows.glimpse.clock
-    if name in (design.time, "line()", *design.dates) or (clock and name == clock.name):
+    if name in (design.time, *design.dates) or (clock and name == clock.name):
         return True
     if name.startswith("year(") or names_the_calendar(name):
         return True

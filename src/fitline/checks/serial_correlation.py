@@ -14,6 +14,7 @@ from fitline.formula.tree import Call, shown
 from fitline.series.patterns import inflation
 
 ENOUGH_CLUSTERS = 30
+JUMP = 8  # typical changes between neighbours: so far a run of wild rows lies from the row before it
 WILD_SHARE = 0.9  # of the squared error
 
 
@@ -62,6 +63,9 @@ def told_apart(rows: Sampled) -> Alike | None:
     if course is None or not wild.chosen.any() or curve:
         return alike
     errors, usual = wild.errors[course.rows], ~wild.chosen[course.rows]
+    changes = np.abs(errors[course.order.later] - errors[course.order.later - 1])
+    if changes.max() < JUMP * np.median(changes):
+        return alike  # the series only drifted that far
     if errors[usual] @ errors[usual] < (1 - WILD_SHARE) * errors @ errors:
         return None
     later = course.order.later[usual[course.order.later] & usual[course.order.later - 1]]

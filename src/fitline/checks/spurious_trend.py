@@ -77,11 +77,11 @@ def _shared_trend(
         f"{_both(design, names)} trend {in_words(ordering)}, and the fit credits {listing(dict.fromkeys(names))} with "
         f"the trend. Anything else that trends would seem to matter as much.{causes(rows, ordering)}"
     )
-    return Finding(
-        "spurious-trend",
-        message,
-        evidence.reread(with_terms(design, [quoted(ordering.time) if ordering.time else "line()"])),
-    )
+    if ordering.time is None:  # there is no column to add, and changes are rid of a trend too
+        command = evidence.reread(_in_changes(rows), **ordering.options(rows.fit))
+    else:
+        command = evidence.reread(with_terms(design, [quoted(ordering.time)]))
+    return Finding("spurious-trend", message, command)
 
 
 def _wandering(evidence: Evidence, rows: Sampled, ordering: Ordering, course: Course) -> Finding | None:

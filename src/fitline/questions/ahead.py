@@ -25,7 +25,6 @@ from fitline.summary.keyed import keys_of
 from fitline.words import counted, listing
 
 MOST_FORECASTS = 10_000_000
-LINE = "line()"
 
 
 class Use(NamedTuple):
@@ -70,9 +69,7 @@ def unknowns(fit: Estimate, ahead: int) -> list[Use]:
         )
     if ahead * len(timeline.last) > MOST_FORECASTS:
         raise UsageError(f"--ahead {ahead:,} asks for more than {MOST_FORECASTS:,} forecasts. Ask for fewer.")
-    uses = [
-        use for use in uses_of(fit) if use.back < ahead and use.column not in (timeline.time, *timeline.units, LINE)
-    ]
+    uses = [use for use in uses_of(fit) if use.back < ahead and use.column not in (timeline.time, *timeline.units)]
     own = _columns_under(fit.design.outcome.node, lags)
     if fed := [use for use in uses if use.column in own and use.back]:
         first = min(fed, key=lambda use: use.back)
@@ -158,7 +155,7 @@ def future_of(fit: Estimate, ahead: int, given: Given | None) -> Future:
         period = f"period {steps[row]} ahead" if timeline.time == ROW else f"{timeline.time} {time}"
         return listing([*(f"{name} {labels[row]}" for name, labels in in_words.items()), period])
 
-    numbers = {timeline.time: times, LINE: fit.profile.ranges.get(LINE, (0, 0))[1] + steps}
+    numbers = {timeline.time: times}
     labels = {name: Labels(series, labels) for name, labels in names.items()}
     if given:
         rows = given.rows_at(timeline, theirs[series], times, steps)
@@ -205,4 +202,4 @@ def follows_the_clock(fit: Estimate, name: str) -> bool:
     assert fit.timeline is not None
     inputs = underlying(fit.design.derived, Request((name,)))
     lags = lags_among(fit.design.supplied)
-    return {use.column for each in inputs.numbers for use in _uses(each, False, lags)} <= {fit.timeline.time, LINE}
+    return {use.column for each in inputs.numbers for use in _uses(each, False, lags)} <= {fit.timeline.time}

@@ -56,7 +56,10 @@ def wanders(values: Array, order: Order, fitted_columns: int, leniency: float = 
     pull = before @ change / (before @ before)
     left = change - pull * before
     t = pull * np.sqrt(before @ before * (len(change) - 1) / (left @ left) / order.count)  # as of one of the series
-    return bool(1 + pull >= 0.6 and t > -3.45 - 0.44 * fitted_columns + leniency)
+    limit = -3.45 - 0.44 * fitted_columns + leniency
+    if 1 + pull >= 0.8 and not leniency:  # so slow a return misleads as well, and gets less benefit of the doubt
+        limit -= 0.7
+    return bool(1 + pull >= 0.6 and t > limit)
 
 
 def leftover(values: Array, columns: Array) -> tuple[Array, int]:
