@@ -56,10 +56,19 @@ def curves(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> 
             else:
                 points = over_degree(splits, designs) if over == "degree" else over_ridge(splits, design)
             summary = splits.summary
-            unseen = (len(splits.splits), None) if spec.holdout is None else (None, splits.unseen_rows)
-            rows = (summary.rows - (unseen[1] or 0), summary.dropped, summary.left_out)
-            trial = Trial(splits, design, degrees, dataset.call)
-            return Curves(over, points, design.formula, design.outcome.name, *rows, *unseen, trial)
+            held_out = None if spec.holdout is None else splits.unseen_rows
+            return Curves(
+                over,
+                points,
+                design.formula,
+                design.outcome.name,
+                rows=summary.rows - (held_out or 0),
+                dropped=summary.dropped,
+                left_out=summary.left_out,
+                folds=None if held_out else len(splits.splits),
+                holdout=held_out,
+                _trial=Trial(splits, design, degrees, dataset.call),
+            )
 
         result = precisely(solve)
         files.plot("curves", result)

@@ -58,6 +58,6 @@ def cases_for(exercise: Exercise, penalty: float | None) -> list[Case]:
     runs = RUNS if exercise == "descend" else ((0.0, 0),)
     cases = []
     for features, targets, theta in TABLES:
-        with_ones = np.column_stack([np.ones(len(targets)), features])
+        with_ones = np.column_stack([np.ones(len(targets)), np.array(features)])
         cases += [Case(with_ones, np.array(targets, float), np.array(theta, float), penalty, *run) for run in runs]
     return cases

@@ -98,7 +98,7 @@ class Splits:
         return Splits(summary, _with_rows(self.splits, summary), self.samples)
 
 
-def pooled(squares: Array, weights: Sequence[float]) -> Errors:
+def pooled(squares: Array, weights: Sequence[float] | Array) -> Errors:
     """From the sums of squared errors and of weights: those of the fitted rows, then those of the unseen."""
     return Errors(*np.sqrt(np.divide(squares, weights)).tolist())
 

@@ -107,7 +107,7 @@ def _drawn_points(splits: Splits, design: Design, orders: list[Split], random: n
     tested_on = np.array([split.unseen for split in orders])
     unseen_squares = np.zeros(len(sizes))
     for fold in np.unique(tested_on).tolist():
-        squares = errors_of_combinations(unseen[fold], np.vstack(in_data[:, tested_on == fold]))
+        squares = errors_of_combinations(unseen[fold], in_data[:, tested_on == fold].reshape(-1, in_data.shape[-1]))
         unseen_squares += squares.reshape(len(sizes), -1).sum(axis=1)
     unseen_weight = sum(unseen[split.unseen].weight for split in orders)
     points = []

@@ -36,7 +36,7 @@ def _numbers_at(columns: Mapping[str, Array], rows: Array) -> dict[str, Array]:
         if column.base is not None and column.strides[0] > column.itemsize:
             addresses = by_array.setdefault((id(column.base), column.strides, column.dtype), {})
             addresses[name] = column.__array_interface__["data"][0]
-    copied = {}
+    copied: dict[str, Array] = {}
     for addresses in by_array.values():
         names = sorted(addresses, key=addresses.__getitem__)
         first = columns[names[0]]
