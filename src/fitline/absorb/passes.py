@@ -37,7 +37,7 @@ def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
     summary, columns, sums = _first_pass(dataset)
     again = partial(dataset.reduce, ABSORBING, request=dataset.in_bulk)
     with _mapping(dataset.pool.count if summary.rows > SMALL_ROWS else 1) as each:
-        within = within_of(columns, sums, dataset.column, each)
+        within = within_of(columns, summary.gram_of(columns.encoding).sums, sums, dataset.column, each)
         del sums
         summary = _of_fitted_rows(summary, within)
         for extended in (False, True):
@@ -63,7 +63,7 @@ def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
     plan = Plan(design, extended=False, compiled=source.size >= COMPILED_FROM, shift=shift, draw=Drawing(source.unit))
     rows = Numbered(source, dataset.pool, true_lines=False)
     summary, sums = scan_sum(dataset.pool, rows, dataset.in_bulk, partial(_both, plan, columns), _added)
-    summary.check_sizes()
+    summary.encoding_of(design)  # which refuses data with no complete row
     return summary, columns, sums
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from fitline.absorb.links import Links
 from fitline.absorb.sweep import Map, grouped, widened
-from fitline.absorb.written import MOST_ENTRIES, columns_of, cost_of_factors, written_out
+from fitline.absorb.written import MOST_ENTRIES, columns_of, cost_of_factors, factorised, written_out
 from fitline.doubled import UNIT_ROUNDOFF, Array
 from fitline.errors import FitlineError
 from fitline.native.lanes import LANES
@@ -127,7 +127,7 @@ class Solver:
             return
         levels = np.minimum(np.diff(links.starts) * float(links.others.shape[1]), links.count)
         products = float(levels @ levels)
-        self.patience = 40 + products / links.others.size
+        self.patience = max(products / links.others.size, 16)
         if min(products, links.count**2) > 16 * MOST_ENTRIES:
             self.upgrade = None
 
@@ -150,11 +150,8 @@ class Solver:
             self.times = matrix.__matmul__
 
         def factorise() -> None:
-            from scipy.sparse.linalg import splu
-
-            nudged = (matrix + diags_array(NUDGE * self.totals[:, 0])).tocsc()
-            factors = splu(nudged, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-            self.precondition, self.upgrade, self.is_factorised = factors.solve, None, True
+            self.precondition = factorised(matrix + diags_array(NUDGE * self.totals[:, 0]))
+            self.upgrade, self.is_factorised = None, True
 
         work, entries = cost_of_factors(matrix)
         if entries < MOST_ENTRIES:

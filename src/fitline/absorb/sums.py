@@ -1,4 +1,4 @@
-"""What absorbed effects need from the rows: each level's sums, the sums of products, and which levels meet. It adds."""
+"""What absorbed effects need beyond the summary: each level's sums, and which levels meet. It adds."""
 
 from __future__ import annotations
 
@@ -55,7 +55,6 @@ class LevelSums:
     """For each absorbed column, each level's weighted sums of the columns; then with weights, its number of rows."""
 
     keyed: tuple[Keyed, ...]
-    products: Doubled
     links: Links | None  # None for one absorbed column
     longest: Array  # for each absorbed column, the most rows that went into one running sum
 
@@ -69,7 +68,7 @@ class LevelSums:
         if self.links and other.links:
             recoded = tuple(new.take(codes) for new, codes in zip(places, other.links.codes, strict=True))
             links = joined(self.links, other.links._replace(codes=recoded), [len(each.keys) for each in keyed])
-        return LevelSums(keyed, self.products + other.products, links, np.maximum(self.longest, other.longest))
+        return LevelSums(keyed, links, np.maximum(self.longest, other.longest))
 
 
 @np.errstate(all="ignore")  # the summary refuses a value that is too large, by its name
@@ -83,13 +82,19 @@ def sum_levels(columns: Columns, batch: Batch) -> LevelSums:
         block = matrix.dense(chunk)
         if not np.isfinite(block @ np.ones(block.shape[1])).all():
             used[chunk] &= np.isfinite(block).all(axis=0)
-        totals.add(block, [each[chunk] for each in codes], None if weights is None else weights[chunk], used[chunk])
+        totals.add(
+            block,
+            [each[chunk] for each in codes],
+            None if weights is None else weights[chunk],
+            used[chunk],
+            products=False,
+        )
     links = None
     if len(codes) > 1:
         links = Links(tuple(codes), weights.copy() if design.weighting and weights is not None else None)
         links = compacted(links if used.all() else links.chosen(used), [len(keys) for _, keys in coded])
     keyed = tuple(Keyed(keys, sums) for (_, keys), sums in zip(coded, totals.levels, strict=True))
-    return LevelSums(keyed, totals.products, links, totals.longest)
+    return LevelSums(keyed, links, totals.longest)
 
 
 class Totals:
@@ -102,17 +107,17 @@ class Totals:
         self.levels = [aligned_zeros(count, padded(max(width, self.rows_at + 1))) for count in counts]
         self.products = Doubled(np.zeros((width, width)))
 
-    def add(self, block: Any, codes: Sequence[Array], weights: Array | None, used: Array) -> None:
+    def add(
+        self, block: Any, codes: Sequence[Array], weights: Array | None, used: Array, products: bool = True
+    ) -> None:
         """The block is columns by rows. If it is `Doubled`, so are its products."""
         weights = weights if self.design.weighting else None
         if not used.all():
             block, codes = block[:, used], [each[used] for each in codes]
             weights = None if weights is None else weights[used]
         scaled = block if weights is None else block * weights
-        if not isinstance(block, Doubled):
-            self.products += scaled @ block.T
-        elif used.any():
-            self.products += row_products(scaled, block)
+        if products and used.any():
+            self.products += row_products(scaled, block) if isinstance(block, Doubled) else scaled @ block.T
         table = rounded(scaled)
         if weights is not None:  # a row that counts as two observations is not alone
             table = np.vstack([table, np.ceil(weights) if self.design.counts else np.ones(len(weights))])

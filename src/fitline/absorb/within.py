@@ -95,7 +95,9 @@ class Within:
         return replace(better, whole=left.whole, effects=effects, blur=blur)
 
 
-def within_of(columns: Columns, first: LevelSums, described: Callable[[str], Column], each: Map) -> Within:
+def within_of(
+    columns: Columns, products: Doubled, first: LevelSums, described: Callable[[str], Column], each: Map
+) -> Within:
     """From the first pass. `described` gives a column by its name, and `each` maps a function, perhaps on threads."""
     design, width = columns.encoding.design, len(columns.shift)
     rows_at = rows_place(design, width)
@@ -108,7 +110,7 @@ def within_of(columns: Columns, first: LevelSums, described: Callable[[str], Col
         links = links._replace(
             codes=tuple(level.of_spellings(codes) for level, codes in zip(levels, links.codes, strict=True))
         )
-    norms = np.sqrt(first.products.hi.diagonal()[1:])
+    norms = np.sqrt(products.hi.diagonal()[1:])
     rows = [table[:, rows_at].copy() for table in sums]
     alone, links = _without_singletons(sums, rows, links)
     if not rows[0].any():
@@ -116,7 +118,7 @@ def within_of(columns: Columns, first: LevelSums, described: Callable[[str], Col
             f"Every row is alone in its level of {' or '.join(term.group for term in design.absorbed)}, or is once the "
             "others are dropped, so none is left to fit.\nAbsorb a column whose labels repeat."
         )
-    whole = first.products - alone[:, :width].T @ (alone[:, :width] / alone[:, :1])
+    whole = products - alone[:, :width].T @ (alone[:, :width] / alone[:, :1])
     for column, count in enumerate(rows):
         kept = np.s_[:] if count.all() else np.flatnonzero(count)
         sums[column] = sums[column][kept]

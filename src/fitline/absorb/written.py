@@ -49,6 +49,24 @@ def written_out(links: Grouped, weights: Sequence[Array], times: Callable[[Array
     return block_array([[corner, border[:count]], [border[:count].T, border[count:]]], format="csr")
 
 
+def factorised(matrix: Any) -> Callable[[Array], Array]:
+    """The function that solves with a positive definite matrix."""
+    from scipy.sparse.linalg import splu
+    from threadpoolctl import ThreadpoolController
+
+    blas = (
+        ThreadpoolController()
+    )  # SciPy has its own, whose threads make these many small products several times slower
+    with blas.limit(limits=1):
+        factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, options={"SymmetricMode": True})
+
+    def solve(residual: Array) -> Array:
+        with blas.limit(limits=1):
+            return factors.solve(residual)
+
+    return solve
+
+
 def cost_of_factors(matrix: Any) -> tuple[float, float]:
     """About how much work K's factors take, and how many entries: those of its band, with the busiest levels last."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee

@@ -11,6 +11,7 @@ import numpy as np
 from fitline.doubled import Array
 
 LANES = 8
+AHEAD = 24  # how many rows before its use a row is fetched
 
 
 def clear(table: Array, row: int) -> None:
@@ -21,6 +22,10 @@ def clear(table: Array, row: int) -> None:
 def add_times(table: Array, row: int, source: Array, source_row: int, factor: float, column: int) -> None:
     """For the LANES numbers from `column` on. The tables are of float64, and no place is negative."""
     table[row, column : column + LANES] += source[source_row, column : column + LANES] * factor
+
+
+def fetch(table: Array, row: int) -> None:
+    """Say that a row will soon be wanted, so that it is on its way from memory meanwhile. It need not exist."""
 
 
 def aligned_zeros(rows: int, width: int, make: Callable[[int], Array] = np.zeros) -> Array:
@@ -53,9 +58,10 @@ def as_rows(block: Array) -> Array:
 
 @cache
 def teach_numba() -> None:
-    """Give `add_times` its machine code, in LLVM's portable vectors."""
+    """Give `add_times` and `fetch` their machine code, in LLVM's portable instructions."""
     from llvmlite import ir
     from numba import types
+    from numba.core import cgutils
     from numba.extending import intrinsic, overload
 
     vector = ir.VectorType(ir.DoubleType(), LANES)
@@ -79,4 +85,23 @@ def teach_numba() -> None:
     def lowered(*arguments: Any) -> None:
         as_vector(*arguments)
 
+    def generate_fetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        table = context.make_array(signature.args[0])(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(table.strides, 0))
+        byte, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, whole, whole, whole])
+        address = builder.gep(builder.bitcast(table.data, byte), [offset])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
+            [address, whole(0), whole(3), whole(1)],
+        )
+
+    @intrinsic
+    def as_prefetch(_: Any, table: Any, row: Any) -> Any:
+        return types.void(table, types.int64), generate_fetch
+
+    def lowered_fetch(*arguments: Any) -> None:
+        as_prefetch(*arguments)
+
+    overload(fetch, jit_options={"_nrt": False, "forceinline": True}, strict=False)(lambda *_: lowered_fetch)
     overload(add_times, jit_options={"_nrt": False, "forceinline": True}, strict=False)(lambda *_: lowered)

@@ -47,7 +47,7 @@ def compiled(function: Any, helpers: Sequence[Any], arguments: Sequence[Any], fa
     options = {"_nrt": False, "error_model": "numpy", "fastmath": set(fastmath)}
     alone = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     for helper in helpers:
-        if helper is lanes.add_times:
+        if helper in (lanes.add_times, lanes.fetch):
             lanes.teach_numba()
         else:
             register_jitable(forceinline=True, **options)(helper)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array
+from fitline.native.lanes import AHEAD, fetch
 from fitline.native.loop import Loop
 
 SCRAMBLE = 0x61C8864680B583EB  # 2^64 over the square of the golden ratio, which spreads any run of numbers evenly
@@ -23,6 +24,13 @@ def _slot_of(value: int, slots: Array, distinct: Array, low: int, factor: int, s
     while shift and slots[slot] >= 0 and distinct[np.uint64(slots[slot])] != value:
         slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     return slot
+
+
+def _fetch_for(row: int, values: Array, slots: Array, distinct: Array, low: int, factor: int, shift: int) -> None:
+    """The slot of a value that is far ahead, and what the slot of a nearer one points to."""
+    if shift and row + 2 * AHEAD < len(values):
+        fetch(slots, np.uint64((values[row + 2 * AHEAD] - low) * factor) >> np.uint64(shift))
+        fetch(distinct, slots[np.uint64((values[row + AHEAD] - low) * factor) >> np.uint64(shift)])
 
 
 def _insert(
@@ -41,6 +49,7 @@ def _insert(
     for code in range(known):  # those that an earlier, smaller table held
         slots[_slot_of(distinct[code], slots, distinct, low, factor, shift)] = code
     while done < len(values) and known < room:
+        _fetch_for(done, values, slots, distinct, low, factor, shift)
         slot = _slot_of(values[done], slots, distinct, low, factor, shift)
         if slots[slot] < 0:
             slots[slot], distinct[known], firsts[known] = known, values[done], done
@@ -53,6 +62,7 @@ def _insert(
 
 def _look_up(slots: Array, distinct: Array, low: int, factor: int, shift: int, values: Array, codes: Array) -> int:
     for row in range(len(values)):
+        _fetch_for(row, values, slots, distinct, low, factor, shift)
         slot = _slot_of(values[row], slots, distinct, low, factor, shift)
         codes[row] = slots[slot] if slot < np.uint64(len(slots)) else -1
     return 0
@@ -86,6 +96,9 @@ def _unmatch_others(starts: Array, data: Array, known_starts: Array, known_data:
     """Give -1 to each text that differs from the known one whose hash it has, and count them."""
     others = 0
     for row in range(len(codes)):
+        if row + 2 * AHEAD < len(codes):
+            fetch(known_starts, codes[row + 2 * AHEAD])
+            fetch(known_data, known_starts[max(codes[row + AHEAD], 0)])
         if codes[row] >= 0:
             start, known_start = starts[row], known_starts[np.uint64(codes[row])]
             length = starts[row + 1] - start

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.native.lanes import LANES, add_times, padded
+from fitline.native.lanes import AHEAD, LANES, add_times, fetch, padded
 from fitline.native.loop import Loop
 from fitline.summary.index import COMPILED_FROM
 
@@ -54,6 +54,7 @@ def _add_row(table: Array, row: int, source: Array, source_row: int, factor: flo
 
 def _add_by(codes: Array, rows: Array, sums: Array, factors: Array) -> int:
     for row in range(len(codes)):
+        fetch(sums, codes[min(row + AHEAD, len(codes) - 1)])
         if codes[row] >= 0:
             _add_row(sums, codes[row], rows, row, factors[row] if len(factors) else 1.0)
     return 0
@@ -67,6 +68,7 @@ def _add_plainly(codes: Array, rows: Array, sums: Array, factors: Array) -> int:
 
 def _subtract_by(codes: Array, amounts: Array, rows: Array) -> int:
     for row in range(len(codes)):
+        fetch(amounts, codes[min(row + AHEAD, len(codes) - 1)])
         if codes[row] >= 0:
             _add_row(rows, row, amounts, codes[row], -1.0)
     return 0
