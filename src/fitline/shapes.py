@@ -47,12 +47,17 @@ ARRAY = Shape(_nested_lists, lambda saved: np.array(_only(saved, list), dtype=fl
 PLAIN = Shape(lambda value: value, lambda saved: saved)  # already in JSON's own types
 
 
-def _flat(array: Any) -> Any:
-    require(array.ndim == 1)
-    return array
+def such_that(shape: Shape, holds: Callable[[Any], Any]) -> Shape:
+    """A value of which more must be true than its shape says."""
+
+    def read(saved: Any) -> Any:
+        require(holds(value := shape.read(saved)))
+        return value
+
+    return shape._replace(read=read)
 
 
-VECTOR = Shape(ARRAY.write, lambda saved: _flat(ARRAY.read(saved)))
+VECTOR = such_that(ARRAY, lambda array: array.ndim == 1)
 
 
 def one_of(*words: str) -> Shape:

@@ -16,7 +16,7 @@ from fitline.inference.textbook import Problem, penalty_note, problem_of
 from fitline.options import MAX_STEPS
 from fitline.scan.dataset import Dataset
 from fitline.scan.numbered import numbered
-from fitline.shapes import ARRAY, NUMBER, VECTOR, WHOLE, maybe, one_of, optional, record, through
+from fitline.shapes import ARRAY, NUMBER, VECTOR, WHOLE, maybe, one_of, optional, record, such_that, through
 from fitline.solve.history import PATIENCE, Descent, run_of
 from fitline.solve.settings import settled
 from fitline.solve.solution import solution_at
@@ -88,7 +88,13 @@ RUN = record(
     theta=optional(maybe(ARRAY)),
     regularize=optional(NUMBER),
 )
-SAVED = record(Descended, descent=through(RUN, _shortened, lambda run: run), penalty_cost=optional(NUMBER))
+SAVED = record(
+    Descended,
+    descent=through(
+        such_that(RUN, lambda run: run.path.shape[1:] == run.exact_coef.shape), _shortened, lambda run: run
+    ),
+    penalty_cost=optional(NUMBER),
+)
 
 
 def fit(dataset: Dataset, spec: Spec) -> Fitted:

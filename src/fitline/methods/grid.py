@@ -14,7 +14,7 @@ from fitline.errors import UsageError
 from fitline.inference.estimate import Estimate, Fitted, Method
 from fitline.inference.textbook import penalty_note, problem_of
 from fitline.scan.dataset import Dataset
-from fitline.shapes import ARRAY, NUMBER, TEXT, WHOLE, list_of, optional, record, require, through
+from fitline.shapes import ARRAY, NUMBER, TEXT, WHOLE, list_of, optional, record, such_that
 from fitline.solve.cost import CostFunction
 from fitline.solve.grid import Axis, Grid, axis_over, search
 from fitline.spec import Spec
@@ -47,15 +47,10 @@ class Searched(Method):
         return ["contours"] if has_sums else []
 
 
-def _some(axes: list[Axis]) -> list[Axis]:
-    require(axes)
-    return axes
-
-
 AXIS = record(Axis, name=TEXT, start=NUMBER, step=NUMBER, count=WHOLE)
 GRID = record(
     Grid,
-    axes=through(list_of(AXIS), list, _some),
+    axes=such_that(list_of(AXIS), len),
     points=WHOLE,
     on_edge=list_of(TEXT),
     exact_coef=ARRAY,

@@ -13,7 +13,7 @@ from fitline.inference.crossval import check_folds, cross_validate, dealt_folds,
 from fitline.inference.estimate import Estimate, Fitted, Method
 from fitline.inference.records import CrossValidation, profile_of
 from fitline.scan.dataset import Dataset
-from fitline.shapes import ARRAY, FLAG, NUMBER, maybe, one_of, record
+from fitline.shapes import ARRAY, FLAG, NUMBER, maybe, one_of, record, such_that
 from fitline.solve.lasso import MAX_STEPS, Net, lasso_path, solve_lasso, strongest
 from fitline.solve.moments import Moments, moments_of
 from fitline.solve.ridge import ridge_path, solve_ridge
@@ -69,20 +69,28 @@ class Penalised(Method):
         return ["path"] if self.penalty.cv_rmse is None else ["path", "cross_validation"]
 
 
-SAVED = record(
-    Penalised,
-    penalty=record(
-        Penalty,
-        kind=one_of("ridge", "lasso", "elastic net"),
-        alpha=NUMBER,
-        l1_ratio=NUMBER,
-        chosen=FLAG,
-        alphas=ARRAY,
-        path=ARRAY,
-        cv_rmse=maybe(ARRAY),
-        cv_stderr=maybe(ARRAY),
-    ),
+def _is_whole(penalty: Penalty) -> bool:
+    """Whether it has a point of the path, and any errors, for each strength."""
+    curves = (curve for curve in (penalty.alphas, penalty.cv_rmse, penalty.cv_stderr) if curve is not None)
+    return (
+        penalty.path.ndim == 2
+        and all(curve.shape == (len(penalty.path),) for curve in curves)
+        and len(penalty.path) > 1
+    )
+
+
+PENALTY = record(
+    Penalty,
+    kind=one_of("ridge", "lasso", "elastic net"),
+    alpha=NUMBER,
+    l1_ratio=NUMBER,
+    chosen=FLAG,
+    alphas=ARRAY,
+    path=ARRAY,
+    cv_rmse=maybe(ARRAY),
+    cv_stderr=maybe(ARRAY),
 )
+SAVED = record(Penalised, penalty=such_that(PENALTY, _is_whole))
 
 
 def fit(dataset: Dataset, spec: Spec) -> Fitted:
