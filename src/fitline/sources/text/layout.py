@@ -14,7 +14,15 @@ from fitline.sources.cells.encoding import detect, undecodable
 from fitline.sources.options import ALIGNED, SEPARATORS, line_range
 from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS
-from fitline.sources.text.records import blank, count_lines, last_line_start, split_cells, split_fields, split_records
+from fitline.sources.text.records import (
+    blank,
+    count_lines,
+    each_record,
+    last_line_start,
+    split_cells,
+    split_fields,
+    split_records,
+)
 from fitline.sources.text.rows import Row, is_comment, kind, usual_width, without_remark
 from fitline.sources.text.shape import Shape, first_long_run
 from fitline.sources.text.top import Top, find_top
@@ -133,10 +141,9 @@ def read_head(
         start, above, sep = told.end(), above + 1, sep or told[1].decode()
     sep = sep or _separator(data[start:], encoding)
 
-    records, stop = split_records(data[start:], sep)
     rows, offsets, below, end, line = [], [], [(start, above + 1)], start, above + 1
     is_blank = blank(sep)
-    for record in records:
+    for record in each_record(data[start:], sep):
         after = end + len(record), line + count_lines(record)
         if not is_blank(record):
             rows.append(Row(line, split_cells(record, sep, encoding), line > below[-1][1]))
@@ -146,7 +153,7 @@ def read_head(
         if len(rows) > HEAD_ROWS and not is_comment(rows[-HEAD_ROWS].cells):
             break
     else:
-        if complete and start + stop < len(data):
+        if complete and end < len(data):
             raise unclosed(f"{name}, line {line}")
         if not complete and sum(not is_comment(row.cells) for row in rows) < fewest:
             return None

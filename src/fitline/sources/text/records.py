@@ -6,7 +6,7 @@ A quote means something only at the start of a field, so `3" pipe` is plain text
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -40,18 +40,24 @@ def grammar(sep: str) -> Grammar:
 
 def split_records(data: bytes, sep: str) -> tuple[list[bytes], int]:
     """The records with their line ends, and where they stop: short of the end if a quote is still open there."""
-    records: list[bytes] = []
+    if b'"' not in data:
+        return data.splitlines(keepends=True), len(data)
+    records = list(each_record(data, sep))
+    return records, sum(map(len, records))
+
+
+def each_record(data: bytes, sep: str) -> Iterator[bytes]:
     at, match = 0, grammar(sep).record.match
     while (quote := data.find(b'"', at)) >= 0:
         if start := max(data.rfind(b"\n", at, quote), data.rfind(b"\r", at, quote)) + 1:
-            records += data[at:start].splitlines(keepends=True)
+            yield from data[at:start].splitlines(keepends=True)
             at = start
         found = match(data, at)
         if not found:
-            return records, at
-        records.append(found[0])
+            return
+        yield found[0]
         at = found.end()
-    return records + data[at:].splitlines(keepends=True), len(data)
+    yield from data[at:].splitlines(keepends=True)
 
 
 def split_fields(record: bytes, sep: str) -> list[bytes]:
