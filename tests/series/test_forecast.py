@@ -104,10 +104,16 @@ def test_the_plot_shows_the_history_and_then_the_forecast(monthly, tmp_path):
     from fitline import plots
 
     model = fitline.fit(monthly, "log(y) ~ month", time="month")
-    forecast = fitline.predict(saved(model, tmp_path), ahead=4, original_scale=True)
-    lines = plots.forecast(forecast).axes[0].lines
-    np.testing.assert_allclose(lines[0].get_xydata(), np.column_stack([MONTHS.astype(float), monthly["y"]]))
-    np.testing.assert_allclose(lines[-1].get_ydata(), forecast.predicted)
+    path, options = saved(model, tmp_path), {"ahead": 4, "original_scale": True}
+    assert not any(str(value)[:8] in path.read_text() for value in (monthly["y"][30], np.log(monthly["y"][30])))
+    for forecast, history in (
+        (fitline.predict(model, **options), monthly["y"]),
+        (fitline.predict(path, monthly, plot=tmp_path / "ahead.svg", **options), monthly["y"]),
+        (fitline.predict(path, **options), model.predict(monthly, original_scale=True)),
+    ):
+        lines = plots.forecast(forecast).axes[0].lines
+        np.testing.assert_allclose(lines[0].get_xydata(), np.column_stack([MONTHS.astype(float), history]))
+        np.testing.assert_allclose(lines[-1].get_ydata(), forecast.predicted)
     above, below = plots.model(model).axes
     np.testing.assert_allclose(above.lines[0].get_ydata(), np.log(monthly["y"]))
     np.testing.assert_allclose(below.lines[0].get_ydata(), model.rows(monthly)["residual"], atol=1e-12)

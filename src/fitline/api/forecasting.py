@@ -16,9 +16,9 @@ from fitline.checks import check_predictions
 from fitline.checks.far_ahead import far_ahead, unknown_series
 from fitline.design.bind import name_matcher
 from fitline.design.derived import derivations, underlying
-from fitline.display.forecast import Forecast
+from fitline.display.forecast import MOST_DRAWN, Drawn, Forecast
 from fitline.errors import FitlineError, UsageError
-from fitline.questions.ahead import Given, Use, follows_the_clock, future_of, unknowns
+from fitline.questions.ahead import Given, Periods, Use, follows_the_clock, future_of, history_of, target_uses, unknowns
 from fitline.questions.predict import back_to_original, merged_doubts, predict_batch
 from fitline.result import Result
 from fitline.rows.renamed import renamed
@@ -57,7 +57,8 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
         [*findings, *unknown_series(models, given)],
         np.concatenate([future.places.times for _, future in futures]),
         {name: np.concatenate([future.labels[name] for _, future in futures]) for name in first.design.units},
-        [(model.timeline, future.places.series) for model, future in futures if model.timeline],
+        first.timeline,  # type: ignore[arg-type]
+        _drawn(futures, given),
         back_to_original(first) if original_scale else np.asarray,
         options[1],
     )
@@ -69,6 +70,20 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
         elif spec.out is not None:
             result.write(spec.out, spec.out)
     return result
+
+
+def _drawn(futures: Sequence[tuple[Result, Periods]], given: Given | None) -> list[Drawn]:
+    drawn: list[Drawn] = []
+    start = 0
+    for model, future in futures[:MOST_DRAWN]:
+        codes = future.places.series[future.steps == 1][: MOST_DRAWN - len(drawn)]
+        if len(codes):
+            (times, series), values, actual = history_of(model, codes, given)
+            for code in codes:
+                rows = start + np.flatnonzero(future.places.series == code)
+                drawn.append(Drawn(rows, times[series == code], values[series == code], actual))
+        start += future.batch.rows
+    return drawn
 
 
 def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple[Given | None, Sequence[str]]:
@@ -90,7 +105,11 @@ def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple
         source = open_new_table(model, data, spec)
         kinds = {column.name: column.kind for column in source.columns}
         weights = underlying(derivations(model.design, kinds), Request(tuple(filter(None, [model.design.weights]))))
-        spelled = _spellings([*columns, timeline.time, *timeline.units, *weights.numbers], list(kinds))
+        # The table may also hold the history, which a saved model lacks.
+        read = [*needed, *(target_uses(model) if timeline.history is None and spec.plot else ())]
+        spelled = _spellings(
+            [*(use.column for use in read), timeline.time, *timeline.units, *weights.numbers], list(kinds)
+        )
         name = "--at" if spec.at is not None else source.name
         if lacking := [column for column in columns if column not in spelled]:
             raise _lacking(lacking, spec.ahead, f"{name} has none. Give")
@@ -99,8 +118,8 @@ def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple
             wanted = "dates such as 2024-01-31" if timeline.dated else "numbers"
             raise FitlineError(f"{name}, column {spelled[time]}: the model's times are {wanted}, and these are not.")
         units = tuple(unit for unit in timeline.units if unit in spelled)
-        numbers = [*(use.column for use in needed if not use.is_label), time, *weights.numbers]
-        labels = [*(use.column for use in needed if use.is_label), *units]
+        numbers = [*(use.column for use in read if not use.is_label), time, *weights.numbers]
+        labels = [*(use.column for use in read if use.is_label), *units]
         request = Request(*(tuple(dict.fromkeys(n for n in names if n in spelled)) for names in (numbers, labels)))
         batch = whole(list(read_all(pool, renamed(source, spelled, None), request)))
     constant = spec.at is not None and batch.rows == 1 and time is None

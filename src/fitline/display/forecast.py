@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,19 +18,26 @@ from fitline.words import Line, Paragraph, Table, counted, figure
 
 ROWS_SHOWN = 24
 RESULTS = ("predicted", "low", "high")
+MOST_DRAWN = 12
+
+
+class Drawn(NamedTuple):
+    """One of the first few series: its rows of the forecast, and what came before them."""
+
+    rows: Array
+    times: Array
+    values: Array
+    actual: bool  # False if those are the fit's own values
 
 
 @dataclass(frozen=True, repr=False)
 class Forecast(Predictions):
     times: Array  # as the model counts them; `time` has dates as dates
     units: Mapping[str, Array]  # each row's label in each column that tells the series apart
-    timelines: Sequence[tuple[Timeline, Array]]  # each model's in turn, with the series of each of its rows
+    timeline: Timeline
+    drawn: Sequence[Drawn]
     undo: Callable[[Array], Array]  # from the target as it was fitted to the scale of the predictions
     level: float
-
-    @property
-    def timeline(self) -> Timeline:
-        return self.timelines[0][0]
 
     @property
     def time(self) -> Array:

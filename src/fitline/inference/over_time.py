@@ -18,11 +18,8 @@ from fitline.series.neighbours import neighbours, successive
 from fitline.series.order import Layout, Places, one_series, sorting
 from fitline.series.source import SERIES, Timed, together
 from fitline.series.step import Step
-from fitline.series.timeline import Timeline
+from fitline.series.timeline import DRAWN_PERIODS, DRAWN_VALUES, TARGET, Timeline
 from fitline.sources.base import Batch, Request
-
-TARGET = "target"
-DRAWN_PERIODS, DRAWN_VALUES = 400, 4000  # the most history that is kept for each series, and for all of them
 
 
 def timed_of(dataset: Dataset) -> Timed:

@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.derived import derivations, underlying, with_values
+from fitline.design.derived import derivations, request_of, underlying, with_values
+from fitline.design.values import evaluate
 from fitline.doubled import Array
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.derive import reads
-from fitline.formula.tree import Node
+from fitline.formula.tree import names_in
 from fitline.inference.estimate import Estimate
-from fitline.series.lags import Lags, lag_columns, lags_among, lags_behind, steps_of
+from fitline.questions.predict import predict_batch
+from fitline.rows.taken import taken
+from fitline.series.lags import Lags, Past, lag_columns, lags_among, lags_behind, no_past, steps_of
 from fitline.series.order import ROW, Placer, Places, identities_of, one_series
+from fitline.series.source import together
 from fitline.series.step import WOBBLE, spelled_times
 from fitline.series.survey import survey_whole
-from fitline.series.timeline import Timeline
+from fitline.series.timeline import DRAWN_PERIODS, TARGET, Timeline
 from fitline.sources.base import Batch, Column, Labels, Request
 from fitline.summary.keyed import keys_of
 from fitline.words import counted, listing
@@ -36,9 +40,9 @@ class Use(NamedTuple):
     term: str  # the lag that does so, or the column's own name
 
 
-def uses_of(fit: Estimate) -> list[Use]:
-    """For each column that a prediction rests on, the use that looks back the fewest steps."""
-    lags, needed = lags_among(fit.design.supplied), underlying(fit.design.derived, fit.design.features)
+def uses_of(fit: Estimate, needed: Request) -> list[Use]:
+    """For each of the data's columns that the `needed` ones rest on, the use that looks back the fewest steps."""
+    lags = lags_among(fit.design.supplied)
     found = [use for name in needed.numbers for use in _uses(name, False, lags)]
     found += [Use(name, True, 0, name) for name in needed.labels]
     return list({(use.column, use.is_label): use for use in sorted(found, key=lambda use: -use.back)}.values())[::-1]
@@ -53,13 +57,13 @@ def _uses(name: str, is_label: bool, lags: Lags) -> Iterator[Use]:
         yield from (use._replace(back=use.back + back, term=name) for use in _uses(*inner, lags))
 
 
-def _columns_under(node: Node, lags: Lags) -> set[str]:
-    return {use.column for inner in reads(node) for use in _uses(*inner, lags)}
+def target_uses(fit: Estimate) -> list[Use]:
+    return uses_of(fit, request_of([fit.design.outcome.node]))
 
 
 def unknowns(fit: Estimate, ahead: int) -> list[Use]:
     """The columns whose future values must be given. A forecast that needs the target's own is refused."""
-    timeline, lags = fit.timeline, lags_among(fit.design.supplied)
+    timeline = fit.timeline
     if timeline is None:
         raise UsageError("--ahead needs a model that knows about time.\nFit it again with --time.")
     if timeline.step is None:
@@ -69,8 +73,9 @@ def unknowns(fit: Estimate, ahead: int) -> list[Use]:
         )
     if ahead * len(timeline.last) > MOST_FORECASTS:
         raise UsageError(f"--ahead {ahead:,} asks for more than {MOST_FORECASTS:,} forecasts. Ask for fewer.")
-    uses = [use for use in uses_of(fit) if use.back < ahead and use.column not in (timeline.time, *timeline.units)]
-    own = _columns_under(fit.design.outcome.node, lags)
+    every = uses_of(fit, underlying(fit.design.derived, fit.design.predictors))
+    uses = [use for use in every if use.back < ahead and use.column not in (timeline.time, *timeline.units)]
+    own = {use.column for use in target_uses(fit)}
     if fed := [use for use in uses if use.column in own and use.back]:
         first = min(fed, key=lambda use: use.back)
         raise FitlineError(
@@ -131,22 +136,20 @@ class Given:
         return found[codes[len(rows) :]]
 
 
-class Future(NamedTuple):
+class Periods(NamedTuple):
+    """Some periods of some series, with what is known of them."""
+
     places: Places
+    steps: Array  # from each series' last fitted period
     labels: Mapping[str, Array]  # each row's label in each unit column
-    batch: Batch  # with all that a prediction reads
+    batch: Batch
+    absent: Array  # the rows of which nothing is given
 
 
-def future_of(fit: Estimate, ahead: int, given: Given | None) -> Future:
-    """Each series goes on from its own last period. If `given` names some of the series, only those do."""
-    timeline, needed = fit.timeline, unknowns(fit, ahead)
-    assert timeline is not None and timeline.step is not None
-    theirs = given.series_of(timeline) if given else np.zeros(len(timeline.last), np.int32)
-    in_order = timeline.keys.order() if timeline.keys else np.zeros(1, np.int32)
-    chosen = in_order[theirs[in_order] >= 0]
-    series, steps = chosen.repeat(ahead).astype(np.int32), np.tile(np.arange(1, ahead + 1), len(chosen))
+def _periods(timeline: Timeline, chosen: Array, steps: Array, given: Given | None) -> Periods:
+    assert timeline.step is not None
+    series, steps = chosen.repeat(len(steps)).astype(np.int32), np.tile(steps, len(chosen))
     times = timeline.step.moved(timeline.last[series], steps)
-    places = Places(times, series if timeline.units else one_series(len(times)))
     names = dict(zip(timeline.units, timeline.keys.labels(), strict=True)) if timeline.keys else {}
     in_words = {name: np.array(labels, object)[series] for name, labels in names.items()}
 
@@ -155,31 +158,70 @@ def future_of(fit: Estimate, ahead: int, given: Given | None) -> Future:
         period = f"period {steps[row]} ahead" if timeline.time == ROW else f"{timeline.time} {time}"
         return listing([*(f"{name} {labels[row]}" for name, labels in in_words.items()), period])
 
-    numbers = {timeline.time: times}
-    labels = {name: Labels(series, labels) for name, labels in names.items()}
+    numbers, labels = {timeline.time: times}, {name: Labels(series, labels) for name, labels in names.items()}
+    rows, described = np.full(len(times), -1), given.batch.described if given else {}
     if given:
-        rows = given.rows_at(timeline, theirs[series], times, steps)
-        absent = (rows < 0) & (steps <= ahead - min((use.back for use in needed), default=ahead))
-        if absent.any():
-            columns = listing(dict.fromkeys(use.column for use in needed))
-            raise FitlineError(
-                f"{given.name} has no row for {where(int(absent.argmax()))}, and the forecast needs {columns} there.\n"
-                "Add the row, or forecast fewer periods."
-            )
+        rows = given.rows_at(timeline, given.series_of(timeline)[series], times, steps)
         numbers = {name: np.append(column, np.nan)[rows] for name, column in given.batch.numbers.items()} | numbers
         labels = {n: Labels(np.append(codes, -1)[rows], own) for n, (codes, own) in given.batch.labels.items()} | labels
-    batch = Batch(len(times), numbers, labels, "the forecast", 0, 0, lambda: steps, where)
-    described = given.batch.described if given else {}
-    return Future(places, in_words, _completed(fit, batch._replace(described=described), places))
+    batch = Batch(len(times), numbers, labels, "the forecast", 0, 0, lambda: steps, where, None, described)
+    return Periods(
+        Places(times, series if timeline.units else one_series(len(times))), steps, in_words, batch, rows < 0
+    )
 
 
-def _completed(fit: Estimate, batch: Batch, places: Places) -> Batch:
+def future_of(fit: Estimate, ahead: int, given: Given | None) -> Periods:
+    """Each series goes on from its own last period. If `given` names some of the series, only those do."""
+    timeline, needed = fit.timeline, unknowns(fit, ahead)
+    assert timeline is not None
+    chosen = timeline.keys.order() if timeline.keys else np.zeros(1, np.int32)
+    if given:
+        chosen = chosen[given.series_of(timeline)[chosen] >= 0]
+    future = _periods(timeline, chosen, np.arange(1, ahead + 1), given)
+    absent = future.absent & (future.steps <= ahead - min((use.back for use in needed), default=ahead))
+    if given and absent.any():
+        raise FitlineError(
+            f"{given.name} has no row for {future.batch.where(int(absent.argmax()))}, and the forecast needs "
+            f"{listing(dict.fromkeys(use.column for use in needed))} there.\nAdd the row, or forecast less far."
+        )
+    request, weights = fit.design.predictors, Request(tuple(filter(None, [fit.design.weights])))
+    if set(underlying(derivations(fit.design, future.batch.numbers), weights).numbers) <= set(future.batch.numbers):
+        request = together(request, weights)
+    return future._replace(batch=_completed(fit, future, request, timeline.past))
+
+
+class History(NamedTuple):
+    """What is drawn before a forecast."""
+
+    places: Places
+    values: Array  # of the target as it was fitted
+    actual: bool  # False for the fit's own values
+
+
+def history_of(fit: Estimate, chosen: Array, given: Given | None) -> History:
+    """A saved model holds no rows. Its history comes from `given`, or else is the fit's own values."""
+    timeline = fit.timeline
+    assert timeline is not None
+    if timeline.history is not None:
+        return History(timeline.history.places, timeline.history.values[TARGET], True)
+    past = _periods(timeline, chosen, np.arange(1 - DRAWN_PERIODS, 1), given if given and given.time else None)
+    rows = np.flatnonzero(past.places.times >= timeline.first)
+    past = past._replace(places=past.places.chosen(rows), batch=taken(past.batch, rows))
+    outcome, nothing = fit.design.outcome, no_past(lags_among(fit.design.supplied))
+    inputs = Request(tuple(name.text for name in names_in(outcome.node)))
+    (values,) = evaluate([(outcome,)], _completed(fit, past, inputs, nothing))
+    if np.isfinite(values).any():
+        return History(past.places, values, True)
+    features = _completed(fit, past, fit.design.predictors, nothing)
+    return History(past.places, predict_batch(fit, features, None, fit.level, False).predicted, False)
+
+
+def _completed(fit: Estimate, periods: Periods, request: Request, past: Past) -> Batch:
     """With the lags and derived columns. A column that is not known may still be lagged far enough not to matter."""
-    design, timeline = fit.design, fit.timeline
+    design, timeline, (places, _, _, batch, _) = fit.design, fit.timeline, periods
     assert timeline is not None and timeline.step is not None
-    lags = lags_behind(lags_among(design.supplied), underlying(design.derived, design.features).numbers)
-    numbers, labels = dict(batch.numbers), dict(batch.labels)
-    for use in uses_of(fit):
+    numbers, labels, derived = dict(batch.numbers), dict(batch.labels), derivations(design, batch.numbers)
+    for use in uses_of(fit, underlying(derived, request)):
         if use.is_label and use.column == timeline.time:
             labels[use.column] = Labels(np.arange(batch.rows), spelled_times(places.times, timeline.dated))
         elif use.is_label:
@@ -189,11 +231,8 @@ def _completed(fit: Estimate, batch: Batch, places: Places) -> Batch:
         else:
             numbers.setdefault(use.column, np.full(batch.rows, np.nan))
     batch = batch._replace(numbers=numbers, labels=labels)
-    if lags:
-        numbers |= lag_columns([batch], places, lags, timeline.step, timeline.past)[0]
-    request, derived = design.features, derivations(design, numbers)
-    if design.weights and set(underlying(derived, Request((design.weights,))).numbers) <= set(numbers):
-        request = request._replace(numbers=(*request.numbers, design.weights))
+    if lags := lags_behind(lags_among(design.supplied), underlying(derived, request).numbers):
+        numbers |= lag_columns([batch], places, lags, timeline.step, past)[0]
     return with_values(derived, request, batch, optional=design.weights)
 
 

@@ -30,6 +30,9 @@ from fitline.sources.base import Column
 from fitline.summary.keyed import Keys, ids_of
 from fitline.words import counted, defined, figure, listing
 
+TARGET = "target"
+DRAWN_PERIODS, DRAWN_VALUES = 400, 40_000  # the most history that is kept for each series, and for all of them
+
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
@@ -43,7 +46,10 @@ class Timeline:
     durbin_watson: float | None
     autocorrelation: float | None  # of each error with the one before it
     past: Past  # the last values of what is lagged, from which a forecast starts
-    history: Past  # the target's last values, to draw before a forecast
+    history: Past | None = None  # the target's last values, to draw before a forecast. No file or pickle holds them
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"history": None}
 
     @property
     def name(self) -> str:
@@ -93,8 +99,8 @@ def _timeline(**saved: Any) -> Timeline:
     require(timeline.last.shape == (count,), np.isfinite(timeline.last).all())
     require(len(timeline.units) == (len(timeline.keys.columns) if timeline.keys else 0))
     require(timeline.step is None or timeline.step.size > 0)
-    for (times, series), values in (timeline.past, timeline.history):
-        require((series < count).all(), *(column.shape == times.shape for column in values.values()))
+    (times, series), values = timeline.past
+    require((series < count).all(), *(column.shape == times.shape for column in values.values()))
     return timeline
 
 
@@ -120,5 +126,4 @@ SAVED = record(
     durbin_watson=maybe(NUMBER),
     autocorrelation=maybe(NUMBER),
     past=_PAST,
-    history=_PAST,
 )

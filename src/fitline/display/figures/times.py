@@ -22,14 +22,12 @@ from fitline.display.figures.theme import (
     dots,
     each_of,
     finished,
-    literal,
     panel,
     panels,
     themed,
 )
-from fitline.display.forecast import Forecast
+from fitline.display.forecast import Drawn, Forecast
 from fitline.doubled import Array
-from fitline.inference.over_time import TARGET
 from fitline.result import Result
 from fitline.series.order import ROW
 from fitline.series.step import as_days
@@ -37,7 +35,6 @@ from fitline.series.timeline import Timeline
 from fitline.words import percent
 
 WIDE = (8.0, 4.2)  # inches
-MOST_SERIES = 12  # forecasts, a panel each
 LEAST_HISTORY = 60  # periods; a long forecast gets more
 
 
@@ -140,32 +137,33 @@ def both_over_time(model: Result) -> Figure:
 @themed()
 def forecast(result: Forecast, axes: Axes | Sequence[Axes] | None = None) -> Figure:
     """The end of the history, then the forecast and its interval: a panel for each series, up to twelve."""
-    starts = np.cumsum([0, *(len(series) for _, series in result.timelines)])
-    series = [
-        (timeline, int(code), start + np.flatnonzero(codes == code))
-        for (timeline, codes), start in zip(result.timelines[:MOST_SERIES], starts, strict=False)
-        for code in list(dict.fromkeys(codes.tolist()))[:MOST_SERIES]
-    ][:MOST_SERIES]
-    places = each_of(axes) if axes is not None else [panel(None, WIDE)] if len(series) == 1 else panels(len(series))
-    for number, (place, (timeline, code, rows)) in enumerate(zip(places, series, strict=False)):
-        keys = _draw_forecast(panel(place), result, timeline, code, rows)
-        title = ", ".join(f"{name} {labels[rows[0]]}" for name, labels in result.units.items()) or "Forecast"
-        figure = finished(place, title, _axis_name(timeline), result.scale, None if number else keys)
-    if (count := result.rows // len(series[0][2])) > len(series) and axes is None:
-        figure.suptitle(literal(f"The first {len(series)} of {count:,} series"))
+    count = len(result.drawn)
+    places = each_of(axes) if axes is not None else [panel(None, WIDE)] if count == 1 else panels(count)
+    for number, (place, drawn) in enumerate(zip(places, result.drawn, strict=False)):
+        keys = _draw_forecast(panel(place), result, drawn)
+        title = ", ".join(f"{name} {labels[drawn.rows[0]]}" for name, labels in result.units.items()) or "Forecast"
+        figure = finished(place, title, _axis_name(result.timeline), result.scale, None if number else keys)
+    notes = []
+    if (series := result.rows // len(result.drawn[0].rows)) > count:
+        notes.append(f"These are the first {count} of {series:,} series.")
+    if not any(drawn.actual for drawn in result.drawn):
+        notes.append("A saved model holds no rows. To draw the actual history, also give predict the data.")
+    if notes and axes is None:
+        figure.supxlabel(" ".join(notes), color=MUTED, fontsize=8.5)
     return figure
 
 
-def _draw_forecast(axes: Axes, result: Forecast, timeline: Timeline, code: int, rows: Array) -> dict[str, object]:
-    (times, series), values = timeline.history
-    past = np.flatnonzero(series == code)[-max(LEAST_HISTORY, 12 * len(rows)) :]
-    x = _along(axes, timeline, np.append(times[past], result.times[rows]))
+def _draw_forecast(axes: Axes, result: Forecast, drawn: Drawn) -> dict[str, object]:
+    timeline, rows = result.timeline, drawn.rows
+    past = np.flatnonzero(np.isfinite(drawn.values))[-max(LEAST_HISTORY, 12 * len(rows)) :]
+    x = _along(axes, timeline, np.append(drawn.times[past], result.times[rows]))
     before, after = x[: len(past)], x[len(past) :]
     keys: dict[str, object] = {}
     if len(past):
         with np.errstate(all="ignore"):
-            line = _broken(timeline, times[past], before, result.undo(values[TARGET][past]))
-        (keys["history"],) = axes.plot(*line, color=DATA, lw=1.2, marker="o" if len(past) < 30 else "", ms=2.5)
+            line = _broken(timeline, drawn.times[past], before, result.undo(drawn.values[past]))
+        name, colour = ("history", DATA) if drawn.actual else ("the fit's own past values", MUTED)
+        (keys[name],) = axes.plot(*line, color=colour, lw=1.2, marker="o" if len(past) < 30 else "", ms=2.5)
         axes.axvline(before[-1], color=MUTED, lw=0.8, ls=":")
     marker = "^" if len(rows) <= 12 else ""
     (keys["forecast"],) = axes.plot(after, result.predicted[rows], "--", color=MODEL, lw=1.4, marker=marker, ms=3.5)
