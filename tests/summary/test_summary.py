@@ -149,3 +149,18 @@ def test_the_report_names_the_dropped_rows_across_partitions(tmp_path):
     x[[4, 899_998]] = np.nan
     fitline.fit(x, y, report=tmp_path / "report.html")
     assert "At row 5, row 899999" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("gaps", [0, 0.01, 0.5])
+def test_the_kernel_copies_the_same_sample_that_is_drawn_without_it(monkeypatch, gaps):
+    random = np.random.default_rng(0)
+    table, weights = random.normal(size=(100_000, 5)), random.uniform(1, 2, 100_000)
+    table[random.random(len(table)) < gaps, 1] = np.nan
+    swept = fitline.fit(table, weights=weights, folds=3).first_pass
+    monkeypatch.setattr("fitline.summary.kernel.machine_code", lambda: None)
+    plain = fitline.fit(table, weights=weights).first_pass
+    assert swept.noise < plain.noise
+    for summary in (swept, plain):
+        drawn, lines = summary.sample.batch.numbers, summary.sample.batch.lines()
+        assert np.array_equal(list(drawn.values()), np.column_stack([table, weights])[lines - 1].T)
+        assert np.array_equal(lines, np.sort(plain.sample.batch.lines()))

@@ -9,16 +9,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from fitline.design.bind import labels_of
 from fitline.design.encoding import Encoding
 from fitline.design.values import evaluate
+from fitline.design.views import as_one_array
 from fitline.doubled import Array, widened
 from fitline.native.lanes import as_rows
 from fitline.sources.base import Batch
 
 CHUNK_CELLS = 1 << 16  # so that a chunk and its products stay in the processor's cache
+LOOP_FROM, NARROW = 1 << 19, 32  # the cells that repay a compiled loop, and the most columns at which it beats BLAS
 
 
 class LabelTerm(NamedTuple):
@@ -52,13 +53,12 @@ class Matrix:
         """If the columns are the constant and then those of one array, a view of that array, as columns by rows."""
         if self.labelled or len(self.numeric) < 2 or self.numeric[0].strides != (0,):
             return None
-        _, *columns = self.numeric.values()
-        steps = set(np.diff([column.__array_interface__["data"][0] for column in columns]).tolist()) or {0}
-        # Separate arrays may be evenly spaced by chance, and chance must not choose how a result is rounded.
-        kinds = {(c.dtype, c.strides, id(c if c.base is None else c.base)) for c in columns}
-        if len(steps) > 1 or len(kinds) > 1:
-            return None
-        return as_strided(columns[0], (len(columns), self.rows), (steps.pop(), *columns[0].strides), writeable=False)
+        return as_one_array(list(self.numeric.values())[1:])
+
+    @property
+    def _stored_by_row(self) -> Array | None:
+        array = self._array
+        return array.T if array is not None and array.dtype == float and array.flags.f_contiguous else None
 
     def _numbers(self, chunk: slice) -> Array:
         block = np.empty((len(self.numeric), chunk.stop - chunk.start))
@@ -123,6 +123,16 @@ class Matrix:
 
     def dot(self, vector: Array, harmless: float = 0.0) -> Array:
         """The shift is there to keep digits from cancelling. Up to a `harmless` size it is not worth a pass."""
+        if (
+            self.rows * len(vector) >= LOOP_FROM
+            and len(vector) <= NARROW
+            and (table := self._stored_by_row) is not None
+        ):
+            from fitline.design.row_sums import row_sums
+
+            result, constant = np.empty(self.rows), float(vector[0] * (self.numeric[0][0] - self.shift[0]))
+            row_sums(table, self.shift[1:].copy(), vector[1:].copy(), constant, result)
+            return result
         if self._array is not None and self._array.dtype == float and np.abs(vector) @ np.abs(self.shift) < harmless:
             result = vector[1:] @ self._array
             result += vector[0] * self.numeric[0][:1] - vector @ self.shift

@@ -20,7 +20,8 @@ from fitline.native.loop import Recipe, Run, checked_code, source_of
 from fitline.native.machine import processor
 from fitline.summary.blocks import NATIVE
 from fitline.summary.folds import Folds, mixed, stream_of
-from fitline.summary.survey import Survey
+from fitline.summary.sample import Ahead
+from fitline.summary.survey import NO_ROWS, Survey
 
 RUN = 256
 # Numbers in a vector, and the side of the largest tile of vectors that fits the registers.
@@ -74,7 +75,13 @@ def _gives_known_answer(run: Run) -> bool:
 
 
 def sweep(
-    run: Run, columns: Sequence[Array], weights: Array | None, shift: Array, folds: Folds | None, position: int
+    run: Run,
+    columns: Sequence[Array],
+    weights: Array | None,
+    shift: Array,
+    folds: Folds | None,
+    position: int,
+    ahead: Ahead | None = None,
 ) -> tuple[Doubled, Array, Survey]:
     """Each fold's sums and number of rows, and what was seen on the way."""
     rows, width = len(columns[0]), len(columns) + 1
@@ -91,30 +98,14 @@ def sweep(
     packed = _aligned(panels * TILE + 1, RUN + PADDING)
     tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2, 2, TILE_SUMS))
     given = (layout, _streams(layout), np.append(shift, 0.0), rows, position, stream_of(folds.seed if folds else 0))
-    filled = (
-        np.zeros((2, RUN), np.int64),
-        packed,
-        tiles,
-        fold_rows,
-        ends,
-        extremes,
-        gaps,
-        np.zeros(width, bool),
-        dropped,
-    )
-    count = run(*given, *filled)
+    _, wanted, copies = ahead or Ahead(0.0, NO_ROWS, np.zeros((0, 0)))
+    scratch = (np.zeros((2, RUN), np.int64), packed, np.zeros(width, bool))
+    count = run(*given, wanted, *scratch, tiles, fold_rows, ends, extremes, gaps, dropped, copies)
+
     flat, places = tiles.reshape(len(tiles), -1), _untiling(width)
     sums = Doubled(flat.take(places, axis=1), flat[:, TILE_SUMS:].take(places, axis=1))
-    return (
-        sums,
-        fold_rows,
-        Survey(
-            np.sort(dropped[:count]) if folds else dropped[:count].copy(),
-            extremes,
-            ends,
-            gaps if np.isfinite(gaps).all() else None,
-        ),
-    )
+    dropped = np.sort(dropped[:count]) if folds else dropped[:count].copy()
+    return sums, fold_rows, Survey(dropped, extremes, ends, gaps if np.isfinite(gaps).all() else None)
 
 
 def _aligned(rows: int, length: int) -> Array:

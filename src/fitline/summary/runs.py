@@ -26,18 +26,20 @@ def sum_runs(
     rows: int,
     position: int,  # the number of the first row, if there are folds
     seed: int,
+    wanted: Array,  # the rows to copy, in order
     dealing: Array,  # scratch: the fold at which each round starts, and the rows of this run
     packed: Array,  # the constant, the columns, zeros up to a whole panel, and a row that marks gaps
+    beyond: Array,  # scratch: which columns of this run reach past their ends
     tiles: Array,
     fold_rows: Array,
     ends: Array,
     extremes: Array,
     gaps: Array,  # how many each column has; infinite if it holds an infinity
-    beyond: Array,  # scratch: which columns of this run reach past their ends
     dropped: Array,
+    copies: Array,  # the first columns, by the wanted rows
 ) -> int:
     """Gives the number of rows dropped."""
-    starts, picked, count, lost = dealing[0], dealing[1], len(fold_rows), 0
+    starts, picked, count, lost, copied = dealing[0], dealing[1], len(fold_rows), 0, 0
     for top in range(-(position % count), rows, count * RUN):
         if count > 1:
             first_round = (position + top) // count
@@ -51,6 +53,10 @@ def sum_runs(
                 lost, fold_rows[fold] = lost + faults, fold_rows[fold] + size - faults
                 find_extremes(layout, picked, size, packed[-1], beyond, ends, extremes)
                 sum_tiles(packed, tiles[fold], streams, top + (count + fold) * RUN)
+        while copied < len(wanted) and wanted[copied] < top + count * RUN:
+            for j in range(len(copies)):
+                copies[j, copied] = read_cell(layout[j, 0] + wanted[copied] * layout[j, 1], layout[j, 2])
+            copied += 1
     return lost
 
 

@@ -23,6 +23,7 @@ from fitline.words import in_quotes
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1 << 19
+SPARE = 6  # standard deviations more rows than the sample needs, which a bar is expected to let in
 DROPPED_LINES = 20
 EXTREME_COLUMNS = 100  # beyond so many columns, only the last ones' extreme rows are kept
 
@@ -73,7 +74,7 @@ class Sample:
             numbers = rows.numbers[: self.ranged][-EXTREME_COLUMNS:]
             for extreme in (np.fmin, np.fmax):
                 keep[(numbers == extreme.reduce(numbers, axis=1, keepdims=True)).argmax(axis=1)] = True
-        return replace(self, parts=(Drawn(*(array[..., keep] for array in rows)),), bar=bar)
+        return replace(self, parts=(Drawn(*(array.compress(keep, axis=-1) for array in rows)),), bar=bar)
 
     @cached_property
     def _tickets(self) -> Array:
@@ -128,6 +129,14 @@ def sample_size(request: Request) -> int:
     return min(SAMPLE_ROWS, max(1000, SAMPLE_CELLS // max(1, len(request.numbers) + len(request.labels))))
 
 
+class Ahead(NamedTuple):
+    """Rows for the kernel to copy as it passes them, since fetching them afterwards takes a third as long again."""
+
+    bar: float
+    rows: Array
+    numbers: Array
+
+
 @dataclass(eq=False)
 class Drawing:
     """Takes each batch's share of the sample, in one pass over a numbered source."""
@@ -137,24 +146,38 @@ class Drawing:
     # and Dask's workers do: the sample is then the same, but more rows are drawn to be thrown away.
     met: int = 0
 
-    def __call__(self, request: Request, batch: Batch, dropped: Array, extremes: Array) -> Sample:
+    def ahead(self, request: Request, batch: Batch, columns: int) -> Ahead:
+        """The rows that will be wanted if the batch has few gaps, with room for their first columns."""
+        bar = _bar(request, self.met + batch.rows, SPARE + 2)
+        rows = rows_under(bar, batch.position, batch.rows)
+        return Ahead(bar, rows, np.empty((columns, len(rows))))
+
+    def __call__(
+        self, request: Request, batch: Batch, dropped: Array, extremes: Array, ahead: Ahead | None = None
+    ) -> Sample:
         """`dropped` is in order. `extremes` has a pair of rows for each of the first columns."""
         self.met += batch.rows - len(dropped)
-        size = sample_size(request)
-        bar = min((size + 6 * math.sqrt(size)) / max(self.met, 1), 1.0)  # six standard deviations to spare
-        if bar == 1:
-            rows = np.arange(batch.rows)
+        bar, columns = _bar(request, self.met, SPARE), [batch.numbers[name] for name in request.numbers]
+        if ahead and ahead.bar >= bar:
+            bar, rows, numbers = ahead
+            if len(numbers) < len(columns):
+                numbers = np.vstack([numbers, _gathered(columns[len(numbers) :], rows)])
         else:
-            rows, ends = rows_under(bar, batch.position, batch.rows), np.unique(extremes[-EXTREME_COLUMNS:])
+            rows = np.arange(batch.rows) if bar == 1 else rows_under(bar, batch.position, batch.rows)
+            numbers = _gathered(columns, rows)
+        if bar < 1:
+            ends = np.array(sorted(set(extremes[-EXTREME_COLUMNS:].ravel().tolist())), np.intp)
             ends = ends[~_among(ends, rows)]
-            rows = np.insert(rows, np.searchsorted(rows, ends), ends)
+            places, more = np.searchsorted(rows, ends), _gathered(columns, ends)
+            rows, numbers = np.insert(rows, places, ends), _inserted(numbers, places, more)
         if len(dropped):
-            rows = rows[~_among(rows, dropped)]
+            kept = ~_among(rows, dropped)
+            rows, numbers = rows[kept], numbers.compress(kept, axis=1)
         wanted = np.concatenate([rows, dropped[:DROPPED_LINES]])
         lines = wanted + 1 if batch.span == batch.rows else batch.lines()[wanted]
         labels = [batch.labels[name] for name in request.labels]
         drawn = Drawn(
-            _gathered([batch.numbers[name] for name in request.numbers], rows),
+            numbers,
             np.array([names_at(names, codes[rows]) for codes, names in labels], object).reshape(len(labels), len(rows)),
             rows + batch.position,
             lines[: len(rows)],
@@ -164,6 +187,18 @@ class Drawing:
         return Sample(request, self.unit, (drawn,), bar, len(extremes), {batch.origin: batch.span}, first_dropped)
 
 
+def _bar(request: Request, complete_rows: int, spare: int) -> float:
+    size = sample_size(request)
+    return min((size + spare * math.sqrt(size)) / max(complete_rows, 1), 1.0)
+
+
+def _inserted(numbers: Array, places: Array, more: Array) -> Array:
+    """As `np.insert` along the rows, but by whole stretches, which is many times faster."""
+    stretches = np.split(numbers, places, axis=1)
+    between = [part for i, stretch in enumerate(stretches) for part in (stretch, more[:, i : i + 1])]
+    return np.concatenate(between, axis=1)
+
+
 def _among(rows: Array, ordered: Array) -> Array:
     if not len(ordered):
         return np.zeros(len(rows), bool)
@@ -171,6 +206,7 @@ def _among(rows: Array, ordered: Array) -> Array:
 
 
 def _gathered(columns: Sequence[Array], rows: Array) -> Array:
+    """`rows` are distinct and in order."""
     whole = bool(columns) and len(rows) == len(columns[0])
     chosen = columns if whole else [column[rows] for column in columns]
     return np.array(chosen, np.longdouble if any(map(is_wide, chosen)) else float).reshape(len(columns), len(rows))
