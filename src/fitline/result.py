@@ -71,6 +71,10 @@ class Result(Estimate):
         """Itself; or where it stands for the fits of --by, those."""
         return [self]
 
+    def fits_for(self, batch: Batch) -> list[Result | None]:
+        """The one that each row goes to, if any."""
+        return [self] * batch.rows
+
     def predictor(self, interval: Interval | None, level: float, original_scale: bool) -> Callable[[Batch], Predicted]:
         """What a worker does with a batch of new rows."""
         return partial(predict_batch, self.bare(), interval=interval, level=level, original_scale=original_scale)

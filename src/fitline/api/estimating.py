@@ -6,19 +6,27 @@ from dataclasses import replace
 
 from fitline.api.model import Model, model_of
 from fitline.covariance import sandwich_for
+from fitline.inference.estimate import Estimate
 from fitline.methods import fit_by_method
 from fitline.scan.dataset import Dataset
 from fitline.series.glimpse import glimpse_of
 from fitline.spec import QUESTIONS, Spec
 
 
-def model_for(dataset: Dataset, spec: Spec) -> Model:
-    fitted = fit_by_method(dataset, spec)
+def with_errors(dataset: Dataset, spec: Spec, estimate: Estimate) -> Estimate:
+    """With those that were asked for, and its place in time, on which they may depend."""
     if spec.time is not None:
         from fitline.inference.over_time import timeline_of
 
-        fitted = fitted._replace(estimate=replace(fitted.estimate, timeline=timeline_of(dataset, fitted.estimate)))
-    model = model_of(dataset, fitted, sandwich=sandwich_for(dataset, fitted.estimate, spec), **spec.some("level"))
+        estimate = replace(estimate, timeline=timeline_of(dataset, estimate))
+    sandwich = sandwich_for(dataset, estimate, spec)
+    return estimate if sandwich is estimate.sandwich else replace(estimate, sandwich=sandwich)
+
+
+def model_for(dataset: Dataset, spec: Spec) -> Model:
+    fitted = fit_by_method(dataset, spec)
+    fitted = fitted._replace(estimate=with_errors(dataset, spec, fitted.estimate))
+    model = model_of(dataset, fitted, **spec.some("level"))
     if not spec.by and (glimpse := glimpse_of(dataset, model.profile.rows)):
         model = replace(model, glimpse=glimpse)
     if spec.holdout is not None:

@@ -66,6 +66,10 @@ class Quantiles(Shown, Mapping[float, Any]):
         self.refuse_questions(spec)
         return FanPredictions(**vars(predictions(self.router, data, spec, inputs)), quantiles=tuple(self))
 
+    def asked(self, spec: Spec) -> Quantiles:
+        self.refuse_questions(spec)
+        return self
+
     @staticmethod
     def refuse_questions(spec: Spec) -> None:
         for name in spec.some(*OF_ONE_FIT):

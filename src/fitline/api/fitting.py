@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fitline.api.data import as_summary, paths_in
-from fitline.api.estimating import model_for
+from fitline.api.estimating import model_for, with_errors
 from fitline.api.opening import opened, rebound, warn_of_losses, with_design
 from fitline.api.outputs import outputs
 from fitline.api.summary import Summary
@@ -63,7 +64,7 @@ def compare(data: Any, *formulas: str | Sequence[str], y: Any = None, **options:
 
         def solve(summary: record.Summary) -> Comparison:
             check_folds(summary, folds, spec)
-            return Comparison(compare_designs(summary, designs))
+            return Comparison(compare_designs(summary, designs, partial(with_errors, dataset, spec)))
 
         comparison = dataset.solved(solve, folds)
         files.plot("compare", comparison)

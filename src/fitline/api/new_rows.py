@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from fitline.api.data import check_same_order, is_array, one_column, open_table,
 from fitline.arguments import assignments, listed, split
 from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, needed_columns, own_columns, underlying, with_values
-from fitline.errors import FitlineError, UsageError
+from fitline.errors import CellError, FitlineError, UsageError
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.tree import Call, nodes_in
 from fitline.result import Result
@@ -53,6 +54,20 @@ def typed_rows(model: Result, at: Any) -> list[dict[str, Any]]:
             raise UsageError(f"--at needs a value for {', '.join(lacking)}, as in {'=...,'.join(needed)}=...")
         rows.append(row)
     return rows
+
+
+@contextmanager
+def blamed_on_at(typed: bool) -> Iterator[None]:
+    """A value that was typed is in no table, and its fault is the call's."""
+    try:
+        yield
+    except CellError as error:
+        if not typed:
+            raise
+        fault, _, advice = str(error).partition(f"column {error.column}: ")[2].partition("\n")
+        if advice.startswith("Fix the cell"):
+            advice = "Give each column one value, and repeat --at for more rows."
+        raise UsageError(f"--at {error.column}: {fault}\n{advice}") from None
 
 
 def open_features(model: Result, data: Any, spec: Spec, pool: Pool) -> tuple[Source, Request]:

@@ -5,19 +5,18 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from fitline.api.data import pool_for
-from fitline.api.new_rows import open_cases, open_features, typed_rows
+from fitline.api.new_rows import blamed_on_at, open_cases, open_features, typed_rows
 from fitline.api.outputs import outputs
 from fitline.api.reading_notes import note_reading
 from fitline.display.results import Predictions, Score
 from fitline.doubled import Array
-from fitline.errors import CellError, FitlineError, FitlineWarning, UsageError
+from fitline.errors import FitlineError, FitlineWarning, UsageError
 from fitline.formula.tree import names_in
 from fitline.questions.predict import (
     Doubt,
@@ -60,6 +59,10 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
         return forecast(model.each_fit(), data, spec, _scale(model, original_scale), inputs)
     if spec.plot is not None:
         raise UsageError("predict draws only forecasts, so its --plot needs --ahead.")
+    if spec.solve is not None:
+        from fitline.api.solving import solutions
+
+        return solutions(model, data, spec, inputs)
     if (data is None) == (at is None):
         raise UsageError("predict takes the new rows from a file or from --at, as in --at size=1650. Give one of them.")
     kind: Interval = spec.interval or "prediction"
@@ -68,7 +71,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     work = model.predictor(kind, level, original_scale)
     if at is not None:  # in what is typed, 1650,2000 is more likely two values than one with a decimal comma
         data, spec = typed_rows(model, at), spec.changed(decimal=spec.decimal or ".")
-    with pool_for(data, spec) as pool, _blamed_on_at(at is not None):
+    with pool_for(data, spec) as pool, blamed_on_at(at is not None):
         source, request = open_features(model, data, spec, pool)
         if out is None:
             parts = list(scan_each(pool, source, request, work))
@@ -85,20 +88,6 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
                     rows, doubts = files.write("out", stream)
     findings = [*note_reading(source), *model.findings_of_new_rows(doubts)]
     return Predictions(scale, rows, predicted, low, high, findings)
-
-
-@contextmanager
-def _blamed_on_at(typed: bool) -> Iterator[None]:
-    """A value that was typed is in no table, and its fault is the call's."""
-    try:
-        yield
-    except CellError as error:
-        if not typed:
-            raise
-        fault, _, advice = str(error).partition(f"column {error.column}: ")[2].partition("\n")
-        if advice.startswith("Fix the cell"):
-            advice = "Give each column one value, and repeat --at for more rows."
-        raise UsageError(f"--at {error.column}: {fault}\n{advice}") from None
 
 
 def _all_doubts(parts: Iterable[Predicted]) -> Doubts:

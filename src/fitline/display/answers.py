@@ -167,7 +167,9 @@ class Effects(Answer):
     sample_rows: int
 
     def names(self) -> list[str]:
-        return [row.column if row.label is None else f"{row.column}: {row.label} - {row.baseline}" for row in self.rows]
+        return [
+            row.column if row.label is None else f"{row.column}: {row.label} vs {row.baseline}" for row in self.rows
+        ]
 
     def heading(self) -> str:
         return f"effect on {self.target}"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fitline.display.answers import remarks
 from fitline.display.shown import Shown, columns_of, rows_in_words
 from fitline.questions.compare import Candidate, Ranking
 from fitline.words import Line, Paragraph, Table, counted, figure, p_value
@@ -52,5 +53,9 @@ class Comparison(Shown):
             ],
             [Table(header, rows, "<>>>>>><")],
             verdict,
-            [Table(["F test of", "against", "df", "F", "p"], tests, "<<>")] if tests else [],
+            [Table(["F test of", "against", "df", "F", "p"], tests, "<<>"), *self._about_tests()] if tests else [],
         ]
+
+    def _about_tests(self) -> list[Line]:
+        sandwich, notes = self.ranking.sandwich, [(test.larger, test.note) for test in self.ranking.nested if test.note]
+        return remarks([f"These are Wald tests, whose errors are {sandwich.about}."] if sandwich else [], notes)

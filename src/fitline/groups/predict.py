@@ -44,6 +44,10 @@ class Router(Result):
     def each_fit(self) -> list[Result]:
         return [self.grouped.result(group) for group in range(len(self.grouped))]
 
+    def fits_for(self, batch: Batch) -> list[Result | None]:
+        groups = self.grouped.groups.of_rows(batch).tolist()
+        return [self.grouped.result(group) if group >= 0 else None for group in groups]
+
     def predictor(self, interval: Interval | None, level: float, original_scale: bool) -> Callable[[Batch], Predicted]:
         undo = back_to_original(self) if original_scale else np.asarray
         return partial(predict_in_groups, self.grouped.bare(), interval=interval, level=level, undo=undo)

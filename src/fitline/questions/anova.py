@@ -15,10 +15,10 @@ from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.questions.combinations import (
-    CANCELLED,
     are_settled,
     f_test,
     relations,
+    settled_sums,
     surprises,
     values_and_directions,
     why_unsettled,
@@ -60,7 +60,7 @@ def anova_of(fit: Estimate, kind: int, wanted: Callable[[str], bool] = lambda _:
 def _in_turn(fit: Estimate, free: Array, blocks: Sequence[tuple[str | None, list[int]]]) -> list[TermTest]:
     """Each named block of columns is dropped from the model that already lacks the blocks before it."""
     order = [place for _, places in blocks for place in places]
-    weights, adds = _settled_sums(free, order)
+    weights, adds = settled_sums(free, order)
     values, directions = values_and_directions(fit, weights)
     found, tests, start, first = surprises(fit, values, directions), [], 0, 0
     for name, places in blocks:
@@ -72,28 +72,6 @@ def _in_turn(fit: Estimate, free: Array, blocks: Sequence[tuple[str | None, list
             tests.append(_tested(fit, name, found[start:stop], directions[:stop]))
         start, first = stop, first + len(places)
     return tests
-
-
-def _settled_sums(free: Array, order: list[int]) -> tuple[Array, Array]:
-    """All that the data can say of these columns' coefficients, as sums; and which of the columns add one each.
-
-    The first few sums use only the first few columns. With no aliases, each is just a coefficient. Each alias costs the
-    first column that it involves, which is taken out of the later ones.
-    """
-    weights = np.zeros((len(order), free.shape[1]))
-    weights[np.arange(len(order)), order] = 1
-    moved, adds = free[:, order].T.copy(), np.ones(len(order), bool)
-    parts = np.abs(moved)
-    for place in np.flatnonzero(moved.any(axis=1)):
-        row = np.where(np.abs(moved[place]) > CANCELLED * parts[place], moved[place], 0)
-        if row.any():
-            adds[place], alias = False, np.divide(np.abs(row), parts[place], where=row != 0, out=0 * row).argmax()
-            later = place + 1 + np.flatnonzero(moved[place + 1 :, alias])
-            multiples = moved[later, alias] / row[alias]
-            moved[later] -= np.outer(multiples, row)
-            parts[later] += np.outer(np.abs(multiples), parts[place])
-            weights[later] -= np.outer(multiples, weights[place])
-    return weights[adds], adds
 
 
 def _with_labels_equal(fit: Estimate, name: str, places: list[int]) -> TermTest:

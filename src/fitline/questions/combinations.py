@@ -58,6 +58,28 @@ def are_settled(fit: Estimate, weights: Array) -> Array:
     return unmoved.all(axis=1) & np.isfinite(weights).all(axis=1)
 
 
+def settled_sums(free: Array, order: list[int]) -> tuple[Array, Array]:
+    """All that the data can say of these columns' coefficients, as sums; and which of the columns add one each.
+
+    The first few sums use only the first few columns. With no aliases, each is just a coefficient. Each alias costs the
+    first column that it involves, which is taken out of the later ones.
+    """
+    weights = np.zeros((len(order), free.shape[1]))
+    weights[np.arange(len(order)), order] = 1
+    moved, adds = free[:, order].T.copy(), np.ones(len(order), bool)
+    parts = np.abs(moved)
+    for place in np.flatnonzero(moved.any(axis=1)):
+        row = np.where(np.abs(moved[place]) > CANCELLED * parts[place], moved[place], 0)
+        if row.any():
+            adds[place], alias = False, np.divide(np.abs(row), parts[place], where=row != 0, out=0 * row).argmax()
+            later = place + 1 + np.flatnonzero(moved[place + 1 :, alias])
+            multiples = moved[later, alias] / row[alias]
+            moved[later] -= np.outer(multiples, row)
+            parts[later] += np.outer(np.abs(multiples), parts[place])
+            weights[later] -= np.outer(multiples, weights[place])
+    return weights[adds], adds
+
+
 def values_and_directions(fit: Estimate, weights: Array) -> tuple[Array, Array]:
     """Each sum, and the same sum of the rows of the solution's root. The second is NaN if it has no error."""
     solution, used = fit.solution, np.flatnonzero(weights.any(axis=0))

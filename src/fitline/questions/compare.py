@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,9 +11,11 @@ from fitline.design.bind import Design
 from fitline.errors import UsageError
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Term
 from fitline.inference.crossval import cross_validate
-from fitline.inference.distributions import f_tail, t_multiplier
+from fitline.inference.distributions import t_multiplier
 from fitline.inference.estimate import Estimate
+from fitline.inference.records import Sandwich
 from fitline.methods.least_squares import exact_estimate
+from fitline.questions.nested import NestedTest, nested_tests
 from fitline.questions.tables import likelihood
 from fitline.sources.base import LeftOut
 from fitline.summary.record import Summary
@@ -32,14 +34,6 @@ class Candidate(NamedTuple):
     given: int  # its place in the call, from 0
 
 
-class NestedTest(NamedTuple):
-    smaller: str
-    larger: str
-    df: int
-    f: float | None
-    p: float | None
-
-
 @dataclass(frozen=True)
 class Ranking:
     target: str
@@ -51,11 +45,13 @@ class Ranking:
     baseline_rmse: float
     models: list[Candidate]  # best first
     nested: list[NestedTest]
+    sandwich: Sandwich | None  # the errors of the last of those, unless they are classical
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "models": [model._asdict() for model in self.models],
             "nested": [test._asdict() for test in self.nested],
+            "errors": self.sandwich.kind if self.sandwich else "classical",
             "rows": {"used": self.rows, "dropped": self.dropped, "excluded": self.left_out.excluded},
             "folds": self.folds,
             "baseline_rmse": self.baseline_rmse,
@@ -78,7 +74,10 @@ def covering(designs: Sequence[Design]) -> Design:
     return replace(designs[0], terms=terms)
 
 
-def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
+def compare_designs(
+    summary: Summary, designs: Sequence[Design], with_errors: Callable[[Estimate], Estimate]
+) -> Ranking:
+    """`with_errors` gives a fit the errors that were asked for, by which it is tested."""
     fits, scores = [], []
     for design in designs:
         whole = summary.gram_of(summary.encoding_of(design))
@@ -97,6 +96,7 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         rmse = math.sqrt(fit.solution.squared_error / fit.profile.weight)
         fitness = (defined(fit.r2), likelihood(fit)[1], rmse)
         models.append(Candidate(fit.formula, score.rmse, score.r2, *fitness, fit.rank, close, index))
+    nested, judged = nested_tests(summary, fits, with_errors)
     return Ranking(
         designs[0].outcome.name,
         summary.rows,
@@ -106,24 +106,6 @@ def compare_designs(summary: Summary, designs: Sequence[Design]) -> Ranking:
         count,
         best.baseline_rmse,
         models,
-        _nested(fits),
+        nested,
+        judged.sandwich if judged else None,
     )
-
-
-def _nested(fits: Sequence[Estimate]) -> list[NestedTest]:
-    """Each formula against the largest of the others that it contains. The test is classical, so not for clusters."""
-    terms = {fit: {term.key for term in fit.design.terms} for fit in fits}
-    for fit in fits:
-        terms[fit] |= {frozenset()} if fit.design.intercept else set()
-    tests = []
-    for larger in sorted(fits, key=lambda fit: fit.rank):
-        inside = [fit for fit in fits if terms[fit] < terms[larger] and fit.rank < larger.rank]
-        inside = [fit for fit in inside if fit.design.target == larger.design.target]
-        if inside and not larger.design.clusters:
-            smaller = max(inside, key=lambda fit: fit.rank)
-            df, gain = larger.rank - smaller.rank, smaller.solution.squared_error - larger.solution.squared_error
-            f = max(gain, 0) / df / larger.sigma**2 if larger.sigma > 0 else math.nan
-            tests.append(
-                NestedTest(smaller.formula, larger.formula, df, defined(f), defined(f_tail(f, df, larger.df_resid)))
-            )
-    return tests
