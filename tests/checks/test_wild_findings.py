@@ -69,6 +69,12 @@ def test_a_bend_after_a_long_flat_stretch_is_a_curve_and_a_missing_cell_an_inter
     assert codes({"a": 1.0 * a, "b": 1.0 * b, "y": 12.0 * (a & b) + noise}) == ["curvature"]
 
 
+def test_the_top_rows_of_a_target_that_grows_by_multiples_call_for_its_log():
+    x = np.arange(19.0)
+    first, *_ = fitline.fit({"x": x, "y": np.exp(x - x**2 / 80 + np.sin(9 * x) / 20)}).findings
+    assert (first.code, first.command) == ("curvature", "fitline.fit(data, 'log(y) ~ x')")
+
+
 def test_a_fit_that_wild_features_fool_is_sent_to_bisquare(draw):
     x, noise = draw.normal(size=(2, 200))
     data = {"x": x + 20 * (np.arange(200) < 20), "y": 2 * x + noise}

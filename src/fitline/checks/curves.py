@@ -14,6 +14,7 @@ from fitline.checks.wiggles import wiggle_in
 from fitline.doubled import Array
 
 PREDICTION = "the prediction"
+GREAT_GAIN, CLEAR_SHARE = 0.9, 0.3  # of the squared error: what a log must save, and a bend explain, with no test
 
 
 class Curve(NamedTuple):
@@ -50,6 +51,22 @@ def curve_in(rows: Sampled, aside: Array) -> Curve | None:
     return Curve(found, share, not aside.any(), left, formula, remark)
 
 
+def growth_in(rows: Sampled) -> tuple[Curve, Array, Array] | None:
+    """If the target's log fits far better: that curve, the logs, and their residuals."""
+    design, space = rows.fit.design, Space(rows, np.zeros(rows.batch.rows, bool))
+    if not (space.whole and can_log_target(rows.fit)):
+        return None
+    logs, residual, gain = _in_logs(rows, space)
+    overall = Bend((), (PREDICTION,), in_units(rows.results.fitted, centred=True) ** 2)
+    shape, before = space.leftover(overall.values), space.leftover(rows.results.residual)
+    left = before - shape * (shape @ (before * space.weights)) / space.squares(shape)
+    share = float(1 - space.squares(left) / space.squares(before))
+    if not (gain > GREAT_GAIN and share > CLEAR_SHARE):
+        return None
+    remark = f" The features fit log({design.target.name}) better."
+    return Curve([overall], share, True, left, with_log_target(design), remark), logs, residual
+
+
 def _search(
     rows: Sampled, space: Space, bends: Sequence[Bend], fitted: Array, residual: Array
 ) -> tuple[list[Bend], Array, float]:
@@ -62,12 +79,20 @@ def _search(
     return found, left, float(1 - space.squares(left) / space.squares(residual))
 
 
-def _log_is_better(rows: Sampled, space: Space, bends: Sequence[Bend], share: float) -> bool:
-    """Box and Cox: errors in the log, times the target's geometric mean, compare fairly with errors in the target."""
+def _in_logs(rows: Sampled, space: Space) -> tuple[Array, Array, float]:
+    """The target's logs, their residuals, and the share of the squared error that taking them saves.
+
+    Box and Cox: errors in the log, times the target's geometric mean, compare fairly with errors in the target.
+    """
     logs = np.log(rows.batch.numbers[rows.fit.design.target.name])
     residual = space.leftover(logs)
     typical = np.exp(np.average(logs, weights=rows.counts * rows.random))
     gain = 1 - space.squares(residual * typical) / space.squares(space.leftover(rows.results.residual))
+    return logs, residual, float(gain)
+
+
+def _log_is_better(rows: Sampled, space: Space, bends: Sequence[Bend], share: float) -> bool:
+    logs, residual, gain = _in_logs(rows, space)
     if not gain > 0:
         return False
     still_bent, _, share_left = _search(rows, space, bends, logs - residual, residual)

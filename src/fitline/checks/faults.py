@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.checks.curves import Curve, curve_in
+from fitline.checks.curves import Curve, curve_in, growth_in
 from fitline.checks.sampled import Sampled
 from fitline.checks.spreads import Spread, spread_in
 from fitline.checks.wild_rows import Wild, target_of, wild_among
@@ -19,6 +19,7 @@ from fitline.inference.distributions import t_tail
 
 SMALLEST_COOKS = 0.5
 SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
+OFF = 2.5  # spreads: a sound row can seem to move a fit that wild rows have dragged away from it
 EXPLAINED = 0.8  # of what wild rows add to the squared error
 AS_CLOSE = 1.5  # rows lie on a curve if, with them, its mean squared error is at most so many times as large
 CLUMP = 2.5  # far rows whose errors differ by less than so many spreads are one piece of evidence, not several
@@ -34,14 +35,14 @@ def faults_of(rows: Sampled) -> Faults:
     """Call it as `rows.once(faults_of)`."""
     target, residual = rows.once(target_of), rows.results.residual
     wild = wild_among(rows, target, residual)
-    moving = _moving(rows)
+    moving = _moving(rows) & (np.abs(wild.errors) > OFF * wild.spread)
     if curve := _curve(rows, wild._replace(chosen=wild.chosen | moving)):
         target = residual = curve.left
         wild = wild_among(rows, target, residual)
-        moving &= np.abs(wild.errors) > 3 * wild.spread
+        moving &= np.abs(wild.errors) > OFF * wild.spread
     if spread := spread_in(rows, wild):
         wild = wild_among(rows, target, residual, spread.of_rows)
-        moving &= np.abs(wild.errors) > 3 * wild.spread
+        moving &= np.abs(wild.errors) > OFF * wild.spread
     return Faults(curve, spread, wild._replace(chosen=wild.chosen | moving))
 
 
@@ -66,7 +67,19 @@ def _curve(rows: Sampled, wild: Wild) -> Curve | None:
     curve = of_near if shown else of_usual
     if curve and of_all and _mean_square(rows, of_all.left) < AS_CLOSE * _mean_square(rows, curve.left, wild.chosen):
         return of_all  # they lie on the curve that the others show
-    return curve
+    return curve or _steep(rows, wild)
+
+
+def _steep(rows: Sampled, wild: Wild) -> Curve | None:
+    """The top rows of a target that grows by multiples are wild from any line, and none is wild in its log."""
+    if np.count_nonzero(wild.chosen) < 3 or not _lie_apart(rows, wild) or not (found := growth_in(rows)):
+        return None
+    curve, logs, residual = found
+    return None if wild_among(rows, logs, residual).chosen.any() else curve
+
+
+def _lie_apart(rows: Sampled, wild: Wild) -> bool:
+    return bool(np.std((wild.residual * np.sqrt(rows.weights / rows.counts))[wild.chosen]) > CLUMP * wild.spread)
 
 
 def _mean_square(rows: Sampled, residual: Array, aside: Array | None = None) -> float:
@@ -83,8 +96,8 @@ def _explains(rows: Sampled, curve: Curve, wild: Wild) -> bool:
     if not wild.chiefly_far:
         return bool(with_curve - usual < (1 - EXPLAINED) * (without - usual))
     # A curve can always be bent through one clump of far rows, unless they are far only as a mix of usual values.
-    apart = np.std(wild.residual[wild.chosen] * np.sqrt(rows.weights / rows.counts)[wild.chosen]) > CLUMP * wild.spread
     usual_rows = ~wild.chosen
     columns = (rows.batch.numbers[name] for name in rows.fit.design.features.numbers)
     mixed = all(c[usual_rows].min() <= np.median(c[wild.chosen]) <= c[usual_rows].max() for c in columns)
-    return bool(np.count_nonzero(wild.chosen) > 2 and (apart or mixed) and with_curve < AS_CLOSE * usual)
+    several = np.count_nonzero(wild.chosen) > 2 and (mixed or _lie_apart(rows, wild))
+    return bool(several and with_curve < AS_CLOSE * usual)

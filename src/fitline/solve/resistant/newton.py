@@ -14,6 +14,7 @@ import numpy as np
 from fitline.doubled import Array
 
 MOST_STEPS = 500
+MOST_STALLS = 8  # steps in a row that change nothing: the loss is flat there, and they are only rounding
 UNHELD = 1e-13
 LEAST_CAUTION = 1e-6  # keeps a step finite where the loss is flat
 
@@ -47,12 +48,13 @@ def is_lower(loss: float, before: float) -> bool:
 
 def minimise(local_at: Callable[[Array], Local], coef: Array, tolerance: float, caution: float) -> Array | None:
     """Stops after a step shorter than `tolerance`. None if that never comes."""
-    here = local_at(coef)
+    here, stalls = local_at(coef), 0
     for _ in range(MOST_STEPS):
         step = step_from(here, caution)
-        if np.linalg.norm(step) <= tolerance:
+        if np.linalg.norm(step) <= tolerance or stalls == MOST_STALLS:
             return coef + step
         there = local_at(coef + step)
+        stalls = stalls + 1 if is_lower(there.loss, here.loss) and is_lower(here.loss, there.loss) else 0
         went_down = caution == 1 or is_lower(there.loss, here.loss)
         if went_down:
             coef, here = coef + step, there
