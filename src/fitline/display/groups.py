@@ -7,7 +7,7 @@ import numpy as np
 from fitline.display.layout import cells_wide
 from fitline.display.shown import rows_in_words
 from fitline.groups.record import Grouped
-from fitline.groups.tables import Difference, Terms, differences, r2_of, terms_of
+from fitline.groups.tables import Difference, differences, r2_of, terms_of
 from fitline.words import Line, Paragraph, Table, counted, figure, listing, p_value
 
 MOST_LINES, FIRST_LINES = 100, 20  # of more groups than the first number, the second are shown
@@ -27,7 +27,7 @@ def group_table(grouped: Grouped, width: int = WIDTH, most: int = MOST_LINES) ->
     """As many of the terms as fit in the width."""
     terms, first = terms_of(grouped), grouped.first
     shown = np.arange(len(grouped) if len(grouped) <= most else FIRST_LINES)
-    before = [[", ".join(grouped.groups.by), *grouped.groups.named(shown)]]
+    before = [[" / ".join(grouped.groups.by), *grouped.groups.named(shown)]]
     before.append(["rows", *(f"{rows:,}" for rows in grouped.rows[shown].tolist())])
     after = _qualities(grouped, shown)
     room = width - sum(max(map(cells_wide, column)) + 2 for column in before + after)
@@ -77,7 +77,8 @@ def _other_baselines(grouped: Grouped) -> list[Line]:
     baselines: dict[str, set[str]] = {}
     for fit in grouped.others.values():
         for name, labels in fit.encoding.levels.items():
-            baselines.setdefault(name, set()).add(labels[0])
+            if len(labels) > 1:
+                baselines.setdefault(name, set()).add(labels[0])
     names = [name for name, labels in baselines.items() if len(labels) > 1]
     if not names:
         return []
@@ -89,12 +90,9 @@ def spread_table(grouped: Grouped) -> Paragraph:
     """For groups that are too many to list."""
     if len(grouped) <= MOST_LINES:
         return []
-    terms: Terms = terms_of(grouped)
-    known = ~np.isnan(terms.estimate).all(axis=0)
-    points = np.nanquantile(terms.estimate[:, known], [0.05, 0.25, 0.5, 0.75, 0.95], axis=0).T
-    rows = [
-        [name, *(figure(x, 4) for x in row)] for name, row in zip(np.array(terms.names)[known], points, strict=True)
-    ]
+    terms = terms_of(grouped)
+    points = np.nanquantile(terms.estimate, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0).T
+    rows = [[name, *(figure(x, 4) for x in row)] for name, row in zip(terms.names, points, strict=True)]
     return [Table(["over the groups", "5%", "25%", "median", "75%", "95%"], rows[:MOST_LINES], "<>")]
 
 

@@ -32,7 +32,7 @@ def _failures(grouped: Grouped) -> Iterator[Finding]:
         yield Finding(
             "group-failed",
             f"{counted(count, 'group')} of {count + len(grouped):,} {agreeing(count, 'has', 'have')} no fit: "
-            f"{_some(names, count)}. {names[0]}: {grouped.reasons[0]}",
+            f"{_some(names, count)}. {f'Take {names[0]}. ' if count > 1 else ''}{grouped.reasons[0]}",
         )
 
 

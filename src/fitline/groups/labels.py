@@ -44,7 +44,7 @@ class GroupLabels:
         return list(zip(*self.as_columns(groups).values(), strict=True))
 
     def named(self, groups: Any = slice(None)) -> list[str]:
-        return [", ".join(labels) for labels in self.of_groups(groups)]
+        return [" / ".join(labels) for labels in self.of_groups(groups)]
 
     def of_rows(self, batch: Batch) -> Array:
         """Each row's group, or -1 for a gap or a group that is not here."""

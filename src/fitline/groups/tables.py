@@ -16,7 +16,7 @@ FEWEST_DF = 10  # a group with fewer cannot be judged by errors of its own
 
 
 class Terms(NamedTuple):
-    """Groups by terms. NaN where a group lacks the term, or has it aliased."""
+    """Groups by the terms that any has. NaN where a group lacks the term, or has it aliased."""
 
     names: list[str]
     estimate: Array
@@ -40,7 +40,9 @@ def terms_of(grouped: Grouped) -> Terms:
         columns = [place[name] for name in fit.names]
         estimate[group, columns], stderr[group, columns] = fit.coef, fit.stderr
         estimate[group, [place[name] for name in fit.aliased]] = np.nan
-    return Terms(list(place), estimate, stderr, grouped.gathered(lambda stack: stack.df_tests, lambda f: f.df_tests))
+    known = np.flatnonzero(~np.isnan(estimate).all(axis=0))
+    df = grouped.gathered(lambda stack: stack.df_tests, lambda fit: fit.df_tests)
+    return Terms([list(place)[term] for term in known], estimate[:, known], stderr[:, known], df)
 
 
 def long_table(grouped: Grouped) -> dict[str, Any]:
@@ -116,10 +118,9 @@ def _tested(what: str, fits: _Fits, classical: bool) -> Difference:
 
 
 def _comparable(grouped: Grouped, classical: bool) -> _Fits:
-    usual = Counter(_identity(fit) for fit in grouped.others.values()).most_common(1)
-    same = _identity(grouped.first) if grouped.stack is not None else usual[0][0]
-    others = [fit for fit in grouped.others.values() if _identity(fit) == same and not fit.aliased]
-    parts = [_parts_of(fit) for fit in others]
+    others = [fit for fit in grouped.others.values() if not fit.aliased]
+    usual = max(kinds := Counter(map(_identity, others)), key=kinds.__getitem__, default=None)
+    parts = [_parts_of(fit) for fit in others if _identity(fit) == usual]
     if (stack := grouped.stack) is not None:
         whole = stack[stack.estimable.all(axis=1)]
         spread = whole.spread(np.broadcast_to(np.eye(whole.root.shape[1]), whole.root.shape))
