@@ -34,7 +34,16 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
     """The models share a formula. `inputs` are files, other than the data, that no output may replace."""
     first, original_scale = models[0], bool(spec.original_scale)
     needed = unknowns(first, spec.ahead)
-    given, paths = _given(first, data, spec, needed)
+    if data is not None and spec.at is not None:
+        if spec.plot is None:
+            raise UsageError(
+                "The future values come from a file or from --at. Give one, unless the file is for --plot."
+            )
+        given, _ = _given(first, None, spec.changed(**dict.fromkeys(READ)), needed)
+        earlier, paths = _given(first, data, spec.changed(at=None), [])
+    else:
+        given, paths = _given(first, data, spec, needed)
+        earlier = given
     futures = [(model, future_of(model, spec.ahead, given)) for model in models]
     futures = [(model, future) for model, future in futures if future.batch.rows]
     if given and not futures:
@@ -58,7 +67,7 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
         np.concatenate([future.places.times for _, future in futures]),
         {name: np.concatenate([future.labels[name] for _, future in futures]) for name in first.design.units},
         first.timeline,  # type: ignore[arg-type]
-        _drawn(futures, given),
+        _drawn(futures, earlier),
         back_to_original(first) if original_scale else np.asarray,
         options[1],
     )
@@ -90,8 +99,6 @@ def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple
     """The future values, from a table or from --at; and the files that they were read from."""
     timeline, columns = model.timeline, list(dict.fromkeys(use.column for use in needed))
     assert timeline is not None
-    if data is not None and spec.at is not None:
-        raise UsageError("The future values come from a file or from --at. Give one of them.")
     if data is None and spec.at is None:
         for name in spec.some(*READ):
             raise UsageError(f"--{name.replace('_', '-')} is for reading a file of future values, and none is given.")

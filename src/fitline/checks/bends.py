@@ -20,13 +20,13 @@ from fitline.formula.parse import parse_expression
 from fitline.formula.terms import Term, columns_in, factor_of
 from fitline.formula.tree import Call, Name, Node, Number, Operation, children
 from fitline.inference.distributions import t_tail
-from fitline.series.clocks import names_a_time
+from fitline.series.clocks import HIGHEST_OF_TIME, names_a_time
 
 SMALLEST_SHARE = 0.03  # of the squared error, that a missing term must explain
 MOST_BENDS = 3
 MOST_TESTED = 5  # at each turn, among those that explain the most
 MOST_FEATURES, MOST_CROSSED = 60, 4  # the strongest features are tried for powers, and fewer for products
-HIGHEST_POWER, HIGHEST_OF_TIME = 5, 2  # a cubic in time fits the past, and then runs wild
+HIGHEST_POWER = 5
 MOST_WORK = 5e8  # rows times the square of the terms
 
 

@@ -12,8 +12,9 @@ from fitline.design.bind import Design, bind
 from fitline.design.values import evaluate
 from fitline.formula.parse import parse_expression
 from fitline.formula.terms import Factor, Term
-from fitline.formula.tree import Call, Node, Number, Operation
+from fitline.formula.tree import Call, Node, Number, Operation, names_in
 from fitline.scan.learn import learned_from
+from fitline.series.clocks import HIGHEST_OF_TIME, names_a_time
 from fitline.sources.base import Batch, Column
 
 HIGHEST_DEGREE, MOST_POWERS = 8, 40  # where the formula names no degree: of one column, and of them all together
@@ -31,6 +32,11 @@ class Degrees:
     def highest(self) -> int:
         """That of a curve over the degree."""
         return self.given if self.given > 1 else int(np.clip(MOST_POWERS // len(self.bases), 2, HIGHEST_DEGREE))
+
+    def is_advisable(self, degree: int) -> bool:
+        columns = (name.text for base in self.bases for name in names_in(base.node))
+        times = (self.design.time, *self.design.dates)
+        return degree <= HIGHEST_OF_TIME or not any(name in times or names_a_time(name) for name in columns)
 
     def at(self, degree: int) -> Design:
         design = self.design

@@ -65,7 +65,9 @@ def _underfit(trial: Trial) -> Finding | None:
     if degrees is None:
         return None
     highest = max(degrees.given + MORE_DEGREES, degrees.highest if trial.call.options.get("over") == "degree" else 0)
-    richer = {degree: degrees.at(degree) for degree in range(degrees.given + 1, highest + 1)}
+    richer = {
+        degree: degrees.at(degree) for degree in range(degrees.given + 1, highest + 1) if degrees.is_advisable(degree)
+    }
     terms = {d: trial.terms(trial.design) + (d - degrees.given) * len(degrees.bases) for d in richer}
     richer = {degree: design for degree, design in richer.items() if terms[degree] < splits.training_rows - 1}
     if not all(map(splits.covers, richer.values())):
@@ -100,7 +102,11 @@ def _overfit(trial: Trial) -> Finding | None:
     terms, rows = trial.terms(trial.design), splits.training_rows
     if terms <= 2 or unseen < 1.05 * fitted:  # nothing is simpler than a line
         return None
-    lower = {degree: degrees.at(degree) for degree in range(1, degrees.given)} if degrees else {}
+    lower = (
+        {degree: degrees.at(degree) for degree in range(1, degrees.given) if degrees.is_advisable(degree)}
+        if degrees
+        else {}
+    )
     lower = {degree: design for degree, design in lower.items() if splits.covers(design)}
     simpler = _best(over_degree(splits, lower), unseen, splits)
     penalised = _best(sorted(over_ridge(splits, trial.design), key=lambda point: point.unseen_rmse), unseen, splits)

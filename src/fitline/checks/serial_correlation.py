@@ -57,7 +57,7 @@ def told_apart(rows: Sampled) -> Alike | None:
     if alike is None:
         return None
     curve, _, wild = rows.once(faults_of)
-    if curve and not alike.beyond_curve:
+    if curve and curve.formula and not alike.beyond_curve:
         return None
     course = alike.ordering.of_sample
     if course is None or not wild.chosen.any() or curve:

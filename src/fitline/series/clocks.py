@@ -14,6 +14,7 @@ CALENDAR = {"year", "yr", "yyyy", "date", "datetime", "timestamp", "yearmonth", 
 COUNTED = {"t", "time", "trend", "period", "quarter", "qtr", "month", "week", "day", "hour", "minute", "second"}
 FILLERS = {"calendar", "fiscal", "decimal", "index", "number", "num", "no", "id", "step"}
 MOST_CLOCKS = 3
+HIGHEST_OF_TIME = 2  # of its powers that are ever suggested: a cubic fits the past, and then runs wild
 
 
 def _words(name: str) -> set[str]:
