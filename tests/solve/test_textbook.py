@@ -72,7 +72,9 @@ def test_the_cities_with_a_column_of_ones(reference, tmp_path):
     assert model.coef == approx([-3.6302914394, 1.1663623503], abs=1e-10)
     for each in (model, fitline.load(tmp_path / "m.json")):
         assert each.predict(rows) == approx(rows @ model.coef)
-    assert [finding.code for finding in model.findings] == ["not-converged"]
+    without_ones = fitline.descend(x, y, learning_rate=0.01, steps=1500)
+    assert [finding.code for finding in model.findings] == [finding.code for finding in without_ones.findings]
+    assert model.findings[0].code == "not-converged"
 
 
 @pytest.mark.parametrize("formula", [None, "y ~ 0 + x1 + x2 + x3"])
