@@ -119,7 +119,8 @@ class Fits(Shown, Mapping[Any, Model]):
         if files.wants("report"):
             from fitline.display.report.by_group import groups_report
 
-            files.write("report", lambda path: path.write_text(groups_report(self.grouped), encoding="utf-8"))
+            page = groups_report(self.grouped, list(self._answered()))
+            files.write("report", lambda path: path.write_text(page, encoding="utf-8"))
 
     def to_dict(self) -> dict[str, Any]:
         grouped = self.grouped

@@ -101,7 +101,7 @@ def _quality(model: Estimate) -> list[Line]:
     return [
         Line(
             f"R²{about} {figure(whole.r2, 4)} (adjusted {figure(whole.adj_r2, 4)}), "
-            f"typical error (sigma) {figure(whole.sigma)}, cost J {figure(whole.cost, 7)}"
+            f"typical error {model.typical_error_in_words('sigma')}, cost J {figure(whole.cost, 7)}"
         ),
         Line(f"{test}{figure(whole.df_resid, 12)} residual degrees of freedom{likelihood}"),
     ]

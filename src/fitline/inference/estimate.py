@@ -17,7 +17,7 @@ from fitline.inference.records import CrossValidation, Profile, Sandwich
 from fitline.solve.solution import Solution, unshifted
 from fitline.sources.base import Batch
 from fitline.summary.record import Summary
-from fitline.words import Paragraph
+from fitline.words import Paragraph, figure
 
 if TYPE_CHECKING:
     from fitline.series.timeline import Timeline
@@ -195,8 +195,21 @@ class Estimate:
 
     @property
     def sigma(self) -> float:
-        """The typical error of one row."""
+        """The standard deviation of the error of a row of weight 1."""
         return self.method.sigma(self) if self.has_errors else np.nan
+
+    @property
+    def typical_error(self) -> float:
+        """The same for a row of average weight, which does not depend on the weights' unit. Failing sigma, the RMSE."""
+        if not self.sigma >= 0:
+            return (self.solution.squared_error / self.profile.weight) ** 0.5
+        return self.sigma * (self.profile.rows / self.profile.weight) ** 0.5 if self.design.weights else self.sigma
+
+    def typical_error_in_words(self, called: str) -> str:
+        """To follow "typical error". The method's own name for sigma is `called`."""
+        if self.design.weights and self.sigma > 0:
+            return f"{figure(self.typical_error)} ({called} {figure(self.sigma)}, for a weight of 1)"
+        return f"({called}) {figure(self.sigma)}"
 
     @property
     def total_squares(self) -> float:

@@ -15,7 +15,7 @@ from fitline.scan.dataset import Dataset
 from fitline.shapes import NUMBER, record
 from fitline.solve.resistant import bisquare
 from fitline.spec import Spec
-from fitline.words import Line, Paragraph, agreeing, counted, figure
+from fitline.words import Line, Paragraph, agreeing, counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,8 @@ class Bisquare(Resistant):
         rows = counted(self.set_aside, "observation" if estimate.design.counts else "row")
         far = f"over {bisquare.M_REACH:.1f} times that from the fit"
         aside = f"{rows} {agreeing(self.set_aside, 'is', 'are')} set aside, being {far}"
-        told = f"Typical error (scale) {figure(self.scale)}. {aside if self.set_aside else 'No row is set aside'}."
+        error = estimate.typical_error_in_words("scale")
+        told = f"Typical error {error}. {aside if self.set_aside else 'No row is set aside'}."
         return [[Line(told), *self.against_least_squares(estimate)]]
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:

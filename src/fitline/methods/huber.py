@@ -12,7 +12,7 @@ from fitline.scan.dataset import Dataset
 from fitline.shapes import NUMBER, record
 from fitline.solve.resistant import huber
 from fitline.spec import Spec
-from fitline.words import Line, Paragraph, agreeing, counted, figure
+from fitline.words import Line, Paragraph, agreeing, counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Huber(Resistant):
             return []
         rows = counted(self.beyond, "observation" if estimate.design.counts else "row")
         far = f"{rows} {agreeing(self.beyond, 'lies', 'lie')} over {huber.EDGE} times that from the fit"
-        told = f"Typical error (scale) {figure(self.scale)}. {far}, with less weight."
+        told = f"Typical error {estimate.typical_error_in_words('scale')}. {far}, with less weight."
         return [[Line(told), *self.against_least_squares(estimate)]]
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:

@@ -56,13 +56,13 @@ class Averages:
 
 def averages_of(fit: Estimate, first_pass: Summary | None) -> Averages:
     rows = _rows_of(fit, first_pass)
-    known = _KnownMeans(fit)
+    known = KnownMeans(fit)
     with np.errstate(all="ignore"):
         inputs = [_averaged(fit, each, places, known, rows) for each, places in places_by_input(fit.encoding).items()]
     return Averages(inputs, *_centres_and_spreads(fit, rows), rows.count if rows else 0)
 
 
-def _averaged(fit: Estimate, moved: Input, places: list[int], known: _KnownMeans, rows: _Rows | None) -> Averaged:
+def _averaged(fit: Estimate, moved: Input, places: list[int], known: KnownMeans, rows: _Rows | None) -> Averaged:
     parts = [(fit.encoding.columns[place].product, fit.encoding.columns[place].cell) for place in places]
     offsets = [((offset,), ()) for offset in fit.design.offsets if moved.is_in(offset)]
     means, sampled = [], False
@@ -70,7 +70,7 @@ def _averaged(fit: Estimate, moved: Input, places: list[int], known: _KnownMeans
         others = tuple(pair for pair in cell if not moved.is_label or pair[0] != moved.name)
         if moved.is_label or moved.step:  # a column is in proportion to these
             product = moved.split(product)[1]
-            mean = known.mean(_powers(product), others)
+            mean = known.mean(powers_of(product), others)
         else:
             mean = known.mean_slope(product, others, moved.name)
         if math.isnan(mean) and rows:
@@ -119,20 +119,20 @@ def _rows_of(fit: Estimate, first_pass: Summary | None) -> _Rows | None:
     return _Rows(fit, sample.batch, shares / shares.sum()) if shares.any() else None
 
 
-class _KnownMeans:
+class KnownMeans:
     """The means that follow from those of the model's own columns."""
 
     def __init__(self, fit: Estimate) -> None:
         self.means: dict[tuple[Powers, Cell], float] = {(frozenset(), ()): 1.0}
         if not fit.design.weights:
             for column, mean in zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False):
-                self.means[_powers(column.product), column.cell] = float(mean)
+                self.means[powers_of(column.product), column.cell] = float(mean)
 
     def mean(self, powers: Powers, cell: Cell) -> float:
         return self.means.get((powers, cell), math.nan)
 
     def mean_slope(self, product: Product, cell: Cell, name: str) -> float:
-        powers, total = dict(_powers(product)), 0.0
+        powers, total = dict(powers_of(product)), 0.0
         for base, power in powers.items():
             if any(found.text == name for found in names_in(base)):
                 lowered = frozenset(item for item in (powers | {base: power - 1}).items() if item[1])
@@ -140,7 +140,7 @@ class _KnownMeans:
         return total
 
 
-def _powers(product: Product) -> Powers:
+def powers_of(product: Product) -> Powers:
     powers: Counter[Node] = Counter()
     for factor in product:
         match _bare(factor.node):

@@ -13,11 +13,12 @@ from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.formula.functions import INVERSES
 from fitline.formula.terms import Term, columns_in
-from fitline.formula.tree import Call, Name
+from fitline.formula.tree import Call, Name, names_in
 from fitline.inference.estimate import Estimate
+from fitline.questions.averages import Averages
+from fitline.questions.headlines import Headlines
 from fitline.questions.predict import predict_batch
 from fitline.sources.base import Batch, Labels
-from fitline.summary.gram import Gram
 
 Columns = Mapping[str, Array]  # a label is its place among the model's labels for that column
 
@@ -39,24 +40,11 @@ def spreads(fit: Estimate) -> Array:
     return np.sqrt(np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]]) / fit.profile.weight)
 
 
-def by_importance(model: Estimate, gram: Gram | None) -> list[str]:
-    """The columns that move the prediction, by the variance of the sum of their terms, most first."""
-    used: dict[str, list[int]] = {}
-    coef, skip = model.coef[model.design.intercept :], model.design.intercept
-    for place, column in enumerate(model.encoding.columns[skip:]):
-        for name in columns_in(column.term) if column.term and coef[place] and model.profile.squares[place] else ():
-            used.setdefault(name, []).append(place)
-
-    def moved(name: str) -> float:
-        places = used[name]
-        if gram is None:  # exact for a lone term; a saved model cannot tell how far several cancel
-            return float(coef[places] * model.profile.squares[places] @ coef[places])
-        sums, at = gram.sums.hi, np.add(places, 1)
-        return float(
-            coef[places] @ sums[np.ix_(at, at)] @ coef[places] - (coef[places] @ sums[0, at]) ** 2 / sums[0, 0]
-        )
-
-    return sorted(used, key=moved, reverse=True)
+def by_importance(fit: Estimate, averages: Averages) -> list[str]:
+    """The columns that move the prediction, in the order of the report's answer."""
+    ranked = Headlines(fit, averages).ranked
+    names = ([name.text for name in names_in(moved.step.node)] if moved.step else [moved.name] for moved in ranked)
+    return list(dict.fromkeys(name for some in names for name in some))
 
 
 def interacting_label(fit: Estimate, column: str) -> str | None:
@@ -76,13 +64,15 @@ def label_shares(fit: Estimate, column: str) -> Array:
 def typical_numbers(fit: Estimate) -> dict[str, float]:
     """Each column's mean; failing that, the mean of its logarithm or root, undone; failing that, its middle."""
     means, undone = {}, {}
+    averages: Averages | None = getattr(fit, "averages", None)  # a bare estimate has none
     for column, mean in zip(fit.encoding.columns[fit.design.intercept :], fit.profile.means, strict=False):
         match [factor.node for factor in column.product] if not column.cell else []:
             case [Name(name)]:
                 means[name] = mean
             case [Call(function, Name(name))] if function in INVERSES:
                 undone[name] = float(INVERSES[function](mean))
-    return {name: sum(fit.profile.ranges[name]) / 2 for name in fit.design.features.numbers} | undone | means
+    middles = {name: sum(fit.profile.ranges[name]) / 2 for name in fit.design.features.numbers}
+    return middles | undone | dict(averages.centres if averages else {}) | means
 
 
 def effect_at(fit: Estimate, varied: Columns, interval: bool = True) -> Effect:

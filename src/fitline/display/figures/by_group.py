@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.design.derived import needed_columns, value_of
+from fitline.display.figures.lettering import literals
 from fitline.display.figures.points import sample_of
 from fitline.display.figures.theme import (
     DATA,
@@ -22,7 +23,6 @@ from fitline.display.figures.theme import (
     dots,
     each_of,
     finished,
-    literal,
     panel,
     themed,
 )
@@ -81,10 +81,11 @@ def _name_the_ends(axes: Axes, ends: list[Any]) -> None:
     gap = (high - low) / max(len(ends), 26)
     heights = np.maximum.accumulate(np.array([end[0] for end in ends]) - gap * np.arange(len(ends)))
     heights = np.minimum(heights, high - gap * len(ends)) + gap * np.arange(len(ends))
-    for (y, x, name, colour), height in zip(ends, heights, strict=True):
+    names = literals([end[2] for end in ends], 22)
+    for (y, x, _, colour), name, height in zip(ends, names, heights, strict=True):
         leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "alpha": 0.6, "relpos": (0, 0.5)}
         style = {"color": colour, "fontsize": 7.5, "va": "center", "annotation_clip": False, "arrowprops": leader}
-        axes.annotate(literal(name, 22), (x, y), (right, height), **style)
+        axes.annotate(name, (x, y), (right, height), **style)
 
 
 @themed()
@@ -99,7 +100,8 @@ def group_estimates(grouped: Grouped, axes: Axes | Sequence[Axes] | None = None,
     if len(each_of(axes)) != len(drawn):
         raise UsageError(f"This figure has {len(drawn)} panels, so it needs as many axes, not {len(each_of(axes))}.")
     order, reach = np.argsort(terms.estimate[:, drawn[0]]), terms.reach(first.level)
-    for place, column in zip(map(panel, each_of(axes)), drawn, strict=True):
+    places = [panel(place) for place in each_of(axes)]  # all first, since each resets the labels that they share
+    for place, column in zip(places, drawn, strict=True):
         estimate, title = terms.estimate[order, column], terms.names[column]
         if named:
             heights = np.arange(len(order))
@@ -121,5 +123,4 @@ def group_estimates(grouped: Grouped, axes: Axes | Sequence[Axes] | None = None,
 
 def drawn_terms(grouped: Grouped) -> list[int]:
     """The slopes that some group has, or failing those the intercept."""
-    known = np.flatnonzero(~np.isnan(terms_of(grouped).estimate).all(axis=0)).tolist()
-    return known[grouped.first.design.intercept :] or known
+    return [place for place, name in enumerate(terms_of(grouped).names) if name != "Intercept"] or [0]

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.design.bind import name_matcher
+from fitline.display.figures.lettering import literal
 from fitline.display.figures.points import MOST_POINTS
 from fitline.display.figures.theme import (
     DATA,
@@ -17,7 +18,6 @@ from fitline.display.figures.theme import (
     each_of,
     finished,
     jittered,
-    literal,
     panel,
     panels,
     themed,

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from mpl_toolkits.mplot3d import Axes3D
 from numpy.typing import ArrayLike
 
+from fitline.display.figures.lettering import literal
 from fitline.display.figures.plane import Plane, plane_of
 from fitline.display.figures.theme import (
     DATA,
@@ -21,7 +22,6 @@ from fitline.display.figures.theme import (
     PANEL,
     NothingToDraw,
     finished,
-    literal,
     logarithmic_if_wide,
     panel,
     short_number,

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fitline.display.figures.lettering import literal
 from fitline.display.figures.points import MOST_POINTS, note_share, sampled
 from fitline.display.figures.resistant import cross_out
-from fitline.display.figures.theme import INK, MODEL, MUTED, NothingToDraw, dots, finished, literal, panel, themed
+from fitline.display.figures.theme import INK, MODEL, MUTED, NothingToDraw, dots, finished, panel, themed
 from fitline.doubled import Array
 from fitline.inference.rows import RowResults
 from fitline.result import Result

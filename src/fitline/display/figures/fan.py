@@ -31,7 +31,7 @@ NAME_HEIGHT = 0.055  # of the panel's
 
 def drawn_columns(fits: Fits) -> list[str]:
     model = middle_fit(fits)
-    return by_importance(model, model.gram) or feature_columns(model)
+    return by_importance(model, model.averages) or feature_columns(model)
 
 
 @themed()

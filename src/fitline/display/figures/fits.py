@@ -8,11 +8,13 @@ from matplotlib.figure import Figure
 
 from fitline.design.bind import name_matcher
 from fitline.display.equation import equation_digits, equation_lines, equation_parts
+from fitline.display.figures.lettering import wrapped
 from fitline.display.figures.points import MOST_POINTS, note_share, sample_of, sampled
 from fitline.display.figures.resistant import cross_out, least_squares_line
 from fitline.display.figures.theme import (
     MODEL,
     SERIES,
+    TITLE,
     NothingToDraw,
     as_dates,
     as_labels,
@@ -23,10 +25,11 @@ from fitline.display.figures.theme import (
     panel,
     panels,
     themed,
-    wrapped,
 )
 from fitline.doubled import Array
 from fitline.errors import UsageError
+from fitline.questions.headlines import is_flag
+from fitline.questions.inputs import Input
 from fitline.questions.typical import by_importance, effect_at, feature_columns, interacting_label, label_shares
 from fitline.result import Result
 from fitline.words import figure, percent
@@ -53,7 +56,7 @@ def effect(model: Result, column: str, axes: Axes | None = None) -> Figure:
 @themed()
 def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
     """The effect of each column, the strongest first: up to twelve, or one for each of `axes`."""
-    columns = by_importance(model, model.gram) or feature_columns(model)
+    columns = by_importance(model, model.averages) or feature_columns(model)
     if not columns:
         raise NothingToDraw("The model has no feature to draw.\nName one in the formula.")
     places = panels(min(len(columns), MOST_PANELS)) if axes is None else each_of(axes)
@@ -63,7 +66,8 @@ def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
         which = (
             "each column" if len(columns) == len(places) else f"the {len(places)} strongest of {len(columns)} columns"
         )
-        whole.suptitle(wrapped(f"The effect of {which}, with the others at typical values", 120), x=0.01, ha="left")
+        title = f"The effect of {which}, with the others at typical values"
+        whole.suptitle(wrapped(title, whole.get_figwidth() - 0.2, TITLE + 1), x=0.01, ha="left")
     return whole
 
 
@@ -114,11 +118,15 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
     if is_label:
         as_labels(axes.xaxis, [levels[column][code] for code in values])
         name += f" (the commonest {len(values)} of {len(levels[column]):,})" * (len(values) < len(levels[column]))
+    elif is_flag(model, model.averages, Input(column, False)):
+        as_labels(axes.xaxis, ["false (0)", "true (1)"])
     elif column in model.design.dates:
         as_dates(axes.xaxis, *model.profile.ranges[column])
         title += f"\n{column} counts days since 1970" * bool(title)
     note_share(axes, drawn, model.profile.rows)
-    return finished(axes, title, name, target, keys)
+    some = split and len(groups) < len(levels[split])
+    keyed = f"the commonest {len(groups)} of {len(levels[split]):,} labels" if split and some else ""
+    return finished(axes, title, name, target, keys, keyed)
 
 
 def across(low: float, high: float) -> Array:
@@ -138,9 +146,7 @@ def points_of(model: Result, columns: list[str], most: int) -> tuple[dict[str, A
     own = {}
     for name in columns:
         if name in model.encoding.levels:
-            codes, labels = sample.batch.labels[name]
-            places = {label: place for place, label in enumerate(model.encoding.levels[name])}
-            own[name] = np.array([places.get(label, -1) for label in labels])[codes[shown]]
+            own[name] = model.encoding.labels[name].identities.find(sample.batch, name)[shown]
         else:
             own[name] = sample.batch.numbers[name][shown]
     return own, effect_at(model, own, interval=False).predicted + results.residual[shown], shown

@@ -43,12 +43,12 @@ def coefficients(model: Result, axes: Axes | None = None) -> Figure:
     estimate, low, high = np.array([(r.estimate, r.low, r.high) for r in shown], float).T * [
         steps[r.name] for r in shown
     ]
-    axes, places = panel(axes, (5.0, 1.35 + 0.23 * len(shown))), np.arange(len(shown))
+    axes, places = panel(axes, (5.0, 1.55 + 0.23 * len(shown))), np.arange(len(shown))
     axes.axvline(0, color=INK, lw=0.9)
     axes.hlines(places, low, high, color=DATA)
     unsure = (low <= 0) & (high >= 0)
     axes.plot(estimate[~unsure], places[~unsure], "o", color=DATA)
-    axes.plot(estimate[unsure], places[unsure], "o", color=DATA, mfc="white")
+    (hollow,) = axes.plot(estimate[unsure], places[unsure], "o", color=DATA, mfc="white")
     as_labels(axes.yaxis, [row.name for row in shown], 28)
     axes.locator_params("x", nbins=6)
     title = "Coefficients" if len(shown) == len(rows) else f"The {len(shown)} largest of {len(rows):,} terms"
@@ -56,7 +56,8 @@ def coefficients(model: Result, axes: Axes | None = None) -> Figure:
     per = " or ".join(
         dict.fromkeys("standard deviation" if c.product else "label" for c in model.encoding.columns if c.term)
     )
-    return finished(axes, title, f"change in {model.design.target.name}\nper {per}", "")
+    keys = {"its interval includes 0": hollow} if unsure.any() else {}
+    return finished(axes, title, f"change in {model.design.target.name}\nper {per}", "", keys)
 
 
 def _penalty(model: Result) -> Penalty:
@@ -89,12 +90,8 @@ def path(model: Result, axes: Axes | None = None) -> Figure:
     for (colour, dash, _), term in zip(SERIES, order, strict=False):
         (keys[names[term]],) = axes.plot(penalty.alphas, penalty.path[:, term], color=colour, ls=dash)
     keys |= _over_penalties(axes, penalty)
-    whole = finished(axes, f"The {penalty.kind} path", "penalty", "standardised coefficient", keys)
-    # The lines meet at 0 on the right, which leaves room there if the axis goes on.
-    if axes.get_xscale() == "log" and keys:
-        low, high = axes.get_xlim()
-        axes.set_xlim(low, high * (high / low) ** 0.3)
-    return whole
+    some = f"the largest {len(SERIES)} of {len(names):,} terms" * (len(names) > len(SERIES))
+    return finished(axes, f"The {penalty.kind} path", "penalty", "standardised coefficient", keys, some)
 
 
 @themed()

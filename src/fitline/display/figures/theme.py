@@ -1,10 +1,9 @@
-"""The look that every figure shares, and the care that keeps users' names as text."""
+"""The look that every figure shares."""
 
 from __future__ import annotations
 
 import io
 import math
-import textwrap
 import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from fitline.display.layout import visible
+from fitline.display.figures.lettering import inches_wide, literals, wrapped
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.files import PathLike
@@ -36,6 +35,8 @@ SERIES = (
 )
 UNITS = ((1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e3, 2e4, "k"), (1, 1e-4, ""))
 PANEL = (6.0, 4.2)  # inches
+KEY = 0.48  # inches that a legend's key takes beside its name
+SMALL, TEXT, TITLE = 8.5, 9.5, 10.5  # points
 WIDER_FONTS = (
     "Noto Sans CJK JP",
     "PingFang SC",
@@ -48,22 +49,24 @@ INSTALLED_FONTS = {font.name for font in font_manager.fontManager.ttflist}
 THEME = {
     "font.family": ["DejaVu Sans", *(name for name in WIDER_FONTS if name in INSTALLED_FONTS), "sans-serif"],
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
-    "font.size": 9.5,
+    "font.size": TEXT,
     "text.usetex": False,
     "text.parse_math": True,  # which is what makes \$ a dollar sign
     **dict.fromkeys(("text.color", "axes.labelcolor"), INK),
     **dict.fromkeys(("xtick.color", "ytick.color", "axes.edgecolor"), MUTED),
     **dict.fromkeys(("figure.facecolor", "axes.facecolor"), "white"),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right"), False),
-    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 8.5),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"), SMALL),
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlelocation": "left",
-    "axes.titlesize": 10.5,
+    "axes.titlesize": TITLE,
     "figure.titlesize": 11.5,
     "grid.color": RULE,
-    "legend.edgecolor": RULE,
-    "legend.framealpha": 0.92,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
     "lines.linewidth": 1.8,
     "svg.fonttype": "none",  # text stays text, and the reader's fonts supply letters that ours lack
     "svg.hashsalt": "fitline",
@@ -123,32 +126,46 @@ def panels(count: int) -> list[Axes]:
     return [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def finished(axes: Axes, title: str, x: str, y: str, keys: Mapping[str, Any] | None = None) -> Figure:
-    """Name the panel and its axes, with a legend of `keys`."""
-    inches = np.divide(axes.bbox.size, axes.figure.dpi)
-    across, up = (max(int(13 * length), 24) for length in inches)
-    axes.set_title(wrapped(title, across))
-    axes.set(xlabel=wrapped(x, across), ylabel=wrapped(y, up))
-    if keys:
-        legend = axes.legend(list(keys.values()), ["key"] * len(keys))
-        for text, name in zip(legend.get_texts(), keys, strict=True):
-            text.set_text(literal(name))  # afterwards, or a name that starts with _ might be left out
+def finished(axes: Axes, title: str, x: str, y: str, keys: Mapping[str, Any] | None = None, keyed: str = "") -> Figure:
+    """Name the panel and its axes. A legend of `keys`, headed by `keyed`, goes above it, where it covers nothing."""
+    across, up = _room(axes)
+    below_title = _legend(axes, keys, keyed, across) if keys else 0
+    axes.set_title(wrapped(title, across, TITLE), pad=6 + below_title)
+    axes.set(xlabel=wrapped(x, across, TEXT), ylabel=wrapped(y, up, TEXT))
     return axes.figure.figure
 
 
-def shortened(text: str, longest: int) -> str:
-    """On one line. The middle gives way, since names often differ only at the end."""
-    text = " ".join(visible(text).split())
-    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+def _room(axes: Axes) -> tuple[float, float]:
+    """The inches that the layout will leave the panel, at the least, once its ticks are named."""
+    cell = axes.get_subplotspec()
+    across, up = (cell.get_position(axes.figure) if cell else axes.get_position()).size * axes.figure.bbox.size
+    if cell and axes.figure.figure.get_layout_engine():
+        rows, columns = cell.get_gridspec().get_geometry()
+        across, up = (
+            axes.figure.bbox.size * (len(cell.colspan) / columns, len(cell.rowspan) / rows) - 0.7 * axes.figure.dpi
+        )
+    beside, below = (_names_on(axis) for axis in (axes.yaxis, axes.xaxis))
+    slanted = max((inches_wide(name.get_text(), SMALL) for name in below if name.get_rotation()), default=0)
+    margin = max((inches_wide(name.get_text(), SMALL) for name in beside), default=0.25)
+    return across / axes.figure.dpi - max(margin, 0.5 * slanted), up / axes.figure.dpi - 0.8 * slanted
 
 
-def literal(text: str, longest: int = 44) -> str:
-    return shortened(text, longest).replace("$", r"\$")
+def _names_on(axis: Axis) -> list[Any]:
+    return axis.get_ticklabels() if isinstance(axis.get_major_locator(), ticker.FixedLocator) else []
 
 
-def wrapped(text: str, width: int) -> str:
-    lines = (line for part in text.split("\n") for line in textwrap.wrap(shortened(part, 3 * width), width))
-    return "\n".join(lines).replace("$", r"\$")
+def _legend(axes: Axes, keys: Mapping[str, Any], keyed: str, inches: float) -> float:
+    """In as many columns as there is room for. Gives its height in points."""
+    names = literals(list(keys), int(np.clip(14 * (inches - KEY), 16, 44)))
+    widths = [inches_wide(name, SMALL) + KEY for name in names]
+    fitting = (n for n in range(len(names), 1, -1) if sum(map(max, np.array_split(widths, n))) <= inches)
+    columns = next(fitting, 1)
+    above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "borderpad": 0.1, "alignment": "left"}
+    heading = wrapped(keyed, inches, SMALL)
+    legend = axes.legend(list(keys.values()), ["key"] * len(keys), ncols=columns, title=heading or None, **above)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # afterwards, or a name that starts with _ might be left out
+    return 1.4 * SMALL * (math.ceil(len(names) / columns) + len(heading.splitlines())) + 2
 
 
 class ShortNumbers(ticker.Formatter):
@@ -192,7 +209,7 @@ def logarithmic_if_wide(axes: Axes, side: str, values: Array, wide: float = 20) 
 
 def as_labels(axis: Any, labels: Sequence[str], longest: int = 16) -> None:
     """One label at each whole number from 0."""
-    texts = [literal(label, longest) for label in labels]
+    texts = literals(labels, longest)
     crowded = axis.axis_name == "x" and max(map(len, texts)) * len(texts) > 40
     slant = {"rotation": 40 if len(texts) < 14 else 70, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(len(texts)), texts, **slant)

@@ -34,8 +34,8 @@ def rendered(template: str, model: Result, **parts: Any) -> str:
     pages.tests["table"] = lambda part: isinstance(part, Table)
     paths = model.call.paths if model.call else ()
     source = ", ".join(PurePath(path).name for path in paths[:3] if path != "-") + (", ..." if len(paths) > 3 else "")
-    common = {"style": style_of("report"), "version": __version__, "most_rows": MOST_ROWS}
-    return pages.get_template(template).render(model=model, source=source, **common, **parts)
+    common = {"style": style_of("report"), "version": __version__, "most_rows": MOST_ROWS, "checked": model.checked}
+    return pages.get_template(template).render(model=model, source=source, **common | parts)
 
 
 def drawn(draw: Callable[..., Figure], description: str, size: tuple[float, float] | None = SMALL) -> list[Drawing]:

@@ -1,0 +1,191 @@
+"""Each column's effect in words, with its doubt. The numbers are all from `questions/headlines.py`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.formula.functions import INVERSES
+from fitline.formula.tree import Call, Name, names_in
+from fitline.methods.penalised import Penalty
+from fitline.questions.changes import Change
+from fitline.questions.headlines import LOGARITHMS, Extremes, Headline, Headlines, Interplay, Move
+from fitline.questions.inputs import Input
+from fitline.result import Result
+from fitline.words import agreeing, counted, figure, listing, p_value, percent
+
+MOST_SENTENCES, MOST_INTERPLAYS, MOST_NAMED = 6, 3, 12
+UNIT = re.compile(r".*\S [(\[]([^()\[\]]{1,12})[)\]]")  # "Temperature (°C)", but not "CO(GT)"
+
+
+class Sentence(NamedTuple):
+    column: str
+    text: str
+    doubts: Sequence[str] = ()
+
+
+def amount(value: float, digits: int = 3) -> str:
+    return f"{float(figure(value, digits)):,.12g}" if 1e3 <= abs(value) < 1e12 else figure(value, digits)
+
+
+def logarithm_of(model: Result) -> tuple[str, str | None]:
+    """What is predicted, and the logarithm that was taken of it. Changes on that scale are shares."""
+    match model.design.outcome.node:
+        case Call(function, Name(name)) if function in LOGARITHMS:
+            return name, function
+    return model.design.outcome.name, None
+
+
+def subject(model: Result) -> str:
+    name, quantile = logarithm_of(model)[0], model.method.facts(model).get("quantile")
+    return name if quantile is None else f"the {'median' if quantile == 0.5 else f'{quantile:g} quantile'} of {name}"
+
+
+def size(model: Result, change: float) -> str:
+    """A change in the target, signed."""
+    if logarithm := logarithm_of(model)[1]:
+        with np.errstate(over="ignore"):
+            share = 100 * (float(INVERSES[logarithm](np.array(change))) - 1)
+        return f"{amount(share)}%" if share < 1e12 else "over a million million %"
+    return amount(change)
+
+
+def sentences_of(model: Result, headlines: Headlines) -> list[Sentence]:
+    first = {moved: headlines.of(moved) for moved in headlines.ranked[:MOST_SENTENCES]}
+    found = [
+        _effect(model, headlines, headline) if headline else _unanswered(headlines, moved)
+        for moved, headline in first.items()
+    ]
+    interplays = headlines.interplays([headline for headline in first.values() if headline])
+    found += [_interplay(model, each) for _, each in zip(range(MOST_INTERPLAYS), interplays, strict=False)]
+    if rest := [moved.name for moved in headlines.ranked[MOST_SENTENCES:]]:
+        found.append(
+            Sentence(f"{len(rest):,} more", f"{listing(rest, MOST_NAMED)}.", ["--effects gives every column's"])
+        )
+    if idle := [moved.name for moved in headlines.idle] if headlines.ranked or model.details(Penalty) else []:
+        why = "The penalty dropped" if model.details(Penalty) else "The model gives no effect to"
+        found.append(Sentence("not used", f"{why} {counted(len(idle), 'column')}: {listing(idle, MOST_NAMED)}."))
+    return found
+
+
+def _unanswered(headlines: Headlines, moved: Input) -> Sentence:
+    note = next((effect.note for effect in headlines.effects[moved] if effect.note), "it never varies")
+    return Sentence(moved.name, f"There is no answer: {note}.")
+
+
+def _effect(model: Result, headlines: Headlines, headline: Headline) -> Sentence:
+    moved, move, change, _, extremes, turns = headline
+    partners = [other.name for other in headlines.partners(moved)]
+    doubts = [_among(model, extremes, "labels") or _interval(model, change, move.kind == "curve")]
+    if extremes:
+        high, low = _labels(extremes.highest), _labels(extremes.lowest)
+        text = f"For {high}, {_moved(model, change, f'for {low}')}"
+        if extremes.highest == extremes.lowest:
+            text = f"{_moved(model, change)} for every label"
+        if (unanswered := len(model.encoding.levels[moved.name]) - extremes.compared) > 0:
+            doubts.append(f"The data gives no answer for {counted(unanswered, 'other label')}")
+    elif move.kind == "flag":
+        text = f"Where it is true (1), {_moved(model, change, 'where it is false (0)')}"
+    elif move.kind == "curve":
+        start, end = (_value(model, moved, value) for value in (move.before, move.after))
+        text = f"At {end}, {_moved(model, change, f'at {start}')}"
+    else:
+        text = f"For {_step(model, moved, move)}, {_moved(model, change)}"
+    text += ", on average." if partners or move.kind == "slope" else "."
+    for turn in turns:
+        extreme, near = "highest" if turn.is_peak else "lowest", _value(model, moved, turn.at)
+        text += f" It is {extreme} near {near}{', though that turn could be chance' * turn.could_be_chance}."
+    if move.kind == "curve" and headline.effects[0].estimate is not None:
+        step, slope = headlines.slope_of(moved)
+        doubts.append(f"Its slope averages {size(model, slope.estimate)} for {_step(model, moved, step)}")
+    if move.kind == "slope":
+        doubts.append("That is its average slope, which holds only for a small change")
+    if partners:
+        doubts.append(f"It depends on {listing(partners)}")
+    if steps := [other.name for other in headlines.ranked if _is_step_of(other, moved)]:
+        doubts.append(f"That is apart from {listing(steps)}, which {agreeing(len(steps), 'moves', 'move')} with it")
+    if not headlines.changes.places[moved]:
+        doubts.append("It is an offset, so this is set by the formula and not estimated")
+    return Sentence(moved.name, text, list(filter(None, doubts)))
+
+
+def _is_step_of(other: Input, moved: Input) -> bool:
+    return other.step is not None and any(name.text == moved.name for name in names_in(other.step.node))
+
+
+def _interplay(model: Result, interplay: Interplay) -> Sentence:
+    moved, move, held, between, before, after, difference, extremes = interplay
+    start, end = (_value(model, moved, value, move.kind) for value in (move.before, move.after))
+    is_step = move.kind in ("rise", "growth")
+    lead = f"{_step(model, moved, move)} in {moved.name}" if is_step else f"{moved.name} {end} against {start}"
+    cases = [
+        f"{_moved(model, change)} where {held.name} is {_value(model, held, value, between.kind)}"
+        for value, change in ((between.after, after), (between.before, before))
+    ]
+    between_groups = {move.kind, between.kind} <= {"labels", "flag"}
+    name = "The difference in differences" if between_groups else "The gap between the two"
+    text = f"For {lead}, {'; '.join(cases)}. {name} is {size(model, difference.estimate)}."
+    doubt = _among(model, extremes, f"labels of {held.name}") or _interval(model, difference)
+    return Sentence(f"{moved.name} with {held.name}", text, [doubt] if doubt else [])
+
+
+def _moved(model: Result, change: Change, against: str = "") -> str:
+    name, spread = subject(model), (model.profile.squares[-1] / model.profile.weight) ** 0.5
+    if abs(change.estimate) <= 1e-12 * spread:
+        return f"{name} is the same" + f" as {against}" * bool(against)
+    way = "higher" if change.estimate > 0 else "lower"
+    return f"{name} is {size(model, change.estimate).removeprefix('-')} {way}" + f" than {against}" * bool(against)
+
+
+def _interval(model: Result, change: Change, of_ends: bool = False) -> str:
+    if not change.low < change.high:
+        return ""
+    digits = 3
+    while digits < 12 and amount(change.low, digits) == amount(change.high, digits):
+        digits += 1
+    low, high = (
+        size(model, end) if digits == 3 or logarithm_of(model)[1] else amount(end, digits) for end in change[1:]
+    )
+    doubt = ", so the two ends could be level" if of_ends else ", so it could be none"
+    return f"{percent(model.level)} interval: {low} to {high}{doubt * change.could_be_none}"
+
+
+def _among(model: Result, extremes: Extremes | None, what: str) -> str:
+    if extremes is None or extremes.compared <= 2:
+        return ""
+    text = f"Those are the highest and the lowest of {extremes.compared:,} {what}"
+    if extremes.p is None:
+        return text + ", whose differences cannot be tested together" * model.has_errors
+    verdict = "more than chance explains" if extremes.p < 1 - model.level else "no more than chance could explain"
+    return f"{text}, which differ by {verdict} (p {p_value(extremes.p)})"
+
+
+def _labels(tied: Sequence[str]) -> str:
+    quoted = listing((f"“{label}”" for label in tied), 3)
+    return quoted if len(tied) <= 3 else f"the {len(tied):,} labels that the fit does not tell apart"
+
+
+def _step(model: Result, moved: Input, move: Move) -> str:
+    if move.kind == "growth":
+        return f"each rise of {move.after - move.before:.0%}"
+    if moved.name in model.design.dates:
+        return "each day" if move.after == 1 else "each year"
+    unit = UNIT.fullmatch(moved.name)
+    return f"each rise of {amount(move.after)}" + (f" {unit[1]}" if unit else "")
+
+
+def _value(model: Result, moved: Input, value: str | float, kind: str = "curve") -> str:
+    """A number has enough digits to place it within its column's range."""
+    if isinstance(value, str):
+        return f"“{value}”"
+    if kind == "flag":
+        return "true" if value else "false"
+    if moved.name in model.design.dates and -719_162 <= value < 2_932_896:  # the years 1 to 9999
+        return str(date(1970, 1, 1) + timedelta(days=float(value)))
+    low, high = model.profile.ranges.get(moved.name, (0, 1))
+    return figure(value, min(3 + round(math.log10(1 + max(-low, high) / (high - low or 1)) + 1e-9), 15))
