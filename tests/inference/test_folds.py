@@ -63,4 +63,5 @@ def test_no_period_in_the_rows_lines_up_with_a_fold_or_the_sample(period):
 
 def test_the_listed_rows_are_those_with_low_tickets():
     for bar, first, rows in ((0.013, 5, 50_000), (1e-5, 2**40 + 9, 900_000), (0.9, 4000, 200), (0.5, 7, 0)):
-        assert np.array_equal(rows_under(bar, first, rows), np.flatnonzero(tickets_of(first + np.arange(rows)) <= bar))
+        tickets, listed = tickets_of(first + np.arange(rows)), rows_under(bar, first, rows)
+        assert set(np.flatnonzero(tickets <= bar)) <= set(listed) <= set(np.flatnonzero(tickets <= bar + 1 / 4096))

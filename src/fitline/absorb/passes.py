@@ -22,10 +22,10 @@ from fitline.scan.summarize import SMALL_ROWS
 from fitline.scan.threads import Threads, one_blas_thread
 from fitline.solve.eliminate import Imprecise
 from fitline.sources.base import Batch
+from fitline.summary.drawing import Drawing
 from fitline.summary.fill import Plan, shift_from, summarize_batch
 from fitline.summary.index import COMPILED_FROM
 from fitline.summary.record import Summary
-from fitline.summary.sample import Drawing
 
 T = TypeVar("T")
 ABSORBING = "Absorbing effects"

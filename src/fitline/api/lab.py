@@ -24,9 +24,9 @@ from fitline.scan.run import scan_sum
 from fitline.solve.exact import solve_exact
 from fitline.sources.base import Batch
 from fitline.spec import spec_of, with_options
+from fitline.summary.drawing import Drawing
 from fitline.summary.fill import Plan, summarize_batch
 from fitline.summary.record import Summary
-from fitline.summary.sample import Drawing
 
 LAB_POINTS = 1000
 MOST_WITH_FITS = 4  # features whose polynomials the page has room for

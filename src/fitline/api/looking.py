@@ -22,8 +22,8 @@ from fitline.scan.where import chosen
 from fitline.sources.base import Column, Request, Source
 from fitline.sources.pieces import in_sequence
 from fitline.spec import spec_of, with_options
+from fitline.summary.drawing import Drawing
 from fitline.summary.overview import MOST_LABELS, Overview, overview_of
-from fitline.summary.sample import Drawing
 from fitline.words import defined
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5

@@ -19,9 +19,10 @@ from fitline.scan.numbered import numbered
 from fitline.scan.run import scan_sum
 from fitline.sources.base import Batch, Request
 from fitline.summary.by_group import COMPILED_FROM, GroupSums, sum_by_group
+from fitline.summary.drawing import Drawing
 from fitline.summary.gram import BLAS_NOISE
 from fitline.summary.record import Summary
-from fitline.summary.sample import Drawing, Sample
+from fitline.summary.sample import Sample
 
 PARTITION_ROWS = 1 << 20  # of data in memory. Merging costs as much as there are groups, so partitions are few.
 

@@ -16,10 +16,10 @@ from fitline.scan.run import Pool, scan_sum
 from fitline.scan.threads import Threads
 from fitline.sources.base import Source
 from fitline.summary.blocks import NATIVE
+from fitline.summary.drawing import Drawing
 from fitline.summary.fill import Plan, part_of, shift_from, summarize_batch
 from fitline.summary.folds import Folds
 from fitline.summary.record import Summary
-from fitline.summary.sample import Drawing
 
 SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs next to nothing
 # From how many cells the kernel is used. A file's fit must repay loading it; fits in memory tend to be repeated.

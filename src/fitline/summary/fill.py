@@ -17,11 +17,11 @@ from fitline.sources.cells.names import like_gaps, names_at
 from fitline.summary.blocks import product_sums, shifted, stacked, taken
 from fitline.summary.cell_sums import Rows, cell_sums
 from fitline.summary.cells import cells_of, tallies_of
+from fitline.summary.drawing import Copies, Drawing
 from fitline.summary.folds import Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
 from fitline.summary.part import Part, check_room
 from fitline.summary.record import Summary
-from fitline.summary.sample import Ahead, Drawing
 from fitline.summary.survey import Survey, survey_of
 from fitline.summary.whole import exact_columns
 
@@ -70,9 +70,9 @@ def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | N
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
 
-    sums, table, ahead, noise = None, None, None, EXTENDED_NOISE if plan.extended else BLAS_NOISE
+    sums, table, copies, noise = None, None, None, EXTENDED_NOISE if plan.extended else BLAS_NOISE
     if sum_numbers and (swept := _by_kernel(plan, columns, weights, batch)):
-        sums, fold_rows, survey, ahead = swept
+        sums, fold_rows, survey, copies = swept
         noise = TILE_NOISE
     else:
         table = stacked(columns)
@@ -107,7 +107,7 @@ def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | N
         len(dropped),
         gaps,
         _log_total(weights, dropped) if design.weights and weights is not None else 0.0,
-        plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0], ahead),
+        plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0], copies),
         labels=tallies_of(blocks, batch),
         gap_like=gap_like(design, batch, dropped),
         exact=exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset(),
@@ -117,15 +117,15 @@ def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | N
 
 def _by_kernel(
     plan: Plan, columns: list[Array], weights: Array | None, batch: Batch
-) -> tuple[Doubled, Array, Survey, Ahead | None] | None:
+) -> tuple[Doubled, Array, Survey, Copies | None] | None:
     if not plan.compiled or plan.shift is None or (plan.folds and not plan.folds.by_number):
         return None
     from fitline.summary.kernel import machine_code, sweep
 
     if (code := machine_code()) is None:
         return None
-    ahead = plan.draw and plan.draw.ahead(plan.design.request, batch, len(plan.design.inputs))
-    return *sweep(code, columns, weights, plan.shift, plan.folds, batch.position, ahead), ahead
+    copies = plan.draw and plan.draw.room(plan.design.request, batch, len(plan.design.inputs))
+    return *sweep(code, columns, weights, plan.shift, plan.folds, batch.position, copies), copies
 
 
 def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:

@@ -19,9 +19,10 @@ from fitline.doubled import Array, Doubled
 from fitline.native.loop import Recipe, Run, checked_code, source_of
 from fitline.native.machine import processor
 from fitline.summary.blocks import NATIVE
+from fitline.summary.drawing import Copies, room_for
 from fitline.summary.folds import Folds, mixed, stream_of
-from fitline.summary.sample import Ahead
-from fitline.summary.survey import NO_ROWS, Survey
+from fitline.summary.lottery import BLOCK, TURN_SEED, rows_under
+from fitline.summary.survey import Survey
 
 RUN = 256
 # Numbers in a vector, and the side of the largest tile of vectors that fits the registers.
@@ -46,7 +47,7 @@ def _loaded() -> Run | None:
     files = [Path(__file__).with_name(name).read_bytes() for name in ("runs.py", "vector.py")]
     recipe = Recipe(
         "sum_runs",
-        (files, source_of(mixed, []), RUN, LANES, TILE),
+        (files, source_of(mixed, []), BLOCK, TURN_SEED, RUN, LANES, TILE),
         lambda: import_module("fitline.summary.runs").sum_runs,
     )
     example: list[Any] = []
@@ -67,11 +68,12 @@ def _gives_known_answer(run: Run) -> bool:
     columns[0][7] = np.nan
     rows = np.column_stack([np.ones(600), table - shift])
     for folds in (Folds(1), Folds(2)):
-        sums, _, survey = sweep(run, columns, weights, shift, folds, 1)
+        copies = room_for(0.1, 600, 5)
+        sums, _, survey = sweep(run, columns, weights, shift, folds, 1, copies)
         shares = (folds.dealt(1, 600) == np.arange(folds.count)[:, None]) * weights * (np.arange(600) != 7)
         if not np.array_equal(sums.hi, (rows.T * shares[:, None]) @ rows) or survey.dropped.tolist() != [7]:
             return False
-    return True
+    return np.array_equal(copies.numbers[4, : copies.count[0]], columns[4][rows_under(0.1, 1, 600)])
 
 
 def sweep(
@@ -81,7 +83,7 @@ def sweep(
     shift: Array,
     folds: Folds | None,
     position: int,
-    ahead: Ahead | None = None,
+    copies: Copies | None = None,
 ) -> tuple[Doubled, Array, Survey]:
     """Each fold's sums and number of rows, and what was seen on the way."""
     rows, width = len(columns[0]), len(columns) + 1
@@ -98,9 +100,9 @@ def sweep(
     packed = _aligned(panels * TILE + 1, RUN + PADDING)
     tiles = np.zeros((len(fold_rows), panels * (panels + 1) // 2, 2, TILE_SUMS))
     given = (layout, _streams(layout), np.append(shift, 0.0), rows, position, stream_of(folds.seed if folds else 0))
-    _, wanted, copies = ahead or Ahead(0.0, NO_ROWS, np.zeros((0, 0)))
+    _, *sampled = copies or room_for(-1 / BLOCK, 0, 0)  # a bar below every ticket
     scratch = (np.zeros((2, RUN), np.int64), packed, np.zeros(width, bool))
-    count = run(*given, wanted, *scratch, tiles, fold_rows, ends, extremes, gaps, dropped, copies)
+    count = run(*given, *scratch, tiles, fold_rows, ends, extremes, gaps, dropped, *sampled)
 
     flat, places = tiles.reshape(len(tiles), -1), _untiling(width)
     sums = Doubled(flat.take(places, axis=1), flat[:, TILE_SUMS:].take(places, axis=1))

@@ -15,6 +15,7 @@ from fitline.doubled import Array
 from fitline.summary.folds import scrambled
 
 BLOCK = 4096
+TURN_SEED = 2
 
 
 @cache
@@ -26,7 +27,7 @@ def _shuffle() -> tuple[Array, Array]:
 
 def _turns(blocks: Array) -> tuple[Array, Array]:
     """How far each block's shuffle is turned, and the fraction that settles ties between blocks."""
-    fraction, whole = np.modf(scrambled(blocks, seed=2) * BLOCK)
+    fraction, whole = np.modf(scrambled(blocks, TURN_SEED) * BLOCK)
     return whole.astype(np.int64), fraction
 
 
@@ -36,10 +37,16 @@ def tickets_of(numbers: Array) -> Array:
     return (_shuffle()[1][(places - turn) % BLOCK] + fraction) / BLOCK
 
 
+def low_places(bar: float) -> Array:
+    """The places in a block, before it is turned, whose tickets may be no more than the bar."""
+    return _shuffle()[0][: math.floor(bar * BLOCK) + 1]
+
+
 def rows_under(bar: float, first: int, rows: int) -> Array:
-    """Of so many rows from the number `first` on, the places of those whose tickets are no more than the bar."""
+    """Of so many rows from the number `first` on, those whose tickets are no more than the bar, and a few others.
+
+    They count from 0, and are in no order. The kernel lists the same rows as it passes them.
+    """
     blocks = np.arange(first // BLOCK, (first + rows - 1) // BLOCK + 1)[:, None]
-    turn, fraction = _turns(blocks)
-    ranks = min(math.floor(bar * BLOCK) + 1, BLOCK)
-    found = (blocks * BLOCK - first) + ((_shuffle()[0][:ranks] + turn) & (BLOCK - 1))
-    return np.sort(found[(np.arange(ranks) + fraction <= bar * BLOCK) & (found >= 0) & (found < rows)])
+    found = (blocks * BLOCK - first) + ((low_places(bar) + _turns(blocks)[0]) & (BLOCK - 1))
+    return found[(found >= 0) & (found < rows)]

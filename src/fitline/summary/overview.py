@@ -8,7 +8,8 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.sources.base import Batch, LeftOut, Request
-from fitline.summary.sample import Drawing, Sample
+from fitline.summary.drawing import Drawing
+from fitline.summary.sample import Sample
 
 MOST_LABELS = 10_000  # past this they are not counted, so that memory stays flat
 

@@ -12,9 +12,11 @@ from numba.extending import register_jitable
 from fitline.doubled import Array
 from fitline.summary import folds
 from fitline.summary.kernel import RUN, TILE
+from fitline.summary.lottery import BLOCK, TURN_SEED
 from fitline.summary.vector import diagonal_tile, pack_column, read_cell, square_tile
 
 BAND = 160 // TILE
+TURNS = folds.stream_of(TURN_SEED)
 inlined = register_jitable(forceinline=True, _nrt=False, error_model="numpy")
 mixed = inlined(folds.mixed)
 
@@ -24,9 +26,8 @@ def sum_runs(
     streams: Array,  # the stretches of memory to prefetch
     shift: Array,
     rows: int,
-    position: int,  # the number of the first row, if there are folds
+    position: int,  # the number of the first row
     seed: int,
-    wanted: Array,  # the rows to copy, in order
     dealing: Array,  # scratch: the fold at which each round starts, and the rows of this run
     packed: Array,  # the constant, the columns, zeros up to a whole panel, and a row that marks gaps
     beyond: Array,  # scratch: which columns of this run reach past their ends
@@ -36,10 +37,14 @@ def sum_runs(
     extremes: Array,
     gaps: Array,  # how many each column has; infinite if it holds an infinity
     dropped: Array,
-    copies: Array,  # the first columns, by the wanted rows
+    places: Array,  # this and the rest are a `drawing.Copies`
+    copied: Array,
+    copied_rows: Array,
+    copies: Array,
 ) -> int:
     """Gives the number of rows dropped."""
-    starts, picked, count, lost, copied = dealing[0], dealing[1], len(fold_rows), 0, 0
+    starts, picked, count, lost = dealing[0], dealing[1], len(fold_rows), 0
+    block = position // BLOCK  # the first whose share of the sample has not been copied
     for top in range(-(position % count), rows, count * RUN):
         if count > 1:
             first_round = (position + top) // count
@@ -53,11 +58,27 @@ def sum_runs(
                 lost, fold_rows[fold] = lost + faults, fold_rows[fold] + size - faults
                 find_extremes(layout, picked, size, packed[-1], beyond, ends, extremes)
                 sum_tiles(packed, tiles[fold], streams, top + (count + fold) * RUN)
-        while copied < len(wanted) and wanted[copied] < top + count * RUN:
-            for j in range(len(copies)):
-                copies[j, copied] = read_cell(layout[j, 0] + wanted[copied] * layout[j, 1], layout[j, 2])
-            copied += 1
+        passed = top + count * RUN
+        while block * BLOCK - position < rows and min((block + 1) * BLOCK - position, rows) <= passed:
+            copied[0] = copy_sampled(layout, rows, position, block, places, copied[0], copied_rows, copies)
+            block += 1
     return lost
+
+
+@inlined
+def copy_sampled(
+    layout: Array, rows: int, position: int, block: int, places: Array, before: int, copied_rows: Array, copies: Array
+) -> int:
+    """Copy one block's rows of `lottery.rows_under` while they are in cache. Gives how many rows are now copied."""
+    turn, count = np.int64(mixed(np.uint64(block + TURNS)) * BLOCK), before
+    for i in range(len(places)):
+        copied_rows[count] = block * BLOCK - position + ((places[i] + turn) & (BLOCK - 1))
+        count += 0 <= copied_rows[count] < rows
+    for j in range(len(copies)):
+        address, stride, kind, column = layout[j, 0], layout[j, 1], layout[j, 2], copies[j]
+        for i in range(np.uint64(before), np.uint64(count)):
+            column[i] = read_cell(address + copied_rows[i] * stride, kind)
+    return count
 
 
 @inlined
