@@ -26,7 +26,7 @@ from fitline.summary.sample import sample_size
 
 READ_WHOLE = 40_000  # rows: up to here, reading a table with a time in it again costs little
 FEWEST_FIRST, MOST_FIRST = 500, 2000  # of a longer table's rows
-MOST_UNITS_TRIED = 6  # of the columns of labels, and of those of numbers
+UNIT_LABELS, UNIT_NUMBERS = 4, 3  # so many columns of each kind are tried as what tells the series apart
 PRESENT = 0.9  # the share of rows that must have a time
 
 
@@ -126,21 +126,27 @@ def _clocks(
         times[~present], repeats = np.nan, len(distinct) < np.count_nonzero(present)
         clock = Clock(column.name, dated, None, times, np.zeros(len(times), int))
         if repeats or not everything:
-            units = read(Request(labels=_possible_units(source, column.name, labels))).labels
-            if unit := next((name for name, (codes, _) in units.items() if _tells_apart(codes, times, repeats)), None):
-                clock = clock._replace(unit=unit, series=units[unit].codes.copy())
+            for name, codes in _possible_units(source, column.name, labels, read):
+                if _tells_apart(codes, times, repeats):
+                    clock = clock._replace(unit=name, series=codes)
+                    break
         if clock.unit or not repeats:
             yield clock
 
 
-def _possible_units(source: Source, time: str, in_formula: Sequence[str]) -> tuple[str, ...]:
-    names = [column.name for column in source.columns]
-    of_kind = (
-        [column.name for column in source.columns if column.kind == kind and column.name != time][:most]
-        for kind, most in (("label", MOST_UNITS_TRIED), ("number", 2))
-    )
-    tried = dict.fromkeys([*in_formula, *(name for some in of_kind for name in some)])
-    return tuple(name for name in tried if name != time and names.count(name) == 1)
+def _possible_units(
+    source: Source, time: str, in_formula: Sequence[str], read: Callable[[Request], Batch]
+) -> Iterator[tuple[str, Array]]:
+    """Some columns of labels and then of whole numbers, each with its rows' codes."""
+    columns = [column for column in source.columns if column.name != time and not column.skip]
+    columns.sort(key=lambda column: column.name not in in_formula)
+    labels, numbers = ([column.name for column in columns if column.kind == kind] for kind in ("label", "number"))
+    batch = read(Request(tuple(numbers[:UNIT_NUMBERS]), tuple(labels[:UNIT_LABELS]), forgiving=True))
+    for name in labels[:UNIT_LABELS]:
+        yield name, batch.labels[name].codes.copy()
+    for name in numbers[:UNIT_NUMBERS]:
+        if (batch.numbers[name] % 1 == 0).all():
+            yield name, np.unique(batch.numbers[name], return_inverse=True)[1]
 
 
 def _tells_apart(codes: Array, times: Array, repeats: bool) -> bool:
