@@ -82,8 +82,10 @@ def _clear_of(rows: Sampled, cap: Cap) -> str | None:
         return None
     bound = score[order[last]]
     digits = 3 + int(np.log10(1 + abs(bound) / np.std(score)))
+    names.sort(key=lambda name: slopes[name] < 0)
     parts = (f"{'-' if slopes[name] < 0 else '+'} {rough(abs(slopes[name]), 2)} * {quoted(name)}" for name in names)
     total = " ".join(parts).removeprefix("+ ")
+    total = "-" + total[2:] if total.startswith("- ") else total
     return f"{total} < {rough(bound, digits)}" if cap.is_top else f"{total} > {rough(-bound, digits)}"
 
 

@@ -60,7 +60,7 @@ def told_apart(rows: Sampled) -> Alike | None:
     if curve and curve.formula and not alike.beyond_curve:
         return None
     course = alike.ordering.of_sample
-    if course is None or not wild.chosen.any() or curve:
+    if course is None or not wild.chosen.any():
         return alike
     errors, usual = wild.errors[course.rows], ~wild.chosen[course.rows]
     changes = np.abs(errors[course.order.later] - errors[course.order.later - 1])

@@ -58,6 +58,14 @@ def spread_in(rows: Sampled, wild: Wild) -> Spread | None:
     clipped = _clipped(sizes[used], NEAREST * wild.spread)
     # A pattern in the prediction is the easier to tell, and features that drive it will show much the same.
     strengths = [_variation(each, used, clipped, level) * (1.3 if each.by == PREDICTION else 1) for each in groupings]
+    if left_out.any() and not any(strengths):
+        # They may still lend weight to a pattern that the other rows show less surely.
+        everyone = np.flatnonzero(fair)
+        with_them = _clipped(sizes[everyone], NEAREST * wild.spread)
+        strengths = [
+            _variation(each, everyone, with_them, level) * bool(_variation(each, used, clipped, rows.false_alarms))
+            for each in groupings
+        ]
     if len(used) < FEW_ROWS and not any(strengths):
         sizes = np.abs(wild.residual) * np.sqrt(rows.weights / rows.counts)
         strengths = [_trend(each, sizes, fair, wild, level) for each in groupings]
