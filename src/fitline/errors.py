@@ -19,6 +19,12 @@ class CellError(FitlineError):
     column: str
 
 
+class TooManyLabels(FitlineError):
+    """The labels of `column` make more terms than a fit can have."""
+
+    column: str
+
+
 class Diverged(FitlineError):
     """Gradient descent moved away from the minimum. `descent` holds the run, `result` its JSON form."""
 

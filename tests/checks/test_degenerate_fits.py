@@ -70,7 +70,7 @@ def test_part_of_a_summary_is_checked_on_its_own_terms(draw):
 def test_a_curve_is_found_beside_hundreds_of_labels(draw):
     x, noise = draw.normal(size=(2, 12_000))
     data = {"x": x, "g": draw.integers(0, 300, 12_000), "y": x**2 + noise}
-    assert [finding.code for finding in fitline.fit(data, "y ~ x + C(g)").findings] == ["curvature"]
+    assert [finding.code for finding in fitline.fit(data, "y ~ x + C(g)").findings] == ["curvature", "many-labels"]
 
 
 def test_wide_data_gets_short_messages(draw):

@@ -20,6 +20,8 @@ from fitline.solve.solution import Solution
 from fitline.sources.base import Batch
 from fitline.words import Line, Paragraph, counted, defined, figure, listing
 
+ANY_SLACK = 1e300
+
 
 @dataclass(frozen=True, eq=False)
 class FixedEffects:
@@ -108,12 +110,12 @@ class FixedEffects:
 def fixed_effects_of(
     within: Within, regression: Regression, names: Sequence[str], solution: Solution
 ) -> tuple[FixedEffects, Solution]:
-    """The effects; and the solution without the relations that hold only up to an effect, and so bind no new row."""
+    """The effects; and the solution, in which a relation that holds only up to an effect binds no new row."""
     panel, explained, aliased = within.panel, {}, []
     for alias in solution.aliased:
         if by := _explaining(within, alias.relation):
             explained[names[alias.column]] = by
-        aliased.append(alias._replace(relation=0 * alias.relation) if by else alias)
+        aliased.append(alias._replace(slack=ANY_SLACK) if by else alias)
     values = [each.copy() for each in regression.residual_effects]
     values[0] += regression.columns.shift @ regression.residual
     _settle(values, panel.levels, panel.splits)

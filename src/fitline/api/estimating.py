@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from fitline.api.model import Model, model_of
 from fitline.covariance import sandwich_for
+from fitline.errors import FitlineError, TooManyLabels
 from fitline.inference.estimate import Estimate
 from fitline.methods import fit_by_method
 from fitline.scan.dataset import Dataset
@@ -24,7 +25,15 @@ def with_errors(dataset: Dataset, spec: Spec, estimate: Estimate) -> Estimate:
 
 
 def model_for(dataset: Dataset, spec: Spec) -> Model:
-    fitted = fit_by_method(dataset, spec)
+    try:
+        fitted = fit_by_method(dataset, spec)
+    except TooManyLabels as error:
+        from fitline.checks.many_labels import absorbing
+
+        if command := absorbing(dataset.call, dataset.design, [error.column]):
+            advice = f"Absorb it, which gives the same fit with any number of labels.\nTry: {command}"
+            raise FitlineError(f"{str(error).splitlines()[0]}\n{advice}") from None
+        raise
     fitted = fitted._replace(estimate=with_errors(dataset, spec, fitted.estimate))
     model = model_of(dataset, fitted, **spec.some("level"))
     if not spec.by and (glimpse := glimpse_of(dataset, model.profile.rows)):

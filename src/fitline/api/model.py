@@ -119,6 +119,12 @@ class Model(Shown, Result):
         """Each column's slope, or each label's difference from the baseline, averaged over the fitted rows."""
         return self._answer(effects=True)
 
+    def fixed_effects(self, name: str | None = None) -> Columns:
+        """The levels of an absorbed term, in order, with each one's effect and its number of rows."""
+        from fitline.questions.fixed_effects import level_table
+
+        return Columns(level_table(self, name))
+
     def _answer(self, **options: Any) -> Any:
         from fitline.api.asking import questions_in
 

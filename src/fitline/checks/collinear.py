@@ -12,6 +12,7 @@ from fitline.doubled import Array
 from fitline.formula.terms import columns_in
 from fitline.inference.distributions import f_tail
 from fitline.inference.estimate import Estimate
+from fitline.questions.tables import kept_terms
 from fitline.words import listing, rough
 
 HIGH, SEVERE = 10, 20  # variance inflation factors
@@ -27,7 +28,7 @@ def check(evidence: Evidence) -> Finding | None:
     if root is None or fit.df_resid < 1 or fit.rank < 2 + fit.design.intercept:
         return None
     columns = fit.encoding.columns
-    squares = np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]])
+    squares = _squares(fit, root)
     factors = squares * np.einsum("ij,ij->i", root, root)
     # A label's columns overlap whenever its baseline is rare, and an interaction overlaps with its parts.
     plain = (j for j in np.argsort(-factors).tolist() if factors[j] >= HIGH and not columns[j].cell)
@@ -70,6 +71,18 @@ def check(evidence: Evidence) -> Finding | None:
         + f"That does not harm predictions, but the data can hardly tell these terms' effects apart.{remark}",
         command,
     )
+
+
+def _squares(fit: Estimate, root: Array) -> Array:
+    """Each column's sum of squares within the labels and absorbed levels. To overlap with those is a control's job."""
+    squares = np.concatenate([[0.0] * fit.design.intercept, fit.profile.squares[:-1]])
+    if fit.encoding.levels or fit.design.absorbed:
+        columns = fit.encoding.columns
+        numbers = [j for j in kept_terms(fit) if columns[j].term and not columns[j].cell]
+        inverse = np.linalg.inv(np.linalg.qr(root[numbers].T, mode="r"))
+        squares[:] = 0
+        squares[numbers] = np.einsum("ij,ij->i", inverse, inverse)
+    return squares
 
 
 def _row_without(fit: Estimate, j: int, left_out: Collection[int]) -> Array:

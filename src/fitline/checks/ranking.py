@@ -22,6 +22,7 @@ from fitline.solve.eliminate import Imprecise
 from fitline.solve.grid import Grid
 from fitline.solve.history import Descent
 
+SERIAL = "serial-correlation"
 URGENT_AFTER = "perfect-fit"
 
 
@@ -55,18 +56,26 @@ def _assumes_one_spread(fit: Estimate) -> bool:
     return fit.sandwich is None or fit.sandwich.kind == "classical"
 
 
+def _unclustered(fit: Estimate) -> bool:
+    has_groups = bool(fit.design.absorbed or fit.encoding.levels)
+    return has_groups and fit.has_errors and not (fit.sandwich and fit.sandwich.kind in ("cluster", "hac"))
+
+
 CHECKS = (
     # The numbers mean little.
     Check("not-converged", suits=lambda fit: fit.details(Descent)),
     Check("grid-edge", suits=lambda fit: fit.details(Grid)),
-    Check("sentinel-value", "rows", silences=("errors", "capped-target", "collinear")),
+    Check("sentinel-value", "rows", silences=("errors", "capped-target", "collinear", "grouped-errors")),
     Check("few-rows", suits=_unpenalised),
-    Check("perfect-fit", silences=("errors", "capped-target")),
+    Check("perfect-fit", silences=("errors", "capped-target", "grouped-errors")),
     # The coefficients may be off.
+    Check("weak-instrument", suits=lambda fit: fit.design.instruments),
     Check("row-counter", "rows"),
     Check("serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season"),
     Check("spurious-trend", "errors", suits=_is_solved, silences=("errors",)),
-    Check("serial-correlation", "errors", suits=_has_errors),
+    Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and not fit.timeline, silences=(SERIAL,)),
+    Check(SERIAL, "errors", suits=_has_errors, silences=("grouped-errors",)),
+    Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and fit.timeline),
     Check("number-like-label", "errors", silences=("curvature",)),
     Check("influential", "errors"),
     Check("curvature", "errors"),
@@ -74,12 +83,13 @@ CHECKS = (
     # Their errors may be.
     Check("outlier", "errors", suits=lambda fit: not fit.details(Resistant)),
     Check("unequal-spread", "errors", suits=_assumes_one_spread),
-    Check("collinear", suits=lambda fit: fit.has_errors and not fit.details(Resistant)),
+    Check("collinear", suits=lambda fit: fit.method.least_squares),
     # What was done to the data.
-    Check("aliased", suits=_has_errors),
+    Check("many-labels", suits=lambda fit: fit.has_errors and fit.encoding.levels),
     Check("similar-labels"),
     Check("label-like-missing"),
     Check("rows-dropped"),
+    Check("aliased", suits=_has_errors),
     Check("column-skipped"),
 )
 

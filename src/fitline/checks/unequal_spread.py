@@ -38,7 +38,9 @@ def check(evidence: Evidence, rows: Sampled) -> Finding | None:
         command = evidence.instead(weights=spread.weights)
     elif fit.has_errors:
         # HC3 has no answer for a row of leverage 1, and none for a fit other than least squares.
-        command = evidence.reread(errors="hc3" if rows.free.all() and fit is rows.fit else "hc1")
+        command = evidence.reread(
+            errors="hc3" if rows.free.all() and fit is rows.fit and not fit.design.absorbed else "hc1"
+        )
     else:
         sentences.append("So some predictions are much less sure than the fit's overall error suggests.")
         command = None

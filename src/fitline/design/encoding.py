@@ -10,7 +10,7 @@ from itertools import product as combinations
 from typing import NamedTuple
 
 from fitline.design.bind import Design, Product, name_matcher, product_of
-from fitline.errors import FitlineError
+from fitline.errors import FitlineError, TooManyLabels
 from fitline.formula.terms import MAX_TERMS, TOO_MANY_TERMS, Factor, Term, is_spanned
 from fitline.sources.cells.identity import Identities, Tally
 
@@ -74,7 +74,9 @@ def _label_choices(factor: Factor, known: Identities, contrast: bool) -> list[tu
 
 def too_many_labels(counts: Mapping[str, int]) -> FitlineError:
     name = max(counts, key=counts.__getitem__)
-    return FitlineError(
+    error = TooManyLabels(
         f"Column {name} has at least {counts[name]:,} different labels, so the formula has {TOO_MANY_TERMS}.\n"
         "Leave the column out, or group its labels into fewer."
     )
+    error.column = name
+    return error

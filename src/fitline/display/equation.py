@@ -29,6 +29,7 @@ def equation_parts(fit: Estimate, digits: int | None = None, times: str = " * ")
         size, column = figure(abs(fit.coef[j]), digits), fit.encoding.columns[j]
         parts.append(f"{'-' if fit.coef[j] < 0 else '+'} {size}{times + column.name if column.term else ''}")
     parts += [f"+ {offset.name}" for offset in fit.design.offsets]
+    parts += [f"+ effect of {term.group}" for term in fit.design.absorbed]
     first = parts[0].removeprefix("+ ").replace("- ", "-", parts[0][0] == "-") if parts else "0"
     return [f"{fit.design.outcome.name} = {first}", *parts[1:]]
 

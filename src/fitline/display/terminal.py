@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 
 from fitline.display.equation import LONGEST_EQUATION, equation_lines, equation_parts
 from fitline.display.shown import findings_of, rows_in_words
 from fitline.inference.estimate import Estimate
-from fitline.questions.tables import group_tests, kept_terms, statistics, term_table
+from fitline.questions.tables import MANY_LABELS, entangled_terms, group_tests, kept_terms, statistics, term_table
 from fitline.result import Result
-from fitline.words import Line, Paragraph, Table, counted, figure, p_value, percent
+from fitline.words import Line, Paragraph, Table, counted, figure, listing, p_value, percent
 
 EQUATION_WIDTH = 80
 
@@ -45,7 +46,7 @@ def details(model: Result) -> list[Paragraph]:
     if model.timeline:
         quality += map(Line, model.timeline.sentences())
     return [
-        [printed_terms(model)] if model.rank or not model.design.absorbed else [],
+        _marked_terms(model),
         _groups(model),
         quality,
         *model.method.notes(model),
@@ -60,6 +61,24 @@ def _equation(model: Estimate) -> Paragraph:
     if len(parts) > LONGEST_EQUATION:
         return []
     return [Line(line, "strong", 2, wrap=False) for line in equation_lines(parts, EQUATION_WIDTH)]
+
+
+def _marked_terms(model: Estimate) -> Paragraph:
+    """The table, with a mark on each term that an aliased one repeats, and one line for a column of many labels."""
+    if model.design.absorbed and not model.rank:
+        return []
+    table, columns, kept = printed_terms(model), model.encoding.columns, kept_terms(model)
+    groups = [columns[j].term.group if columns[j].cell else None for j in kept]  # type: ignore[union-attr]
+    folded = {group: count for group, count in Counter(groups).items() if group and count + 1 >= MANY_LABELS}
+    entangled, rows = set(entangled_terms(model)), {}
+    for j, group, (name, *cells) in zip(kept, groups, table.rows, strict=True):
+        if group in folded:
+            name, cells = f"{group}[...]", [counted(folded[group], "term"), *[""] * (len(cells) - 1)]
+        if name not in rows or j in entangled:
+            rows[name] = [name + " †" * (j in entangled), *cells]
+    notes = [f"† Not its own effect: the data cannot tell it from {listing(model.aliased)}."] if entangled else []
+    notes += [f"The terms of {listing(folded)} are in --json, and in model.to_pandas()."] if folded else []
+    return [table._replace(rows=list(rows.values())), *(Line(note, "quiet") for note in notes)]
 
 
 def printed_terms(model: Estimate) -> Table:

@@ -9,6 +9,7 @@ from fitline.spec import Spec
 
 COMMANDS = ("fit", "table")
 OTHER_METHODS = ("ridge", "lasso", "loss", "quantile")
+NOT_WITH_ABSORBED = (*OTHER_METHODS, "folds")
 
 
 def check_formula(spec: Spec, design: Design) -> None:

@@ -13,6 +13,8 @@ from fitline.questions.anova import anova_of
 from fitline.questions.combinations import f_test, surprises
 from fitline.words import defined
 
+MANY_LABELS = 100  # from so many, a column is better absorbed, and its terms are printed as one line
+
 
 class TermRow(NamedTuple):
     name: str
@@ -61,6 +63,11 @@ def term_table(fit: Estimate) -> list[TermRow]:
 def kept_terms(fit: Estimate) -> list[int]:
     aliased = {alias.column for alias in fit.solution.aliased}
     return [j for j in range(len(fit.coef)) if j not in aliased]
+
+
+def entangled_terms(fit: Estimate) -> list[int]:
+    """The kept terms that an aliased one repeats. Each one's coefficient has a part of that term's effect in it."""
+    return sorted({j for alias in fit.solution.aliased for j in alias.repeats if j >= fit.design.intercept})
 
 
 def group_tests(fit: Estimate) -> list[GroupTest]:
