@@ -139,7 +139,7 @@ class Design:
         if self.instruments:
             return self.widened.request
         labels = _distinct(*self.predictors.labels, *self.clusters, *self.units)
-        uncoded = tuple(name for name in labels if name not in self.features.labels + self.units)
+        uncoded = tuple(name for name in labels if name not in self.features.labels)
         return Request(_distinct(*self.inputs, self.weighting, self.time), labels, uncoded=uncoded)
 
     @cached_property

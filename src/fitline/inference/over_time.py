@@ -12,6 +12,7 @@ from fitline.design.derived import request_of
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.rows import residuals_of
+from fitline.rows.taken import taken
 from fitline.scan.dataset import Dataset
 from fitline.series.lags import Lags, Past, argument_of, lags_among, reach_of
 from fitline.series.neighbours import neighbours, successive
@@ -28,7 +29,7 @@ def timed_of(dataset: Dataset) -> Timed:
 
 def request_in_time(dataset: Dataset) -> Request:
     """What a fit reads, with each row's series."""
-    request = dataset.design.request
+    request = dataset.in_bulk
     return together(request, Request((SERIES,))) if dataset.design.units else request
 
 
@@ -117,7 +118,8 @@ def _of_batch(fit: Estimate, lags: Lags, layout: Layout, nothing: _Ends, batch: 
     ends = replace(nothing, first=float(places.times.min()) if len(errors) else np.inf, last=last)
     near = ends.near_the_end(everywhere)
     near = near[everywhere.series[near] >= 0]
-    values = {name: argument_of(lag, batch)[near].astype(float) for name, lag in lags.items()}
+    last_rows = taken(batch, near)
+    values = {name: argument_of(lag, last_rows).astype(float) for name, lag in lags.items()}
     values[TARGET] = fitted[near] + residual[near]
     ends = replace(ends, rows=Past(everywhere.chosen(near), values))
     return neighbours(successive, 1, layout, errors[None], places), ends

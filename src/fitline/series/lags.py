@@ -82,7 +82,7 @@ def lag_columns(
             column = np.full(len(values), np.nan)
             column[order] = earlier
         if lag.function == "diff":
-            column = values - column
+            column = np.subtract(values, column, out=column)
         columns[name] = column[before:]
         batches = [  # a later lag may be of this one
             batch._replace(numbers={**batch.numbers, name: column[start:stop]})

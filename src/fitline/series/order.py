@@ -67,7 +67,9 @@ class Placer:
 
     @property
     def request(self) -> Request:
-        return Request(() if self.time == ROW else (self.time,), self.units)
+        return Request(
+            () if self.time == ROW else (self.time,), self.units, uncoded=() if self.identities else self.units
+        )
 
     def places(self, batch: Batch) -> Places:
         series = self._series(batch) if self.units else one_series(batch.rows)

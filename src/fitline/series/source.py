@@ -116,7 +116,7 @@ def timed(
         earlier = no_past(lags) if past is None else past.chosen(past.places.times < survey.first)
         return Timed(source, pool, placer, dated, lags, earlier, survey, *kept)
 
-    if placer.request == Request() and not holds:
+    if placer.time == ROW and not placer.units and not holds:
         return result(Survey(Step("number", "number"), "together", None, 1.0))
     if source.size > (SORTED_ROWS if in_memory else HELD_ROWS):
         reading = partial(read_all, pool, source, placer.request if placer.request != Request() else own)
@@ -126,7 +126,7 @@ def timed(
             if source.size > SORTED_ROWS:
                 raise _too_many_to_sort(*(place_of(int(row), reading()) for row in fault.args)) from None
 
-    request = together(own, needs) if holds else needs
+    request = together(own, needs)._replace(uncoded=()) if holds else needs
     batches = list(read_all(pool, source, request._replace(cells=1 << 62) if in_memory else request))
     survey, places, order = survey_whole(batches, replace(placer), dated)
     added = {SERIES: places.series, ROW: places.times}
@@ -162,7 +162,8 @@ def without_added(request: Request, lags: Lags) -> Request:
 
 def together(request: Request, more: Request) -> Request:
     numbers, labels = (tuple(dict.fromkeys(own + other)) for own, other in zip(request[:2], more[:2], strict=True))
-    return request._replace(numbers=numbers, labels=labels)
+    coded = {name for each in (request, more) for name in each.labels if name not in each.uncoded}
+    return request._replace(numbers=numbers, labels=labels, uncoded=tuple(n for n in labels if n not in coded))
 
 
 def _holds(batch: Batch, request: Request) -> bool:
