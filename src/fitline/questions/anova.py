@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.bind import labels_of
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.questions.combinations import (
@@ -76,23 +75,20 @@ def _in_turn(fit: Estimate, free: Array, blocks: Sequence[tuple[str | None, list
 
 def _with_labels_equal(fit: Estimate, name: str, places: list[int]) -> TermTest:
     """Each of the term's coefficients becomes the same contrast of the cells, averaged over the other labels."""
-    columns, levels = fit.encoding.columns, fit.encoding.levels
+    columns = fit.encoding.columns
     cells = [dict(column.cell) for column in columns]
-    weights = np.zeros((len(places), len(columns)))
-    for row, place in zip(weights, places, strict=True):
-        own, term = cells[place], columns[place].term
-        assert term is not None
-        baselines = {label: set(levels[label]) - {cells[each][label] for each in places} for label in labels_of(term)}
-        for other, cell in enumerate(cells):
-            if columns[other].product != columns[place].product:
-                continue
-            weight = 1 / np.prod([len(levels[label]) for label in cell if label not in own])
-            for label, baseline in baselines.items():
-                if label in cell:
-                    weight *= (cell[label] == own[label]) - (cell[label] in baseline)
-                elif baseline:  # a contrast takes out whatever is the same for every label
-                    weight = 0
-            row[other] = weight
+    products = {product: code for code, product in enumerate({column.product for column in columns})}
+    product_of = np.array([products[column.product] for column in columns])
+    weights = 1.0 * (product_of[places, None] == product_of)
+    for label, levels in fit.encoding.levels.items():
+        codes = {level: code for code, level in enumerate(levels)}
+        has = np.array([codes[cell[label]] if label in cell else -1 for cell in cells])
+        if label not in cells[places[0]]:
+            weights[:, has >= 0] /= len(levels)
+        elif baseline := set(codes.values()) - set(has[places].tolist()):
+            weights *= (has[places, None] == has) - 1.0 * (has == baseline.pop())
+        else:
+            weights *= (has[places, None] == has) | (has < 0)
     if not (settled := are_settled(fit, weights)).all():
         return TermTest(name, len(places), note=why_unsettled(fit, weights[settled.argmin()]))
     values, directions = values_and_directions(fit, weights)

@@ -45,7 +45,9 @@ from fitline.questions.combinations import (
     why_untested,
 )
 from fitline.sources.base import Batch
+from fitline.words import listing
 
+LIKE_A_LABEL = rf"{PLAIN_NAME}\[[^\]`]*\]"  # one that is mistyped gets the nearest names
 USAGE = 'Write a claim, as in "a = b" or "a = 0, b = 0", or one expression to estimate, as in "a / b".'
 
 
@@ -64,9 +66,7 @@ class Claim(NamedTuple):
 
 def claim_of(fit: Estimate, text: str) -> Claim:
     """An expression with no `=` is tested against 0."""
-    claims = [
-        [_parsed(side, fit.names) for side in _split(claim, "==")] for claim in _split(_ticked(text, fit.names), ",")
-    ]
+    claims = [[_parsed(side, fit) for side in _split(claim, "==")] for claim in _split(_ticked(text, fit.names), ",")]
     if len(claims) > 1 and any(len(sides) == 1 for sides in claims):
         raise UsageError(f'In --test "{text}", each part needs an "=". {USAGE}')
     pairs = [pair for sides in claims for pair in pairwise(sides)] or [(claims[0][0], Number(0.0))]
@@ -101,9 +101,8 @@ def _ticked(text: str, names: Sequence[str]) -> str:
     """With backticks around any term's name that lacks them, so that `x^2` is that term wherever there is one."""
     odd = sorted((name for name in names if name in text and not re.fullmatch(PLAIN_NAME, name)), key=len, reverse=True)
     odd = [name for name in odd if not re.fullmatch(r"[\d.e+-]+", name)]  # a number stays a number
-    if not odd:
-        return text
-    pattern = rf"`(?:[^`]|``)*`|(?<![\w.])({'|'.join(map(re.escape, odd))})(?![\w.\[])"
+    choices = "|".join([*map(re.escape, odd), LIKE_A_LABEL])
+    pattern = rf"`(?:[^`]|``)*`|(?<![\w.])({choices})(?![\w.\[])"
     return re.sub(pattern, lambda found: quoted(found[1]) if found[1] else found[0], text)
 
 
@@ -118,10 +117,10 @@ def _split(text: str, sign: str) -> list[str]:
     return parts
 
 
-def _parsed(text: str, names: Sequence[str]) -> Node:
+def _parsed(text: str, fit: Estimate) -> Node:
     if not text:
         raise UsageError(f"Part of a --test is empty. {USAGE}")
-    match, known = name_matcher(names, "term"), set(names)
+    match, known = name_matcher(fit.names, "term"), set(fit.names)
 
     def resolved(node: Node) -> Node:
         is_term = isinstance(node, Operation) and node.operators[0] == ":"
@@ -129,7 +128,7 @@ def _parsed(text: str, names: Sequence[str]) -> Node:
             try:
                 return Name(match(shown(node)))
             except FitlineError as error:
-                raise pointing_at(text, node.at, str(error), UsageError) from None
+                raise pointing_at(text, node.at, _as_several(fit, shown(node)) or str(error), UsageError) from None
         function = FUNCTIONS[node.function] if isinstance(node, Call) else None
         is_smooth = function and function.slope and not function.settings
         if is_condition(node) or not (is_smooth or isinstance(node, Number | Operation)):
@@ -137,6 +136,13 @@ def _parsed(text: str, names: Sequence[str]) -> Node:
         return with_children(node, resolved)
 
     return resolved(parse_expression(text, "test"))
+
+
+def _as_several(fit: Estimate, name: str) -> str | None:
+    """What to say of a column of labels that is named where one of its coefficients should be."""
+    own = [quoted(column.name) for column in fit.encoding.columns if column.term and column.term.group == name]
+    stands_for = "several terms" if len(own) > 1 else "a term"
+    return f"{name} stands for {stands_for}: {listing(own)}. Name one, or test it whole with --anova." if own else None
 
 
 def _linearised(fit: Estimate, pairs: Sequence[tuple[Node, Node]]) -> tuple[Array, Array, Array]:
