@@ -7,7 +7,7 @@ from dataclasses import replace
 from fitline.api.model import Model, model_of
 from fitline.covariance import sandwich_for
 from fitline.errors import FitlineError, TooManyLabels
-from fitline.inference.estimate import Estimate
+from fitline.inference.estimate import Estimate, Fitted
 from fitline.methods import fit_by_method
 from fitline.scan.dataset import Dataset
 from fitline.series.glimpse import glimpse_of
@@ -34,6 +34,11 @@ def model_for(dataset: Dataset, spec: Spec) -> Model:
             advice = f"Absorb it, which gives the same fit with any number of labels.\nTry: {command}"
             raise FitlineError(f"{str(error).splitlines()[0]}\n{advice}") from None
         raise
+    return completed(dataset, fitted, spec)
+
+
+def completed(dataset: Dataset, fitted: Fitted, spec: Spec) -> Model:
+    """With the errors, and whatever else was asked of it."""
     fitted = fitted._replace(estimate=with_errors(dataset, spec, fitted.estimate))
     model = model_of(dataset, fitted, **spec.some("level"))
     if not spec.by and (glimpse := glimpse_of(dataset, model.profile.rows)):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.api.estimating import model_for
+from fitline.api.estimating import completed
 from fitline.api.opening import prepared, warn_of_losses
 from fitline.api.outputs import Outputs, outputs
 from fitline.api.predicting import predicted_values, predictions
@@ -19,6 +19,7 @@ from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.files import PathLike
 from fitline.groups.fan import Fan, FanRouter, router_of
+from fitline.methods.quantile import fit_from, quantile_start
 from fitline.scan.dataset import Dataset
 from fitline.spec import Spec, spec_of
 from fitline.words import Paragraph
@@ -143,7 +144,8 @@ def fit_quantiles(dataset: Dataset, spec: Spec, files: Outputs) -> Quantiles:
             result = Quantiles({quantile: fit_groups(dataset, one, no_files) for quantile, one in each.items()})
         dataset = prepared(dataset, spec)
     else:
-        result = Quantiles({q: model_for(dataset, one) for q, one in each.items()})
+        start = quantile_start(dataset)
+        result = Quantiles({q: completed(dataset, fit_from(start, q), one) for q, one in each.items()})
         first = result.router
         warn_of_losses(first.profile.dropped, first.profile.gaps, first.design, first.aliased)
     if spec.rows is not None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.errors import FitlineError, UsageError
+from fitline.errors import FitlineError
 from fitline.inference.estimate import Estimate, Fitted, Method, Residuals
 from fitline.inference.records import Sandwich, profile_of
 from fitline.scan.dataset import Dataset
@@ -146,11 +146,6 @@ class Start:
 def start_of(dataset: Dataset, option: str, weight_power: float = 0.5, resistant: bool = False) -> Start:
     """Least squares settles which terms are aliased, and its pass gives the sample."""
     dataset.rows_for(option)
-    if dataset.design.absorbed or dataset.design.instruments:
-        raise UsageError(
-            f"{option} cannot go with absorbed effects or instruments, which are worked out from sums of squares.\n"
-            'Write the effects as terms, as in "y ~ x + C(firm)", or leave it out.'
-        )
 
     def solve(summary: Summary) -> tuple[Summary, Gram, Solution]:
         gram = dataset.gram(summary)
