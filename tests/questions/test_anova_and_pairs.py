@@ -48,6 +48,12 @@ def test_type_3_does_not_depend_on_the_baseline_and_needs_every_cell(table):
     assert [row.f is None for row in gappy] == [True, True, False]
 
 
+def test_a_column_that_is_both_a_number_and_labels_gives_the_test_of_lack_of_fit(table):
+    line, rest = fitline.fit(table, "y ~ year + C(year)").anova(1)
+    assert (line.name, line.df, rest.name, rest.df) == ("year", 1, "C(year)", 3)
+    assert rest.f == pytest.approx(fitline.compare(table, "y ~ year", "y ~ C(year)").nested[0].f)
+
+
 def test_the_table_as_a_whole_is_the_type_2_test(table):
     model = fitline.fit(table, "y ~ g * h")
     assert [(group["name"], group["f"]) for group in model.groups] == [(row.name, row.f) for row in model.anova(2)]

@@ -42,7 +42,7 @@ def test_the_prediction_at_the_solution_is_the_target(standards, formula, option
     ("formula", "at", "code"),
     [
         ("arch ~ poly(x, 2)", "arch=16", "several-solutions"),
-        ("arch ~ poly(x, 2)", "arch=-5", "several-solutions"),
+        ("arch ~ poly(x, 2)", "arch=-5", "no-solution"),
         ("arch ~ poly(x, 2)", "arch=25", "no-solution"),
         ("y ~ I(1 / x)", "y=100", None),
         ("y ~ I(1 / x)", "y=-1e6", "extrapolation"),

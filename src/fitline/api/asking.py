@@ -77,7 +77,11 @@ def effects(model: Result) -> Effects:
 def pairs(model: Result, column: str) -> Pairs:
     _need_errors(model, "--pairs")
     name, averages, target = label_column(model, column), model.averages, model.design.outcome.name
-    held = [f"{number} at {figure(centre, 4)}" for number, centre in averages.centres.items()]
+    centres = {number: centre for number, centre in averages.centres.items() if number != name}
+    held = [
+        f"{number} at {'its mean' if number in model.design.dates else figure(centre, 4)}"
+        for number, centre in centres.items()
+    ]
     if others := [other for other in model.encoding.levels if other != name]:
         held.append(f"the labels of {listing(others)} counting equally")
     if model.design.absorbed:

@@ -25,8 +25,8 @@ def of_crossings(fit: Estimate, name: str, wanted: str, found: Crossings) -> Fin
         )
     return Finding(
         "no-solution",
-        f"No value of {name} gives {wanted}. From {name} {rough(low, 6)} to {rough(high, 6)}, as it was fitted, "
-        f"the model's {outcome} lies between {figure(found.lowest)} and {figure(found.highest)}.",
+        f"No value of {name} in the range that was fitted, {rough(low, 6)} to {rough(high, 6)}, gives {wanted}. "
+        f"There the model's {outcome} lies between {figure(found.lowest)} and {figure(found.highest)}.",
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.doubled import Array
+from fitline.formula.terms import Term
 from fitline.inference.estimate import Estimate
 from fitline.questions.combinations import (
     are_settled,
@@ -40,8 +41,8 @@ def anova_of(fit: Estimate, kind: int, wanted: Callable[[str], bool] = lambda _:
     factors: dict[str, frozenset[str]] = {}
     for place, column in enumerate(fit.encoding.columns):
         if term := column.term:
-            places.setdefault(term.group, []).append(place)
-            factors[term.group] = factors.get(term.group, frozenset()) | term.key
+            places.setdefault(name := whole_name(fit, term), []).append(place)
+            factors[name] = factors.get(name, frozenset()) | term.key
     free = relations(fit)
     if kind == 1:
         return _in_turn(fit, free, list(places.items())[::-1])[::-1]
@@ -54,6 +55,13 @@ def anova_of(fit: Estimate, kind: int, wanted: Callable[[str], bool] = lambda _:
         else:
             tests.append(_in_turn(fit, free, [(None, larger), (name, places[name])])[0])
     return tests
+
+
+def whole_name(fit: Estimate, term: Term) -> str:
+    """The terms that are tested together share it. In `x + C(x)` the labels keep their C(), to be told apart."""
+    if any(factor.is_label and factor.name in fit.design.features.numbers for factor in term.factors):
+        return ":".join(factor.code if factor.is_label else factor.name for factor in term.factors)
+    return term.group
 
 
 def _in_turn(fit: Estimate, free: Array, blocks: Sequence[tuple[str | None, list[int]]]) -> list[TermTest]:

@@ -23,7 +23,7 @@ STEPS_OUT = 2.0 ** np.arange(-10, 40, 0.25)  # beyond it, as multiples of its wi
 
 
 class Crossings(NamedTuple):
-    """Where the curve meets the target: within the fitted range, or failing that, beyond it."""
+    """Where the curve meets the target: within the fitted range; failing that, beyond it if the curve never turns."""
 
     values: list[float]
     lowest: float  # of the curve, within that range; NaN if the row has no prediction
@@ -57,7 +57,8 @@ def crossings(fit: Estimate, row: Batch, name: str, target: float) -> Crossings:
     if not ends[0] < ends[1]:
         return Crossings([], *ends)
     found = _roots(fit, row, name, target, grid, heights)
-    for end, side in [] if found else [(low, -1), (high, 1)]:
+    turns = (np.diff(heights) > 0).any() and (np.diff(heights) < 0).any()
+    for end, side in [] if found or turns else [(low, -1), (high, 1)]:
         grid = end + side * (high - low) * np.append(0, STEPS_OUT)
         if end * side < 0:  # a logarithm changes most just before 0
             grid = np.union1d(grid, end * 2.0 ** -np.arange(1, 200))[::side]

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.inference.distributions import f_tail, t_multiplier, t_tail
 from fitline.inference.estimate import Estimate
-from fitline.questions.anova import anova_of
+from fitline.questions.anova import anova_of, whole_name
 from fitline.questions.combinations import f_test, surprises
 from fitline.words import defined
 
@@ -73,7 +73,7 @@ def entangled_terms(fit: Estimate) -> list[int]:
 def group_tests(fit: Estimate) -> list[GroupTest]:
     """The type 2 test of each term that has no one row of its own in the table of terms."""
     terms = (fit.encoding.columns[j] for j in _tested(fit))
-    wanted = {column.term.group for column in terms if column.term and column.term.group != column.name}
+    wanted = {whole_name(fit, column.term) for column in terms if column.term and column.term.group != column.name}
     tests = anova_of(fit, 2, wanted.__contains__) if wanted else []
     return [GroupTest(test.name, test.df, test.f, test.p) for test in tests]
 
