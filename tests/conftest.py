@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from databases import mariadb, postgresql  # noqa: F401 (fixtures)
 from hypothesis import HealthCheck, settings
 
 from fitline.cli import application
+from fitline.native import loop
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -20,6 +22,7 @@ def _approx(expected, rel=None, abs=None, nan_ok=False, loose=pytest.approx):
 
 
 pytest.approx = _approx
+loop.REPEATS = math.inf  # or which test is told of compiling would depend on those before it
 
 
 @pytest.fixture(scope="session")
@@ -50,10 +53,12 @@ def command(tmp_path, monkeypatch):
     return run
 
 
-@pytest.fixture(params=["extended", "blas", "kernel"])
+@pytest.fixture(params=["extended", "repeated", "blas", "kernel"])
 def every_path(request, monkeypatch):
     """Sends a test's small data down each of the paths that data takes as it grows."""
-    if request.param != "extended":
+    if request.param == "repeated":
+        monkeypatch.setattr("fitline.native.loop.REPEATS", 0)
+    elif request.param != "extended":
         monkeypatch.setattr("fitline.scan.summarize.SMALL_ROWS", 0)
     swept = []
     if request.param == "kernel":

@@ -60,7 +60,7 @@ def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
     encoding = encode(design.widened, {})
     products = [*(column.product for column in encoding.columns), (design.target,)]
     columns = Columns(encoding, np.append(0.0, shift)[[design.places[product] for product in products]])
-    plan = Plan(design, extended=False, compiled=source.size >= COMPILED_FROM, shift=shift, draw=Drawing(source.unit))
+    plan = Plan(design, extended=False, large=source.size >= COMPILED_FROM, shift=shift, draw=Drawing(source.unit))
     rows = Numbered(source, dataset.pool, true_lines=False)
     summary, sums = scan_sum(dataset.pool, rows, dataset.in_bulk, partial(_both, plan, columns), _added)
     summary.encoding_of(design)  # which refuses data with no complete row

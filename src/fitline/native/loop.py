@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Run = Callable[..., int]
+REPEATS = 100  # of small work, after which loading machine code is likely to be repaid
 _one_at_a_time = threading.Lock()
 
 
@@ -41,9 +42,15 @@ class Loop:
         self.function, self.plain, self.example = function, plain, example
         self.fastmath, self.scratch = fastmath, scratch
         self._code: dict[tuple[Any, ...], Run | None] = {}
+        self._calls = 0
 
     def __call__(self, *arguments: Any) -> int:
         return (self.code_for(*arguments) or self.plain)(*arguments)
+
+    def code_if_repeated(self, *arguments: Any) -> Run | None:
+        """For small work, whose plain path must give the same bits: None until it has been asked for many times."""
+        self._calls += 1
+        return self.code_for(*arguments) if self._calls > REPEATS else None
 
     def code_for(self, *arguments: Any) -> Run | None:
         """Machine code for arguments of these kinds, or None if the plain path must answer."""
@@ -114,8 +121,8 @@ def _say(message: str) -> None:
 def _kind(value: Any) -> Any:
     """What the code must be compiled for, or None for a value that it cannot take."""
     if isinstance(value, np.ndarray):
-        usable = value.flags.c_contiguous and value.flags.aligned and value.dtype.isnative
-        return (value.dtype.str, value.ndim) if usable else None
+        flags, kind = value.flags, value.dtype
+        return (kind, value.ndim) if flags.c_contiguous and flags.aligned and kind.isnative else None
     return float if isinstance(value, float) else int if isinstance(value, int | np.integer) else None
 
 

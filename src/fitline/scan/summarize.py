@@ -51,8 +51,8 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     cells = source.size * width
     small = source.size <= SMALL_ROWS and cells <= SMALL_CELLS
     extended = extended or small
-    compiled = not extended and cells >= (COMPILED_IN_FILES if source.paths else COMPILED_IN_MEMORY)
-    plan = Plan(design, extended, compiled, None, folds, Drawing(source.unit) if sample else None)
+    large = cells >= (COMPILED_IN_FILES if source.paths else COMPILED_IN_MEMORY)
+    plan = Plan(design, extended, large, None, folds, Drawing(source.unit) if sample else None)
     if sample or folds:
         source = Numbered(source, pool, true_lines=False)
     sums = (folds.count if folds else 1) * width**2
@@ -62,11 +62,11 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     # One shift for the whole pass, so that merging is plain addition.
     head = source.preview(design.request)
     if any(is_wide(head.numbers[name]) for name in design.inputs):  # float64 would round the data itself
-        plan, compiled = replace(plan, extended=True, compiled=False), False
+        plan = replace(plan, extended=True)
     plan = replace(plan, shift=shift_from(design, head))
     # A partition in memory is only a view, so it can be large wherever nothing will copy it.
     native = all(column.dtype in NATIVE for column in head.numbers.values())
-    swept = compiled and plan.shift is not None and (folds is None or folds.by_number)
+    swept = plan.compiled and plan.shift is not None and (folds is None or folds.by_number)
     uncopied = swept and native and width == len(design.inputs) and design.request.labels == design.request.uncoded
     # An even number of them, each long enough that merging costs little beside filling.
     parts = 1 if cells < 1 << 20 else 2 * max(min(math.ceil(cells / (1 << 24)), source.size >> 15), 1)

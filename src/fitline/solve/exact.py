@@ -14,11 +14,13 @@ import numpy as np
 
 from fitline.doubled import UNIT_ROUNDOFF, Array, exact_product, exact_sum
 from fitline.solve.eliminate import ALIASED, PERFECT, Imprecise, eliminate
+from fitline.solve.small import solve_small
 from fitline.solve.solution import Alias, Solution, unshifted
 from fitline.summary.gram import Gram
 
 BOUND = 1e-10  # of the larger of a coefficient and its standard error
 SMALL_BOUND, SMALL_ROWS = 1e-13, 10_000
+SMALL_SIZE = 20  # columns, up to which extended sums are always eliminated in doubled precision
 SOLVER_NOISE = 4 * UNIT_ROUNDOFF
 
 
@@ -32,8 +34,11 @@ def solve_exact(gram: Gram) -> Solution:
 
 
 def factor_and_solve(gram: Gram) -> Factored:
+    small = len(gram.shift) <= SMALL_SIZE and type(gram) is Gram and gram.extended and gram.intercept
+    if small and (solved := solve_small(gram)):
+        return Factored(*solved)
     with np.errstate(all="ignore"):
-        if found := _in_float64(gram):
+        if not small and (found := _in_float64(gram)):
             return found
         if not gram.extended and gram.noise.all():
             raise Imprecise

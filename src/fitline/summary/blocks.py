@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from fitline.doubled import Array, Doubled, doubled, exact_sum, rounded, row_products
+from fitline.summary.extended import add_products, rooms_for
 
 BLOCK_CELLS = 1 << 16
+LOOP_WIDTH = 48  # past this, BLAS makes extended sums faster than the compiled loop does
 # The types that the kernel reads in place, and its code for each.
 NATIVE = {np.dtype(kind): code for code, kind in enumerate((np.float64, np.float32, np.int64, np.int32))}
 
@@ -49,9 +51,13 @@ def shifted(table: Any, root: Array | None, shift: Array, extended: bool) -> Any
     return block if root is None else block * root
 
 
-def product_sums(table: Any, weights: Array | None, shift: Array, groups: Sequence[Any], extended: bool) -> Doubled:
-    """One matrix of sums for each group of rows."""
+def product_sums(
+    table: Any, weights: Array | None, shift: Array, groups: Sequence[Any], extended: bool, large: bool = False
+) -> Doubled:
+    """One matrix of sums for each group of rows. `large` says that the whole source repays loading machine code."""
     width = len(shift) + 1
+    if extended and width <= LOOP_WIDTH and (found := _by_loop(table, weights, shift, groups, large)):
+        return found
     sums = Doubled(np.zeros((len(groups), width, width)))
     step = max(2048, BLOCK_CELLS // width // (2 if extended else 1))
     for group, rows in enumerate(groups):
@@ -63,6 +69,25 @@ def product_sums(table: Any, weights: Array | None, shift: Array, groups: Sequen
         if total is not None:
             sums[group] = total
     return sums
+
+
+def _by_loop(table: Any, weights: Array | None, shift: Array, groups: Sequence[Any], large: bool) -> Doubled | None:
+    width, total = len(shift) + 1, rounded(table).shape[1]
+    sums, shifts, rooms = np.zeros((len(groups), 2, width, width)), np.zeros(width), rooms_for(width)
+    shifts[1:], run = shift, None
+    for group, rows in enumerate(groups):
+        for piece in pieces(rows, total, BLOCK_CELLS // width):
+            some = taken(table, piece)
+            values = np.zeros((2, width, rounded(some).shape[1]))
+            values[0, 0], values[0, 1:] = 1 if weights is None else np.sqrt(weights[piece]), rounded(some)
+            if isinstance(some, Doubled):
+                values[1, 1:] = some.lo
+            given = (values, shifts, *rooms, sums[group])
+            run = run or (add_products.code_for if large else add_products.code_if_repeated)(*given)
+            if run is None:
+                return None
+            run(*given)
+    return Doubled(sums[:, 0], sums[:, 1])
 
 
 def products_of(left: Any, right: Any) -> Any:

@@ -35,10 +35,15 @@ class Plan:
 
     design: Design
     extended: bool = True
-    compiled: bool = False  # by the Numba kernel, which sums in float64
+    large: bool = False  # enough to repay loading machine code
     shift: Array | None = None  # None lets each batch choose its own
     folds: Folds | None = None
     draw: Drawing | None = None  # None keeps no sample
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the kernel, which sums in float64, is to be used."""
+        return self.large and not self.extended
 
 
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
@@ -92,7 +97,11 @@ def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | N
             cells = cell_sums(blocks, rows)
         if sums is None:
             fold_rows = np.array([used]) if rows.fold is None else np.bincount(rows.fold[kept], minlength=count)
-            sums = product_sums(table, weights, shift, _by_fold(rows), plan.extended) if sum_numbers else NO_SUMS
+            sums = (
+                product_sums(table, weights, shift, _by_fold(rows), plan.extended, plan.large)
+                if sum_numbers
+                else NO_SUMS
+            )
 
     assert shift is not None
     numeric = Summary(
