@@ -13,6 +13,7 @@ SUITES = (
     "inference",
     "formulas",
     "groups",
+    "resistant",
     "estimators",
     "lab",
     "files",

@@ -161,4 +161,6 @@ def _held_out(model: Result) -> Paragraph:
         ),
     }
     rows = [[name, figure(rmse), figure(share, 4), figure(cost, 7)] for name, (rmse, share, cost) in figures.items()]
+    if not model.method.fits_the_mean:
+        return [Table(["error on", "RMSE"], [row[:2] for row in rows], "<>")]
     return [Table(["error on", "RMSE", "R²", "cost J"], rows, "<>")]

@@ -54,7 +54,7 @@ def fit(dataset: Dataset, spec: Spec) -> Fitted:
     sums = table.sum(partial(bisquare.error_sums, first, coef))
     variance = bisquare.score_variance(sums, table.observations) * first.scale**2
     covariance = _positive(sandwiched(sums.curvature, variance))
-    errors = Errors("sandwich", "the MM fit's own, which allow unequal spread", sums.curvature, covariance)
+    errors = Errors("sandwich", "the MM fit's own, for errors of any spread", sums.curvature, covariance)
     return start.fitted(coef, Bisquare(*start.shared(first.scale), float(sums.set_aside)), errors)
 
 

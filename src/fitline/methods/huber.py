@@ -53,4 +53,4 @@ def _errors(start: Start, found: huber.Huber) -> Errors:
     clipped = (sums.squares + sums.beyond * (huber.EDGE * found.scale) ** 2) / (count - terms)
     correction = 1 + terms * (1 - inside) / (inside * (count - 1))
     covariance = clipped * (correction / inside) ** 2 * start.ordinary_inverse()
-    return Errors("classical", "Huber's, which assume one spread", sums.inside, covariance)
+    return Errors("classical", "Huber's, for errors of one spread", sums.inside, covariance)

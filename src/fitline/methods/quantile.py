@@ -73,5 +73,5 @@ def fit_from(start: Start, quantile: float) -> Fitted:
     if width:
         near, products = start.table.sum(partial(density_sums, coef, width))
         covariance = sandwiched(near, quantile * (1 - quantile) * products)
-        errors = Errors("kernel", "Powell's kernel estimate, which allows unequal spread", near, covariance)
+        errors = Errors("kernel", "Powell's kernel estimate, for errors of any spread", near, covariance)
     return start.fitted(coef, Quantile(*start.shared(width), quantile), errors)

@@ -1,4 +1,4 @@
-"""Huber, bisquare and quantile fits of a million rows, errors included: `python benchmarks/wild.py [huber ...]`.
+"""Huber, bisquare and quantile fits of a million rows, errors included: `python benchmarks/resistant.py [huber ...]`.
 
 Each peer is timed once, since the slowest take many seconds. R times itself, without reading the data.
 """
