@@ -95,3 +95,11 @@ def test_only_overlap_within_the_labels_is_collinearity(draw, controls):
     assert "collinear" not in codes(fitline.fit(data, f"y ~ x + other {controls}"))
     (found,) = (each for each in fitline.fit(data, f"y ~ x + twin {controls}").findings if each.code == "collinear")
     assert "g[" not in found.message
+
+
+@pytest.mark.parametrize("size", [2, 6])
+def test_a_curve_is_judged_within_the_levels(draw, size):
+    data = groups(draw, 150, size, 0)
+    data["y"] += data["x"] ** 2 + 1e7 * data["g"]
+    (found,) = (each for each in fitline.fit(data, "y ~ x | g").findings if each.code in ("curvature", "perfect-fit"))
+    assert "y ~ x + x^2 | g" in found.command and "origin" not in found.message

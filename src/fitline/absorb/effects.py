@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fitline.absorb.levels import Levels
+from fitline.absorb.leverage import Leverage
 from fitline.absorb.links import Split, free_levels
 from fitline.absorb.regression import Regression
 from fitline.absorb.within import Within
@@ -31,6 +32,10 @@ class FixedEffects:
     singletons: int
     within_squares: float  # of the target, once the levels are taken out
     explained: dict[str, list[str]]  # the terms that the levels leave nothing of, and which absorbed terms do that
+    exact_leverage: Leverage | None = None  # not saved
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @property
     def counts(self) -> list[int]:
@@ -76,8 +81,10 @@ class FixedEffects:
         """With a last NaN, which the code -1 reaches."""
         return [np.append(values, np.nan) for values in self.values]
 
-    def leverage(self, codes: Sequence[Array]) -> Array:
-        """The levels' share of it, for a row of weight 1. It is exact for one absorbed term, and otherwise rough."""
+    def leverage(self, codes: Sequence[Array], rough: bool) -> Array | float:
+        """The levels' share of it, for a row of weight 1. Where it is not known exactly it is NaN, unless `rough`."""
+        if len(codes) > 1 and not rough:
+            return self.exact_leverage.of_rows(codes) if self.exact_leverage else np.nan
         shares = sum(1 / each.weights[own] for each, own in zip(self.levels, codes, strict=True))
         return shares * self.df() / sum(self.counts)
 
@@ -122,7 +129,13 @@ def fixed_effects_of(
     target = float(within.products.hi[-1, -1])
     is_explained = target <= max(within.blur[-1], PERFECT * within.sizes[-1]) ** 2
     found = FixedEffects(
-        panel.levels, values, panel.splits, panel.singletons, 0.0 if is_explained else target, explained
+        panel.levels,
+        values,
+        panel.splits,
+        panel.singletons,
+        0.0 if is_explained else target,
+        explained,
+        Leverage.within_reach(panel.solver),
     )
     return found, replace(solution, aliased=aliased)
 

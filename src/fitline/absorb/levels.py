@@ -29,6 +29,9 @@ class Levels:
     spellings: Keys  # every key that the rows had, with the dropped ones and the other ways to write a level
     codes: Array | None = None  # each spelling's level or -1, and a last -1; None if the spellings are the keys
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     def of_spellings(self, places: Array) -> Array:
         return places if self.codes is None else self.codes.take(places)
 

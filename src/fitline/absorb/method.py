@@ -45,7 +45,7 @@ class PanelMethod(Method):
     def absorbed_leverage(self, matrix: Matrix, rough: bool) -> Array | float:
         if self.effects is None:
             return 0.0
-        return self.effects.leverage(matrix.levels) if matrix.levels and (rough or len(matrix.levels) == 1) else np.nan
+        return self.effects.leverage(matrix.levels, rough) if matrix.levels else np.nan
 
     def fitted_variances(self, estimate: Estimate, batch: Batch, matrix: Matrix) -> Array | None:
         """The effects' own errors are not kept. At the average effect, only the slopes and the mean are unsure."""

@@ -46,6 +46,9 @@ class Regression:
         """With a last NaN, which the code -1 reaches."""
         return [np.append(each, np.nan) for each in self.residual_effects]
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # without the tables made from them
+
     def prepared(self) -> Regression:
         """With its tables made once, and not by each thread that comes first."""
         assert len(self._regressor_effects) == len(self.levels)

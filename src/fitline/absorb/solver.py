@@ -131,10 +131,14 @@ class Solver:
         if min(products, links.count**2) > 16 * MOST_ENTRIES:
             self.upgrade = None
 
-    def _invert(self) -> None:
-        matrix, scale = columns_of(self.times, self.links.count, 0), self.totals**-0.5
+    def inverse_root(self, fill: float) -> Array:
+        """Its product with its transpose is K's inverse, with `fill` along the directions in which K is 0."""
+        matrix, scale = columns_of(self.links.sweep, self.links.count, 0), self.totals**-0.5
         values, vectors = np.linalg.eigh(matrix * scale * scale.T)
-        root = vectors * scale / np.sqrt(np.where(values > NUDGE, values, 1))
+        return vectors * scale * np.where(values > NUDGE, np.maximum(values, NUDGE) ** -0.5, fill)
+
+    def _invert(self) -> None:
+        root = self.inverse_root(1.0)
         self.precondition, self.upgrade = lambda residual: root @ (root.T @ residual), None
 
     def _write_out(self) -> None:

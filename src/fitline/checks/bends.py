@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,11 +53,11 @@ def candidates(rows: Sampled) -> list[Bend]:
         j = single[term]
         return rows.matrix.numeric[j] if j in rows.matrix.numeric else rows.matrix.dot(np.eye(1, len(sizes), j)[0])
 
-    bends = [] if design.intercept else [Bend(("1",), (), np.ones(rows.batch.rows))]
+    bends = [] if design.has_constant else [Bend(("1",), (), np.ones(rows.batch.rows))]
     for offset, values in zip(design.offsets, evaluate([(f,) for f in design.offsets], rows.batch), strict=True):
         freed = factor_of(children(parse_expression(offset.code))[0])
         code = f"I({spelled(design, freed)})" if isinstance(freed.node, Operation) else spelled(design, freed)
-        bends.append(Bend((code,), (freed.name,), in_units(values, design.intercept), is_offset=True))
+        bends.append(Bend((code,), (freed.name,), in_units(values, design.has_constant), is_offset=True))
     for term in strongest:
         if not term.factors[0].is_label:
             highest = HIGHEST_OF_TIME if is_of_time(rows, term) or names_a_time(term.group) else HIGHEST_POWER
@@ -65,7 +65,7 @@ def candidates(rows: Sampled) -> list[Bend]:
     for pair in combinations(strongest[:MOST_CROSSED], 2):
         factors = [term.factors[0] for term in pair]
         if pair[0].key | pair[1].key not in present and columns_in(pair[0]).isdisjoint(columns_in(pair[1])):
-            first, second = (in_units(values_of(term), design.intercept) for term in pair)
+            first, second = (in_units(values_of(term), design.has_constant) for term in pair)
             text = ":".join(spelled(design, factor) for factor in factors)
             bends.append(Bend((text,), tuple(factor.name for factor in factors), first * second))
     return bends
@@ -79,7 +79,7 @@ def _is_curve(node: Node) -> bool:
 def _curves(design: Design, term: Term, values: Array, present: set[frozenset[str]], highest: int) -> Iterator[Bend]:
     """The next power; the next two, for an S; and the log of what spans an order of magnitude."""
     (factor,) = term.factors
-    units = in_units(values, design.intercept)
+    units = in_units(values, design.has_constant)
     raised = units
     lacking: tuple[str, ...] = ()
     for power in range(2, highest + 1):
@@ -109,9 +109,11 @@ class Space:
         self.weights = rows.weights * (rows.random & ~aside)
         drawn = int(np.count_nonzero(self.weights))
         self.whole = rows.batch.rows * len(rows.fit.coef) ** 2 <= MOST_WORK
+        self.levels = levels = _levels(rows, self.weights)
         if self.whole:
             assert rows.fit.solution.root is not None
             basis = rows.fit.solution.root.T @ rows.matrix.dense(slice(0, rows.batch.rows))
+            basis = levels.within(basis) if levels else basis
             # The columns are orthonormal over all the rows, and must be so over these.
             if drawn < rows.fit.profile.rows:
                 sizes, axes = np.linalg.eigh((basis * self.weights) @ basis.T)
@@ -123,14 +125,29 @@ class Space:
             basis = np.full((1, rows.batch.rows), self.weights.sum() ** -0.5)
             self.leverage = rows.results.leverage * rows.counts
             self.df = min(drawn - 1, rows.fit.profile.rows - rows.fit.rank)
+        if levels and self.whole:  # a level's rows are left out together, or a panel of two periods would show nothing
+            self.leverage, self.df = self.leverage + 1 - np.sqrt(1 - levels.leverage), self.df - levels.df
         self.basis = basis
+        # What is left of a bend whose levels stay in it would pass for another bend.
+        self.most_bends = 1 if levels and not levels.whole else MOST_BENDS
 
     def leftover(self, values: Array) -> Array:
         """What the model's columns do not explain."""
+        values = self.levels.within(values) if self.levels else values
         return values - (values @ (self.basis * self.weights).T) @ self.basis
 
     def squares(self, values: Array) -> Array:
         return np.einsum("...j,...j,j->...", values, values, self.weights)
+
+
+def _levels(rows: Sampled, weights: Array) -> Any:
+    if not rows.fit.design.absorbed:
+        return None
+    from fitline.absorb.among import levels_among
+    from fitline.absorb.effects import FixedEffects
+
+    effects = rows.fit.details(FixedEffects)
+    return effects and levels_among(effects, rows.batch, weights, rows.complete)
 
 
 def followed(space: Space, bends: Sequence[Bend], residual: Array) -> tuple[list[Bend], Array]:
@@ -141,7 +158,7 @@ def followed(space: Space, bends: Sequence[Bend], residual: Array) -> tuple[list
     shapes, floor = space.leftover(whole), 1e-10 * space.squares(whole)
     leverage = space.leverage
     found: list[Bend] = []
-    while len(found) < min(MOST_BENDS, space.df - 2):
+    while len(found) < min(space.most_bends, space.df - 2):
         sizes = space.squares(shapes)
         sizes[~(sizes > floor)] = np.inf  # the model spans it already, as it does the square of a 0/1 column
         slopes = shapes @ (residual * space.weights) / sizes

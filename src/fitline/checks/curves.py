@@ -74,7 +74,7 @@ def _search(
     residual = space.leftover(residual)
     found, left = followed(space, bends, residual)
     if not found and rows.fit.rank > 2:  # a curve may be spread too thinly over the features to show in any one
-        overall = Bend((), (PREDICTION,), in_units(fitted, centred=rows.fit.design.intercept) ** 2)
+        overall = Bend((), (PREDICTION,), in_units(fitted, centred=rows.fit.design.has_constant) ** 2)
         found, left = followed(space, [overall], residual)
     return found, left, float(1 - space.squares(left) / space.squares(residual))
 

@@ -11,7 +11,7 @@ from fitline.checks.sampled import Sampled
 from fitline.checks.wild_rows import Wild
 from fitline.checks.without import code_for, cure, effect, places
 from fitline.inference.resistant import Resistant
-from fitline.inference.rows import residuals_of
+from fitline.inference.rows import residuals_of, scores_of
 from fitline.words import agreeing, listing
 
 DECIDING = 0.99  # with this leverage, the fit passes through a row whatever its target
@@ -57,7 +57,7 @@ def _deciding(evidence: Evidence, rows: Sampled) -> Finding | None:
         return None
     wild = rows.once(faults_of).wild.chosen
     for row in np.flatnonzero((leverage > DECIDING) & ~wild)[:50].tolist():
-        pulls = fit.local_inverse @ rows.matrix.dense(slice(row, row + 1))[:, 0]
+        pulls = fit.local_inverse @ scores_of(fit, rows.batch).matrix.dense(slice(row, row + 1))[:, 0]
         # The share of each coefficient's variance that is due to this row.
         shares = np.nan_to_num(pulls**2 * rows.weights[row] / fit.local_inverse.diagonal())
         shares[: fit.design.intercept] = 0

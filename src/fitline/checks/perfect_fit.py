@@ -7,6 +7,7 @@ import numpy as np
 from fitline.checks.finding import Evidence, Finding
 from fitline.checks.rewrite import terms_using, without
 from fitline.formula.terms import columns_in
+from fitline.inference.estimate import Estimate
 from fitline.inference.resistant import Resistant
 from fitline.words import listing, rough
 
@@ -24,12 +25,14 @@ def check(evidence: Evidence) -> Finding | None:
             f"{target} is {rough(fit.profile.means[-1], 10)} in every row, so there is nothing to explain. "
             "Check that it is the column that you meant.",
         )
-    if fit.solution.squared_error > UNEXPLAINED * squares[-1] or _beyond_whole_steps(evidence):
+    if fit.solution.squared_error > UNEXPLAINED * _to_explain(fit) or _beyond_whole_steps(evidence):
         return _without_scale(evidence)
     columns = fit.encoding.columns[fit.design.intercept :]
     parts = np.abs(fit.coef[fit.design.intercept :]) * np.sqrt(squares[:-1] / squares[-1])
     makers = list(dict.fromkeys(term for j in np.argsort(-parts) if parts[j] > 1e-4 and (term := columns[j].term)))
     names = listing(dict.fromkeys(term.group for term in makers)) if makers else "the features"
+    if fit.design.absorbed:
+        names = f"{names} and the absorbed effects" if makers else "the absorbed effects"
     return Finding(
         "perfect-fit",
         f"{target} follows from {names} with no error{' beyond rounding' if fit.solution.squared_error else ''}, "
@@ -37,6 +40,13 @@ def check(evidence: Evidence) -> Finding | None:
         "the others.",
         evidence.refit(without(fit.design, terms_using(fit.design, columns_in(makers[0])))) if makers else None,
     )
+
+
+def _to_explain(fit: Estimate) -> float:
+    """Absorbed effects may be vast beside what varies within their levels, and that makes no fit perfect."""
+    if not fit.design.absorbed:
+        return fit.profile.squares[-1]
+    return fit.solution.squared_error / max(1 - (fit.method.facts(fit)["within_r2"] or 0), 1e-300)
 
 
 def _beyond_whole_steps(evidence: Evidence) -> bool:

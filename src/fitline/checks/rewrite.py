@@ -104,4 +104,4 @@ def with_log_target(design: Design) -> str:
 
 def can_log_target(fit: Estimate) -> bool:
     target = fit.design.target
-    return isinstance(target.node, Name) and fit.design.intercept and fit.profile.ranges[target.name][0] > 0
+    return isinstance(target.node, Name) and fit.design.has_constant and fit.profile.ranges[target.name][0] > 0

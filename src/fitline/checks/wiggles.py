@@ -35,7 +35,7 @@ class Wiggle(NamedTuple):
 def wiggle_in(rows: Sampled, space: Space, found: Sequence[Bend], left: Array) -> Wiggle | None:
     """`left` is the residuals without the bends that were `found`. Their features are tried first."""
     design = rows.fit.design
-    if not (design.intercept and space.whole) or space.df < ROWS_EACH * TESTED_COLUMNS:
+    if not (design.has_constant and space.whole) or space.df < ROWS_EACH * TESTED_COLUMNS:
         return None
     curved = [bend.features[0] for bend in found if len(bend.features) == 1]
     names = sorted(design.features.numbers, key=lambda name: name not in curved)

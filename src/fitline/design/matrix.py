@@ -45,7 +45,7 @@ class Matrix:
         return ()
 
     def chunks(self, width: int | None = None) -> Iterator[slice]:
-        step = max(512, CHUNK_CELLS // (width or len(self.shift)))
+        step = max(512, CHUNK_CELLS // (width or len(self.shift) or 1))
         return (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))
 
     @cached_property

@@ -15,8 +15,11 @@ from fitline.absorb.within import Within
 from fitline.inference.estimate import Estimate, Fitted
 from fitline.scan.dataset import Dataset
 from fitline.shapes import record
-from fitline.solve.exact import solve_exact
+from fitline.solve.eliminate import PERFECT, Imprecise
+from fitline.solve.exact import BOUND, solve_exact
+from fitline.solve.solution import Solution
 from fitline.spec import Spec
+from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
 
 
@@ -33,11 +36,21 @@ def fit(dataset: Dataset, spec: Spec) -> Fitted:
     return with_alikeness(dataset, solved_within(dataset, _solve), spec)
 
 
+def _without_terms(gram: Gram) -> Solution:
+    """For `y ~ 1 | firm`, where all that is to be found is what the levels leave of the target."""
+    squares, blur, nothing = float(gram.system.hi[0, 0]), gram.blur[0], np.empty(0)
+    if not gram.extended and blur**2 > BOUND * squares:
+        raise Imprecise
+    is_perfect = squares <= max(blur, PERFECT * gram.sizes[0]) ** 2
+    return Solution(nothing, 0.0 if is_perfect else squares, "exact", nothing, nothing, np.empty((0, 0)))
+
+
 def _solve(summary: Summary, within: Within) -> Fitted:
     encoding = summary.encoding
     size = len(encoding.columns)
     profile = within.profile(summary, size)
-    solution = solve_exact(within.gram(encoding, profile.rows))
+    gram = within.gram(encoding, profile.rows)
+    solution = solve_exact(gram) if size else _without_terms(gram)
     residual = np.concatenate([[0.0], -solution.coef, [1.0]])
     regression = Regression(within.columns, np.eye(size, size + 2, 1), residual, within.panel.levels, within.effects)
     effects, solution = fixed_effects_of(within, regression, encoding.names, solution)

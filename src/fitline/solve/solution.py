@@ -47,5 +47,5 @@ def solution_at(gram: Gram, coef: Array, outcome: Outcome) -> Solution:
 def unshifted(rows: Array, origin: Array) -> Array:
     """Coefficients of shifted columns, as coefficients of the columns themselves. Only the intercept's differs."""
     rows = rows.copy()
-    rows[0] -= origin @ rows
+    rows[:1] -= origin @ rows
     return rows

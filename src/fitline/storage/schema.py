@@ -48,6 +48,7 @@ from fitline.summary.record import Summary
 
 FORMAT = 2
 
+MATRIX = through(ARRAY, np.asarray, lambda rows: rows if len(rows) else rows.reshape(0, 0))  # a fit may have no terms
 FACTOR = through(TEXT, lambda factor: factor.code, lambda code: factor_of(parse_expression(code)))
 TERM = record(Term, factors=tuple_of(FACTOR), group=TEXT)
 DESIGN = record(
@@ -101,7 +102,7 @@ SOLUTION = record(
     outcome=one_of("exact", "converged", "stopped", "diverged"),
     origin=ARRAY,
     local=ARRAY,
-    root=maybe(ARRAY),
+    root=maybe(MATRIX),
     aliased=list_of(record(Alias, column=WHOLE, repeats=list_of(WHOLE), relation=ARRAY, slack=NUMBER)),
     digits=WHOLE,
     intercept_root=maybe(ARRAY),
@@ -122,7 +123,7 @@ PROFILE = record(
     left_out=LEFT_OUT,
 )
 SANDWICH = record(
-    Sandwich, kind=TEXT, about=TEXT, meat=ARRAY, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
+    Sandwich, kind=TEXT, about=TEXT, meat=MATRIX, df=maybe(NUMBER), undefined=list_of(WHOLE), facts=map_of(PLAIN)
 )
 CV = record(
     CrossValidation, folds=maybe(WHOLE), rmse=NUMBER, r2=maybe(NUMBER), baseline_rmse=NUMBER, fold_errors=VECTOR
