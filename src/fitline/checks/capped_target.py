@@ -73,7 +73,7 @@ def _clear_of(rows: Sampled, cap: Cap) -> str | None:
     names = [name for name in names if strengths[name] > 0.1 * strengths[names[0]]]
     if not names or design.endogenous:
         return None
-    score = sum(slopes[name] * rows.batch.numbers[name] for name in names) * (1 if cap.is_top else -1)
+    score = np.sum([slopes[name] * rows.batch.numbers[name] for name in names], axis=0) * (1 if cap.is_top else -1)
     order = np.argsort(score)
     kept = np.cumsum(rows.stands_for[order])
     few_capped = np.cumsum((rows.stands_for * cap.rows)[order]) < SMALLEST_SHARE / 2 * kept

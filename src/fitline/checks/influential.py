@@ -33,7 +33,8 @@ def _pulling(evidence: Evidence, rows: Sampled) -> Finding | None:
         seen = f"One row moves the fit a long way: {effect(evidence, rows, places(rows)) or places(rows)}."
     else:
         many = rows.how_many(wild.chosen).capitalize()
-        seen = f"{many} with unusual features pull the fit away from the others: {places(rows)}."
+        which = " with unusual features" if wild.far[wild.chosen].all() else ", some with unusual features,"
+        seen = f"{many}{which} pull the fit away from the others: {places(rows)}."
         if change := effect(evidence, rows, "them"):
             seen += f" W{change[1:]}."
     if evidence.fit.details(Resistant):

@@ -24,6 +24,7 @@ from fitline.solve.history import Descent
 
 SERIAL = "serial-correlation"
 URGENT_AFTER = "perfect-fit"
+MOST_TERMS = 1000  # beyond so many, least squares is too costly to solve just to check another method
 
 
 class Check(NamedTuple):
@@ -134,7 +135,7 @@ def _least_squares(evidence: Evidence) -> Estimate | None:
     fit, summary = evidence.fit, evidence.summary
     if fit.method.least_squares:
         return fit
-    if fit.design.absorbed or fit.design.instruments or len(fit.coef) + 1 >= fit.profile.rows:
+    if fit.design.absorbed or fit.design.instruments or len(fit.coef) > min(fit.profile.rows - 2, MOST_TERMS):
         return None
     try:
         return replace(exact_estimate(summary, summary.gram_of(fit.encoding)), timeline=fit.timeline)

@@ -143,7 +143,7 @@ def _trend(grouping: Grouping, sizes: Array, fair: Array, wild: Wild, level: flo
         return 0.0
     strength = 0.0
     for chosen, limit in ((fair & ~wild.chosen, 0.05), (fair, level / 5)):
-        df = np.count_nonzero(chosen) - 2
+        df = int(chosen.sum()) - 2
         strength = abs(np.corrcoef(_ranks(grouping.values[chosen]), _ranks(sizes[chosen]))[0, 1])
         if not t_tail(strength * np.sqrt(df / (1 - strength**2)), df) < limit:
             return 0.0

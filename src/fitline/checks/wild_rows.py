@@ -86,7 +86,7 @@ def wild_among(rows: Sampled, target: Array, residual: Array, spread: Array | fl
 
     for _ in range(20):
         left, leverage = fitted_to(table, usual)
-        df = np.count_nonzero(usual) - len(x) - spent
+        df = int(usual.sum()) - len(x) - spent
         deviation = max(float(np.sqrt(left[usual] @ left[usual] / max(df, 1))), least)
         errors = left / np.sqrt(np.where(usual, np.maximum(1 - leverage, 1e-3), 1 + leverage))
         returning = ~usual & (np.abs(errors) < deviation * t_multiplier(PLAUSIBLE, max(df, 1)))
@@ -94,7 +94,7 @@ def wild_among(rows: Sampled, target: Array, residual: Array, spread: Array | fl
             break
         usual |= returning
 
-    chosen = ~usual & (np.abs(errors) > deviation * _limit(rows, df, count - np.count_nonzero(usual)))
+    chosen = ~usual & (np.abs(errors) > deviation * _limit(rows, df, count - int(usual.sum())))
     if np.count_nonzero(chosen) > MOST_WILD * count or df < 2 or _is_yes_or_no(rows):
         chosen[:] = False
     if not resistant:

@@ -56,7 +56,7 @@ def quantiles(fits: Fits, axes: Axes | None = None, column: str | None = None) -
         predicted = effect_at(fit, {column: values}, interval=False).predicted
         width, ends[quantile] = 2.4 if quantile == 0.5 else 1.4 if len(fits) < 10 else 0.6, predicted[-1]
         style = {"marker": "_", "ms": 22, "mew": width, "ls": ""} if labels else {"lw": width}
-        axes.plot(places, predicted, color=MODEL, zorder=3, **style)  # type: ignore[arg-type]
+        axes.plot(places, predicted, color=MODEL, zorder=3, **style)
     keys = least_squares_line(axes, model, {column: values}, places, bool(labels))
     if labels:
         as_labels(axes.xaxis, [labels[code] for code in values])

@@ -104,7 +104,7 @@ def _around(coef: Array, guesses: list[Guess], nudge: float, rows: Rows) -> Spre
     rows = _residual_rows(coef, rows)
     parted, reach = nudged(rows, nudge), np.ones(len(rows.y))
     lower, upper = (
-        Around(rows.counts @ (parted.y < value), band_of(parted, np.abs(parted.y - value), reach, net))
+        Around(float(rows.counts @ (parted.y < value)), band_of(parted, np.abs(parted.y - value), reach, net))
         for value, net in guesses
     )
     return Spread(_moments(rows), lower, upper)

@@ -139,7 +139,7 @@ def whitening(columns: Array, counts: Array, resistant: bool) -> Array:
     products = scaled @ scaled.T / np.outer(sizes, sizes)
     if np.linalg.eigvalsh(products)[0] > 1e-8:
         return np.linalg.inv(np.linalg.cholesky(products).T * sizes)
-    upper = np.linalg.qr(scaled.T, mode="r")  # slower, but it does not square the condition
+    upper = np.asarray(np.linalg.qr(scaled.T, mode="r"))  # slower, but it does not square the condition
     return np.linalg.inv(upper * np.sign(upper.diagonal())[:, None])
 
 

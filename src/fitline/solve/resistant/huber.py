@@ -130,7 +130,7 @@ def _pass(coef: Array, median: float, net: Net, rows: Rows) -> Pass:
     residuals = rows.residuals(coef)
     sizes = np.abs(residuals) * _nudges(rows)
     band = band_of(rows, _gaps(sizes, median), lengths(rows) + 1, net)  # the edge moves too, by at most 1
-    return Pass(_sums(rows, residuals, EDGE_PER_MEDIAN * median), rows.counts @ (sizes < median), band)
+    return Pass(_sums(rows, residuals, EDGE_PER_MEDIAN * median), float(rows.counts @ (sizes < median)), band)
 
 
 def _problem(found: Pass, rows: Rows, stands_for: Array, median: float, observations: float) -> Problem:

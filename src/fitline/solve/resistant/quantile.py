@@ -42,7 +42,7 @@ def fit_quantile(table: Table, quantile: float) -> Array:
         parted, centre = nudged(known, nudge), coef
         rest = sides.downhill - _downhill(parted, parted.residuals(centre), quantile)
         coef, through = lowest_corner(parted, quantile, centre, rest + tilt)
-        exact = through is not None and np.linalg.norm(coef - centre) < max(sides.band.radius, 1e-3 * nudge)
+        exact = through is not None and float(np.linalg.norm(coef - centre)) < max(sides.band.radius, 1e-3 * nudge)
         passes += 1
     if through is None:
         raise not_converged("quantile fit")
