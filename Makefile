@@ -38,4 +38,5 @@ bench: .venv-bench/.peers
 .venv-bench/.peers: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install -q -e ".[sklearn,dask]" -r benchmarks/requirements.txt
+	.venv-bench/bin/pip install -q --upgrade --target .venv-bench/polars-1 "polars<2"
 	@touch $@

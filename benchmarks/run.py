@@ -14,6 +14,7 @@ SUITES = (
     "formulas",
     "groups",
     "resistant",
+    "questions",
     "estimators",
     "lab",
     "files",
