@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from fitline.inference.estimate import Estimate
-from fitline.questions.tables import TermRow, statistics, term_table
+from fitline.questions.tables import TermRow, entangled_terms, statistics, term_table
 from fitline.words import counted, figure
 
 STARS = (0.05, 0.01, 0.001)  # a star for each of these that p is under
@@ -62,10 +62,7 @@ def _terms(fits: Sequence[Estimate], stars: bool) -> list[Row]:
 
 
 def _cells_by_term(fit: Estimate, stars: bool) -> dict[str, tuple[Cell, Cell]]:
-    names = fit.names
-    entangled = {
-        names[place] for alias in fit.solution.aliased for place in alias.repeats if place >= fit.design.intercept
-    }
+    entangled = {fit.encoding.names[place] for place in entangled_terms(fit)}
 
     def cells(term: TermRow) -> tuple[Cell, Cell]:
         earned = sum(term.p < level for level in STARS) if stars and term.p is not None else 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -47,10 +47,12 @@ def by_importance(fit: Estimate, averages: Averages) -> list[str]:
     return list(dict.fromkeys(name for some in names for name in some))
 
 
-def interacting_label(fit: Estimate, column: str) -> str | None:
-    """A column of labels that changes this one's effect."""
-    terms = (term for term in fit.design.terms if column in columns_in(term))
-    return next((name for term in terms for name in labels_of(term) if name != column), None)
+def interacting_label(fit: Estimate, column: str, flags: Collection[str] = ()) -> str | None:
+    """A column of labels that changes this one's effect; or failing that, one of `flags` that does."""
+    terms = [term for term in fit.design.terms if column in columns_in(term)]
+    labels = [name for term in terms for name in labels_of(term)]
+    labels += [name for term in terms for name in columns_in(term) if name in flags]
+    return next((name for name in labels if name != column), None)
 
 
 def label_shares(fit: Estimate, column: str) -> Array:

@@ -12,6 +12,7 @@ from fitline.display.figures.lettering import wrapped
 from fitline.display.figures.points import MOST_POINTS, note_share, sample_of, sampled
 from fitline.display.figures.resistant import cross_out, least_squares_line
 from fitline.display.figures.theme import (
+    INK,
     MODEL,
     SERIES,
     TITLE,
@@ -73,8 +74,10 @@ def effects(model: Result, axes: list[Axes] | None = None) -> Figure:
 
 @themed()
 def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str) -> Figure:
-    axes, levels, target = panel(axes), model.encoding.levels, model.design.outcome.name
-    split = interacting_label(model, column)
+    flags = [name for name in model.design.features.numbers if is_flag(model, model.averages, Input(name, False))]
+    levels = dict.fromkeys(flags, ("false (0)", "true (1)")) | dict(model.encoding.levels)
+    axes, target = panel(axes), model.design.outcome.name
+    split = interacting_label(model, column, flags)
     groups = commonest(model, split, len(SERIES)) if split else np.zeros(1, int)
     is_label = column in levels
     values = commonest(model, column, MOST_LABELS) if is_label else across(*model.profile.ranges[column])
@@ -88,8 +91,9 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
         rows = own[split] == group if split else np.ones(len(height), bool)
         if is_label:
             rows &= np.isin(own[column], values)
-            dodge = 0.4 * (series - (len(groups) - 1) / 2) / len(groups)
-            x, places = jittered(np.searchsorted(values, own[column][rows])), np.arange(len(values)) + dodge
+            dodge = 0.8 * (series - (len(groups) - 1) / 2) / len(groups)
+            places = np.arange(len(values)) + dodge
+            x = jittered(places[np.searchsorted(values, own[column][rows])], len(groups))
             axes.vlines(places, curve.low, curve.high, color=colour, zorder=3)
             (mark,) = axes.plot(
                 places,
@@ -97,7 +101,7 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
                 marker,
                 color=colour,
                 ms=7.5 if len(values) < 10 else 5.5,
-                mec="white",
+                mec=INK if split else "white",
                 zorder=4,
             )
         else:
@@ -118,8 +122,6 @@ def _curve(model: Result, column: str, axes: Axes | None, most: int, title: str)
     if is_label:
         as_labels(axes.xaxis, [levels[column][code] for code in values])
         name += f" (the commonest {len(values)} of {len(levels[column]):,})" * (len(values) < len(levels[column]))
-    elif is_flag(model, model.averages, Input(column, False)):
-        as_labels(axes.xaxis, ["false (0)", "true (1)"])
     elif column in model.design.dates:
         as_dates(axes.xaxis, *model.profile.ranges[column])
         title += f"\n{column} counts days since 1970" * bool(title)
@@ -135,6 +137,8 @@ def across(low: float, high: float) -> Array:
 
 
 def commonest(model: Result, column: str, most: int) -> Array:
+    if column not in model.encoding.levels:  # it is true or false
+        return np.arange(2)
     return np.sort(np.argsort(-label_shares(model, column), kind="stable")[:most])
 
 

@@ -28,26 +28,29 @@ def literal(text: str, longest: int = 44) -> str:
 
 def literals(names: Sequence[str], longest: int) -> list[str]:
     """Names that are shown together. What they share gives way first, and no two that differ come out the same."""
-    if max(map(len, names), default=0) > longest and len(set(names)) > 1:
-        names = _without_shared(names, 0)
-    texts = {name: shortened(name, longest) for name in names}
-    for text, count in Counter(texts.values()).items():
-        if count > 1:
-            alike = [name for name in texts if texts[name] == text]
-            cut = _without_shared(alike, longest // 4)
-            texts |= {name: shortened(rest, longest) for name, rest in zip(alike, cut, strict=True)}
+    texts = {name: name for name in names}
+    # First among all of them, then among those that begin alike, and last among any that would still look the same.
+    for likeness in (lambda text: "", lambda text: text[: longest // 2], lambda text: shortened(text, longest)):
+        families: dict[str, list[str]] = {}
+        for name, text in texts.items():
+            families.setdefault(likeness(text), []).append(name)
+        for family in families.values():
+            alike = [texts[name] for name in family]
+            if len(alike) > 1 and max(map(len, alike)) > longest:
+                texts |= zip(family, _without_shared(alike, longest // 4 if longest > 20 else 0), strict=True)
+    texts = {name: shortened(text, longest) for name, text in texts.items()}
     counts = Counter(texts.values())
     numbered = {name: text + f" #{place}" * (counts[text] > 1) for place, (name, text) in enumerate(texts.items(), 1)}
     return [numbered[name].replace("$", r"\$") for name in names]
 
 
 def _without_shared(names: Sequence[str], kept: int) -> list[str]:
-    """Less the words that all begin and end with, but for the first `kept` letters."""
+    """Less the words that all begin and end with, but for those in about the first `kept` letters."""
     start = _shared_words(names)
     end = _shared_words([name[start:][::-1] for name in names])
     start, end = start * (start > kept + 3), end * (end > 3)  # a mark is no shorter than a few letters
-    head = names[0][:kept] + "…" if start else ""
-    return [head + name[start : len(name) - end] + "…" * bool(end) for name in names]
+    head = re.sub(r"(?<=\w)\W+\w*$", "", names[0][: kept + 1]) + "…" if kept else "…"
+    return [head * bool(start) + name[start : len(name) - end] + "…" * bool(end) for name in names]
 
 
 def _shared_words(names: Sequence[str]) -> int:
@@ -58,9 +61,9 @@ def _shared_words(names: Sequence[str]) -> int:
 
 def inches_wide(text: str, points: float) -> float:
     width = text_to_path.get_text_width_height_descent(text, FontProperties(size=points), ismath=False)[0]
-    return (
-        max(width, 0.5 * points * cells_wide(text) * (cells_wide(text) > len(text))) / 72
-    )  # our font may lack wide letters
+    if cells_wide(text) > len(text):  # our font may lack these letters
+        width = max(width, 0.55 * points * cells_wide(text))
+    return 1.06 * width / 72  # letters that are fitted to pixels come out a little wider
 
 
 def wrapped(text: str, inches: float, points: float) -> str:

@@ -23,7 +23,7 @@ from fitline.display.figures.theme import (
     themed,
 )
 from fitline.methods.penalised import Penalty
-from fitline.questions.tables import term_table
+from fitline.questions.tables import entangled_terms, term_table
 from fitline.questions.typical import spreads
 from fitline.result import Result
 from fitline.words import figure, percent
@@ -36,9 +36,11 @@ def coefficients(model: Result, axes: Axes | None = None) -> Figure:
     """Each estimate with its interval, for one standard deviation of a number or for having a label."""
     columns = zip(model.encoding.columns, spreads(model), strict=True)
     steps = {column.name: spread if column.product else 1.0 for column, spread in columns if column.term}
+    for place in entangled_terms(model):  # its coefficient is not its own effect
+        del steps[model.encoding.names[place]]
     rows = [row for row in term_table(model)[model.design.intercept :] if row.name in steps]
     if not rows:
-        raise NothingToDraw("The model has no term but its intercept.\nName a feature in the formula.")
+        raise NothingToDraw("The model has no term with an effect of its own.\nName a feature in the formula.")
     shown = sorted(rows, key=lambda row: abs(row.estimate) * steps[row.name])[-MOST_TERMS:]
     estimate, low, high = np.array([(r.estimate, r.low, r.high) for r in shown], float).T * [
         steps[r.name] for r in shown

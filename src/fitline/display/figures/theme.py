@@ -8,6 +8,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ SERIES = (
 )
 UNITS = ((1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e3, 2e4, "k"), (1, 1e-4, ""))
 PANEL = (6.0, 4.2)  # inches
+LINE = 0.17  # inches that a line of text takes
 KEY = 0.48  # inches that a legend's key takes beside its name
 SMALL, TEXT, TITLE = 8.5, 9.5, 10.5  # points
 WIDER_FONTS = (
@@ -96,6 +98,18 @@ class Picture(Figure):
     savefig = themed()(Figure.savefig)
     get_tightbbox = themed()(Figure.get_tightbbox)
 
+    @cached_property
+    def added(self) -> dict[int, float]:
+        """The inches by which each row of panels has been made taller."""
+        return {}
+
+    def make_room(self, axes: Axes, inches: float) -> None:
+        """Legends and long names make the figure taller, where they would squeeze a panel flat."""
+        row = cell.rowspan.start if (cell := axes.get_subplotspec()) else 0
+        if (more := inches - self.added.get(row, 0)) > 0:
+            self.added[row] = inches
+            self.set_figheight(self.get_figheight() + more)
+
     def _repr_png_(self) -> bytes:
         self.savefig(image := io.BytesIO(), format="png")
         return image.getvalue()
@@ -128,26 +142,28 @@ def panels(count: int) -> list[Axes]:
 
 def finished(axes: Axes, title: str, x: str, y: str, keys: Mapping[str, Any] | None = None, keyed: str = "") -> Figure:
     """Name the panel and its axes. A legend of `keys`, headed by `keyed`, goes above it, where it covers nothing."""
-    across, up = _room(axes)
+    figure, (across, up) = axes.figure.figure, _room(axes)
+    slanted = max((inches_wide(t.get_text(), SMALL) for t in _names_on(axes.xaxis) if t.get_rotation()), default=0)
+    beside = max((inches_wide(t.get_text(), SMALL) for t in _names_on(axes.yaxis)), default=0.3)
+    y = wrapped(y, up if isinstance(figure, Picture) else up - 0.8 * slanted, TEXT)
+    across -= max(beside + LINE * y.count("\n"), 0.5 * slanted)
     below_title = _legend(axes, keys, keyed, across) if keys else 0
-    axes.set_title(wrapped(title, across, TITLE), pad=6 + below_title)
-    axes.set(xlabel=wrapped(x, across, TEXT), ylabel=wrapped(y, up, TEXT))
-    return axes.figure.figure
+    title, x = wrapped(title, across, TITLE), wrapped(x, across, TEXT)
+    axes.set_title(title, pad=6 + below_title)
+    axes.set(xlabel=x, ylabel=y)
+    if isinstance(figure, Picture):
+        figure.make_room(axes, below_title / 72 + LINE * (title + x).count("\n") + 0.8 * slanted)
+    return figure
 
 
 def _room(axes: Axes) -> tuple[float, float]:
-    """The inches that the layout will leave the panel, at the least, once its ticks are named."""
-    cell = axes.get_subplotspec()
-    across, up = (cell.get_position(axes.figure) if cell else axes.get_position()).size * axes.figure.bbox.size
-    if cell and axes.figure.figure.get_layout_engine():
-        rows, columns = cell.get_gridspec().get_geometry()
-        across, up = (
-            axes.figure.bbox.size * (len(cell.colspan) / columns, len(cell.rowspan) / rows) - 0.7 * axes.figure.dpi
-        )
-    beside, below = (_names_on(axis) for axis in (axes.yaxis, axes.xaxis))
-    slanted = max((inches_wide(name.get_text(), SMALL) for name in below if name.get_rotation()), default=0)
-    margin = max((inches_wide(name.get_text(), SMALL) for name in beside), default=0.25)
-    return across / axes.figure.dpi - max(margin, 0.5 * slanted), up / axes.figure.dpi - 0.8 * slanted
+    """The inches that the panel and the names of its ticks will have, at the least."""
+    cell, figure = axes.get_subplotspec(), axes.figure
+    if not (cell and figure.figure.get_layout_engine()):
+        return axes.bbox.width / figure.dpi, axes.bbox.height / figure.dpi
+    (rows, columns), (across, up) = cell.get_gridspec().get_geometry(), figure.bbox.size / figure.dpi
+    up -= sum(figure.added.values()) if isinstance(figure, Picture) else 0
+    return across * len(cell.colspan) / columns - 0.55, up * len(cell.rowspan) / rows - 0.7
 
 
 def _names_on(axis: Axis) -> list[Any]:
@@ -175,7 +191,7 @@ class ShortNumbers(ticker.Formatter):
         return self.fix_minus(short_number(value))
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
-        if not len(values) or (isinstance(self.axis, Axis) and self.axis.get_scale() == "log"):
+        if not len(values) or (isinstance(self.axis, Axis) and self.axis.get_scale() != "linear"):
             return [self(value) for value in values]
         largest = max(map(abs, values))
         return [self.fix_minus(short_number(value * (abs(value) > 1e-12 * largest), 12, largest)) for value in values]
@@ -217,8 +233,8 @@ def as_labels(axis: Any, labels: Sequence[str], longest: int = 16) -> None:
     axis.axes.autoscale(False, axis.axis_name)
 
 
-def jittered(places: Array) -> Array:
-    return places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
+def jittered(places: Array, abreast: int = 1) -> Array:
+    return places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places)) / abreast
 
 
 def dots(axes: Axes, x: Array, y: Array, series: int = 0, crowd: int | None = None) -> Any:

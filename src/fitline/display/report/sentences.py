@@ -107,15 +107,17 @@ def _effect(model: Result, headlines: Headlines, headline: Headline) -> Sentence
         doubts.append("That is its average slope, which holds only for a small change")
     if partners:
         doubts.append(f"It depends on {listing(partners)}")
-    if steps := [other.name for other in headlines.ranked if _is_step_of(other, moved)]:
+    if steps := [other.name for other in headlines.ranked if _is_step_of(model, other, moved)]:
         doubts.append(f"That is apart from {listing(steps)}, which {agreeing(len(steps), 'moves', 'move')} with it")
     if not headlines.changes.places[moved]:
         doubts.append("It is an offset, so this is set by the formula and not estimated")
     return Sentence(moved.name, text, list(filter(None, doubts)))
 
 
-def _is_step_of(other: Input, moved: Input) -> bool:
-    return other.step is not None and any(name.text == moved.name for name in names_in(other.step.node))
+def _is_step_of(model: Result, other: Input, moved: Input) -> bool:
+    """As `I(age >= 18)` is of age, and `month(day)` of day."""
+    node = other.step.node if other.step else model.design.derived.get(other.name)
+    return node is not None and any(name.text == moved.name for name in names_in(node))
 
 
 def _interplay(model: Result, interplay: Interplay) -> Sentence:
