@@ -1,5 +1,6 @@
 """The findings about time are right, their commands cure the fault, and they leave clean data alone."""
 
+import calendar
 import re
 import runpy
 import shlex
@@ -107,3 +108,25 @@ def test_the_souvenir_shop_is_led_to_a_sane_forecast(reference):
     assert (formula, options) == ("log(Sales) ~ Month + month(Month)", [("time", "Month"), ("errors", "hac")])
     forecast = fitline.predict(fitted(path, formula, **dict(options)), ahead=36, original_scale=True)
     assert 100_000 < forecast.predicted.max() < 300_000
+
+
+@pytest.mark.parametrize("season", ["month(date)", "name"])
+def test_a_season_that_the_formula_has_is_not_asked_for_again(draw, season):
+    table = dated({"y": np.arange(48) + draw.normal(size=48), "name": np.array(list("abcdefghijkl" * 4))}, "M")
+    assert not any("repeat" in finding.message for finding in fitted(table, f"y ~ {season}").findings)
+
+
+def test_the_first_rows_that_a_lag_drops_are_not_blamed_on_gaps(draw):
+    table = {"t": np.arange(30), **SCRIPT["independent"](draw, 30)}
+    finding = fitted(table, "y ~ x + lag(diff(x), 4)", time="t").findings[-1]
+    assert finding.message.startswith("5 of 30 rows were dropped for having no earlier value") and not finding.command
+
+
+@pytest.mark.parametrize(("names", "term"), [(np.arange(1, 13), "C(month)"), (calendar.month_abbr[1:], "month")])
+def test_a_season_is_found_where_the_month_has_a_column_of_its_own(draw, names, term):
+    table = {"year": np.arange(60) // 12 + 2020, "month": np.tile(names, 5), **SCRIPT["independent"](draw, 60)}
+    assert fitted(table).findings == []
+    table["y"] += 4 * (np.arange(60) % 12 == 11)
+    (finding,) = fitted(table).findings
+    assert f"above the fit where month is {names[11]}," in finding.message
+    assert finding.command == f"fitline.fit(data, 'y ~ x + {term}')"

@@ -5,6 +5,7 @@ import io
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import fitline
 from fitline import FitlineError
@@ -117,3 +118,25 @@ def test_the_plot_shows_the_history_and_then_the_forecast(monthly, tmp_path):
     above, below = plots.model(model).axes
     np.testing.assert_allclose(above.lines[0].get_ydata(), np.log(monthly["y"]))
     np.testing.assert_allclose(below.lines[0].get_ydata(), model.rows(monthly)["residual"], atol=1e-12)
+
+
+def test_changes_add_up_to_a_random_walk_with_drift(monthly, tmp_path):
+    """The textbook's forecast: the last value plus h mean changes, with a variance of h (1 + h / n) changes'."""
+    model, h = fitline.fit(monthly, "diff(log(y)) ~ 1", time="month"), np.arange(1, 6)
+    forecast = fitline.predict(saved(model, tmp_path), ahead=5, original_scale=True)
+    changes = np.diff(np.log(monthly["y"]))
+    middle = np.log(monthly["y"][-1]) + h * changes.mean()
+    reach = stats.t.ppf(0.975, 46) * changes.std(ddof=1) * np.sqrt(h * (1 + h / 47))
+    assert forecast.scale == "y"
+    np.testing.assert_allclose([forecast.predicted, forecast.high], np.exp([middle, middle + reach]), rtol=1e-10)
+    np.testing.assert_allclose(
+        fitline.predict(model, ahead=5, original_scale=True).drawn[0].values[-1], middle[0] - changes.mean()
+    )
+    with pytest.raises(FitlineError, match="cannot undo"):
+        fitline.predict(model, monthly, original_scale=True)
+
+
+def test_yearly_changes_are_added_to_the_same_month(monthly):
+    model, y = fitline.fit(monthly, "diff(y, 12) ~ 1", time="month"), monthly["y"]
+    expected = np.append(y[-12:] + model.coef[0], y[-12:-10] + 2 * model.coef[0])
+    np.testing.assert_allclose(fitline.predict(model, ahead=14, original_scale=True).predicted, expected)

@@ -18,22 +18,31 @@ from fitline.design.bind import name_matcher
 from fitline.design.derived import derivations, underlying
 from fitline.display.forecast import MOST_DRAWN, Drawn, Forecast
 from fitline.errors import FitlineError, UsageError
+from fitline.formula.tree import names_in
 from fitline.questions.ahead import Given, Periods, Use, follows_the_clock, future_of, history_of, target_uses, unknowns
+from fitline.questions.levels import Changes, changes_in, levels_of
 from fitline.questions.predict import back_to_original, merged_doubts, predict_batch
 from fitline.result import Result
 from fitline.rows.renamed import renamed
 from fitline.rows.whole import whole
 from fitline.series.order import ROW
 from fitline.series.source import read_all
+from fitline.series.timeline import TARGET
 from fitline.sources.base import Request
 from fitline.spec import READ, Spec
 from fitline.words import counted, listing
 
 
-def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs: Sequence[str]) -> Forecast:
+def forecast(models: Sequence[Result], data: Any, spec: Spec, inputs: Sequence[str]) -> Forecast:
     """The models share a formula. `inputs` are files, other than the data, that no output may replace."""
     first, original_scale = models[0], bool(spec.original_scale)
-    needed = unknowns(first, spec.ahead)
+    needed, outcome = unknowns(first, spec.ahead), first.design.outcome
+    changes = changes_in(first) if original_scale else None
+    scale, undo = outcome.name, np.asarray
+    if changes:
+        scale, undo = changes.column, changes.undo
+    elif original_scale:
+        scale, undo = next(names_in(outcome.node)).text, back_to_original(first)
     if data is not None and spec.at is not None:
         if spec.plot is None:
             raise UsageError(
@@ -48,8 +57,11 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
     futures = [(model, future) for model, future in futures if future.batch.rows]
     if given and not futures:
         raise FitlineError(f"{given.name} names no {listing(given.units)} that the model was fitted on.")
-    options = (spec.interval or "prediction", spec.level or first.level, original_scale)
-    parts = [predict_batch(model, future.batch, *options) for model, future in futures]
+    interval, level = spec.interval or "prediction", spec.level or first.level
+    if changes:
+        parts = [levels_of(model, changes, future, interval, level) for model, future in futures]
+    else:
+        parts = [predict_batch(model, future.batch, interval, level, original_scale) for model, future in futures]
 
     doubts = reduce(merged_doubts, (part.doubts for part in parts), {})
     doubts = {
@@ -67,9 +79,9 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
         np.concatenate([future.places.times for _, future in futures]),
         {name: np.concatenate([future.labels[name] for _, future in futures]) for name in first.design.units},
         first.timeline,  # type: ignore[arg-type]
-        _drawn(futures, earlier),
-        back_to_original(first) if original_scale else np.asarray,
-        options[1],
+        _drawn(futures, earlier, changes),
+        undo,
+        level,
     )
     to_file = None if hasattr(spec.out, "write") else spec.out
     with outputs([*paths, *inputs], out=to_file, plot=spec.plot) as files:
@@ -81,13 +93,13 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, scale: str, inputs
     return result
 
 
-def _drawn(futures: Sequence[tuple[Result, Periods]], given: Given | None) -> list[Drawn]:
+def _drawn(futures: Sequence[tuple[Result, Periods]], given: Given | None, changes: Changes | None) -> list[Drawn]:
     drawn: list[Drawn] = []
     start = 0
     for model, future in futures[:MOST_DRAWN]:
         codes = future.places.series[future.steps == 1][: MOST_DRAWN - len(drawn)]
         if len(codes):
-            (times, series), values, actual = history_of(model, codes, given)
+            (times, series), values, actual = history_of(model, codes, given, changes.name if changes else TARGET)
             for code in codes:
                 rows = start + np.flatnonzero(future.places.series == code)
                 drawn.append(Drawn(rows, times[series == code], values[series == code], actual))

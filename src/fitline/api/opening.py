@@ -104,13 +104,13 @@ def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check:
     design = with_time(design, source.columns, spec)
     lagged = bool(supplied.keys() - {LINE})
     if lagged:
-        source = in_time(source, pool, design, supplied, hold=not others and not conditions)
+        source = in_time(source, dataset, design, supplied, hold=not others and not conditions)
     if conditions:
         if check:
             check_conditions(source, pool, conditions, skipping=not lagged)
         source = filtered(source, conditions, skipping=not lagged)
     if not lagged:  # so a condition may pick one series out of several
-        source = in_time(source, pool, design, supplied, hold=not others)
+        source = in_time(source, dataset, design, supplied, hold=not others)
     if isinstance(spec.holdout, float):
         from fitline.scan.holdout import split
 

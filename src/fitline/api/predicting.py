@@ -56,7 +56,7 @@ def predictions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> 
     if spec.ahead is not None:
         from fitline.api.forecasting import forecast
 
-        return forecast(model.each_fit(), data, spec, _scale(model, original_scale), inputs)
+        return forecast(model.each_fit(), data, spec, inputs)
     if spec.plot is not None:
         raise UsageError("predict draws only forecasts, so its --plot needs --ahead.")
     if spec.solve is not None:

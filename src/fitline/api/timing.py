@@ -20,7 +20,7 @@ from fitline.series.order import ROW, Placer
 from fitline.series.source import ordering_request, read_all, timed, together, without_added
 from fitline.series.step import spelled_times
 from fitline.sources.base import Column, Request, Source
-from fitline.spec import Spec
+from fitline.spec import Spec, options_of
 
 
 def with_time(design: Design, columns: Sequence[Column], spec: Spec) -> Design:
@@ -41,13 +41,15 @@ def with_time(design: Design, columns: Sequence[Column], spec: Spec) -> Design:
     return replace(design, time=time, units=units)
 
 
-def in_time(source: Source, pool: Pool, design: Design, supplied: Mapping[str, Node], hold: bool) -> Source:
+def in_time(source: Source, dataset: Dataset, design: Design, supplied: Mapping[str, Node], hold: bool) -> Source:
     """The source with every `lag` and `diff` that is `supplied`. It may `hold` the columns that the design reads."""
-    lags = lags_among(supplied)
+    lags, pool, command = lags_among(supplied), dataset.pool, dataset.call.command
     if design.time is not None:
         derived = derivations(design, [column.name for column in source.columns])
         wanted = underlying(derived, design.request) if hold else None
         return timed(source, pool, Placer(design.time, design.units), lags, wanted)  # type: ignore[return-value]
+    if lags and "time" not in options_of(command):
+        raise UsageError(f"{next(iter(lags))} needs --time, which {command} does not take.\nUse fitline fit.")
     if lags:
         dates = [column.name for column in source.columns if column.kind == "date"]
         example = f"--time {dates[0]}" if dates and dates[0].isidentifier() else "--time year"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from fitline.checks.finding import Evidence, Finding
 from fitline.checks.rewrite import terms_using, without
+from fitline.formula.tree import Call, Derived, Node, children
 from fitline.inference.estimate import Estimate
 from fitline.words import agreeing, counted, listing, percentage
 
@@ -18,7 +19,21 @@ def share_dropped(fit: Estimate) -> float:
 
 
 def is_urgent(evidence: Evidence) -> bool:
-    return share_dropped(evidence.fit) >= MANY
+    return share_dropped(evidence.fit) >= MANY and not _only_at_the_start(evidence.fit)
+
+
+def _only_at_the_start(fit: Estimate) -> bool:
+    """Whether lags alone dropped rows, and no more than the first few of each series, as they must."""
+    lags = fit.design.supplied
+    if fit.timeline is None or not set(fit.profile.gaps) <= set(lags):
+        return False
+    return fit.profile.dropped <= len(fit.timeline.last) * max(map(_steps_back, lags.values()), default=0)
+
+
+def _steps_back(node: Node) -> int:
+    own = int(node.option or 1) if isinstance(node, Call) and node.function in ("lag", "diff") else 0
+    inside = [node.node] if isinstance(node, Derived) else children(node)
+    return own + max(map(_steps_back, inside), default=0)
 
 
 def check(evidence: Evidence) -> Finding | None:
@@ -26,6 +41,12 @@ def check(evidence: Evidence) -> Finding | None:
     if not profile.dropped:
         return None
     total, share = profile.rows + profile.dropped, share_dropped(evidence.fit)
+    if _only_at_the_start(evidence.fit):
+        return Finding(
+            "rows-dropped",
+            f"{profile.dropped:,} of {counted(total, 'row')} {agreeing(profile.dropped, 'was', 'were')} dropped for "
+            f"having no earlier value for {listing(profile.gaps)}, as the first rows of a series must be.",
+        )
     why = "gaps, or for a weight of 0" if design.weighting in profile.gaps else "gaps"
     message = (
         f"{profile.dropped:,} of {counted(total, 'row')} ({percentage(share)}) "

@@ -94,7 +94,7 @@ def timeline_of(dataset: Dataset, fit: Estimate) -> Timeline:
         float(changes / squares) if defined else None,
         float(products / pairs * fit.profile.rows / squares) if defined else None,
         ends.within(reach_of(lags), lags, codes),
-        ends.within(drawn, [TARGET], codes),
+        ends.within(drawn, [TARGET, *lags], codes),
     )
 
 

@@ -18,13 +18,13 @@ from fitline.formula.tree import names_in
 from fitline.inference.estimate import Estimate
 from fitline.questions.predict import predict_batch
 from fitline.rows.taken import taken
-from fitline.series.lags import Lags, Past, lag_columns, lags_among, lags_behind, no_past, steps_of
-from fitline.series.order import ROW, Placer, Places, identities_of, one_series
+from fitline.series.lags import Lags, Past, argument_of, lag_columns, lags_among, lags_behind, no_past, steps_of
+from fitline.series.order import ROW, Placer, Places, one_series, placer_for
 from fitline.series.source import together
 from fitline.series.step import WOBBLE, spelled_times
 from fitline.series.survey import survey_whole
 from fitline.series.timeline import DRAWN_PERIODS, TARGET, Timeline
-from fitline.sources.base import Batch, Column, Labels, Request
+from fitline.sources.base import Batch, Labels, Request
 from fitline.summary.keyed import keys_of
 from fitline.words import counted, listing
 
@@ -110,8 +110,7 @@ class Given:
             return np.zeros(len(timeline.last), np.int32)
         theirs = [timeline.keys.columns[timeline.units.index(name)] for name in self.units]
         codes, distinct = keys_of(theirs)
-        columns = [Column(name, "label") for name in self.units]
-        placer = Placer(ROW, self.units, distinct, identities=identities_of(distinct, columns))
+        placer = placer_for(ROW, self.units, distinct)
         labels = {name: Labels(np.arange(len(keys)), own) for name, own in zip(self.units, keys.labels(), strict=True)}
         ours = placer.places(self.batch._replace(rows=len(keys), labels=labels)).series
         found = np.full(len(distinct) + len(keys), -1, np.int32)
@@ -198,16 +197,23 @@ class History(NamedTuple):
     actual: bool  # False for the fit's own values
 
 
-def history_of(fit: Estimate, chosen: Array, given: Given | None) -> History:
-    """A saved model holds no rows. Its history comes from `given`, or else is the fit's own values."""
+def history_of(fit: Estimate, chosen: Array, given: Given | None, of: str) -> History:
+    """A saved model holds no rows. Its history comes from `given`, or else is the fit's own values.
+
+    It is `of` the TARGET, or of whatever is inside the lag of that name.
+    """
     timeline = fit.timeline
     assert timeline is not None
     if timeline.history is not None:
-        return History(timeline.history.places, timeline.history.values[TARGET], True)
+        return History(timeline.history.places, timeline.history.values[of], True)
     past = _periods(timeline, chosen, np.arange(1 - DRAWN_PERIODS, 1), given if given and given.time else None)
     rows = np.flatnonzero(past.places.times >= timeline.first)
     past = past._replace(places=past.places.chosen(rows), batch=taken(past.batch, rows))
-    outcome, nothing = fit.design.outcome, no_past(lags_among(fit.design.supplied))
+    outcome, lags = fit.design.outcome, lags_among(fit.design.supplied)
+    nothing = no_past(lags)
+    if of != TARGET:
+        values = argument_of(lags[of], _completed(fit, past, request_of([lags[of].argument]), nothing))
+        return History(past.places, values, bool(np.isfinite(values).any()))
     inputs = Request(tuple(name.text for name in names_in(outcome.node)))
     (values,) = evaluate([(outcome,)], _completed(fit, past, inputs, nothing))
     if np.isfinite(values).any():

@@ -12,7 +12,7 @@ from fitline.design.values import gaps_in, offset_of, row_weights
 from fitline.doubled import Array
 from fitline.errors import UsageError
 from fitline.formula.functions import INVERSES
-from fitline.formula.tree import Call, Name
+from fitline.formula.tree import Call, Derived, Name
 from fitline.inference.distributions import t_multiplier
 from fitline.inference.estimate import Estimate
 from fitline.inference.rows import orthonormal_chunks
@@ -24,6 +24,11 @@ Interval = Literal["prediction", "confidence"]
 def back_to_original(fit: Estimate) -> Callable[[Array], Array]:
     """The function that undoes the target's transform."""
     match fit.design.outcome.node:
+        case Derived(_, Call("diff")) | Call(_, Derived(_, Call("diff"))):
+            raise UsageError(
+                f"--original-scale cannot undo {fit.design.outcome.name} in a single row.\n"
+                "predict --ahead can add up changes in one column, or in its log, from its last known value."
+            )
         case Name():
             return np.asarray
         case Call(function, Name()) if function in INVERSES:

@@ -13,7 +13,8 @@ WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 CALENDAR = {"year", "yr", "yyyy", "date", "datetime", "timestamp", "yearmonth", "yyyymm", "yyyymmdd"}
 COUNTED = {"t", "time", "trend", "period", "quarter", "qtr", "month", "week", "day", "hour", "minute", "second"}
 FILLERS = {"calendar", "fiscal", "decimal", "index", "number", "num", "no", "id", "step"}
-MOST_CLOCKS = 3
+# A column of one of these names may hold a part of the date, which the formula function of that name would give.
+PARTS = {"month": "month", "mm": "month", "quarter": "quarter", "qtr": "quarter", "weekday": "weekday", "hour": "hour"}
 HIGHEST_OF_TIME = 2  # of its powers that are ever suggested: a cubic fits the past, and then runs wild
 
 
@@ -30,12 +31,16 @@ def names_the_calendar(name: str) -> bool:
     return names_a_time(name) and _words(name) <= CALENDAR
 
 
+def is_clock(column: Column) -> bool:
+    return column.kind == "date" or (column.kind == "number" and names_a_time(column.name))
+
+
 @lru_cache(maxsize=8)
 def _clocks(columns: tuple[Column, ...]) -> list[Column]:
-    dates = [column for column in columns if column.kind == "date"]
-    return dates + [column for column in columns if column.kind == "number" and names_a_time(column.name)]
+    found = [column for column in columns if is_clock(column) or column.name.lower() in PARTS]
+    return sorted(found, key=lambda column: column.kind != "date")
 
 
 def clocks_among(columns: Collection[Column], unless: Collection[str]) -> list[Column]:
-    """The likeliest first."""
-    return [column for column in _clocks(tuple(columns)) if column.name not in unless][:MOST_CLOCKS]
+    """The times and the parts of a date, with whole dates first."""
+    return [column for column in _clocks(tuple(columns)) if column.name not in unless]

@@ -19,7 +19,7 @@ from fitline.formula.derive import reads
 from fitline.rows.taken import taken
 from fitline.rows.whole import whole
 from fitline.scan.dataset import Dataset
-from fitline.series.clocks import clocks_among
+from fitline.series.clocks import PARTS, clocks_among, is_clock, names_the_calendar
 from fitline.sources.base import Batch, Column, Labels, Request, Source
 from fitline.summary.record import Summary
 from fitline.summary.sample import sample_size
@@ -27,6 +27,8 @@ from fitline.summary.sample import sample_size
 READ_WHOLE = 40_000  # rows: up to here, reading a table with a time in it again costs little
 FEWEST_FIRST, MOST_FIRST = 500, 2000  # of a longer table's rows
 UNIT_LABELS, UNIT_NUMBERS = 4, 3  # so many columns of each kind are tried as what tells the series apart
+MOST_CLOCKS = 3
+MOST_PARTS = {"month": 12, "quarter": 4, "weekday": 7, "hour": 24}
 PRESENT = 0.9  # the share of rows that must have a time
 
 
@@ -40,11 +42,19 @@ class Clock(NamedTuple):
     series: Array
 
 
+class Part(NamedTuple):
+    """A column that holds the month, say, with no year."""
+
+    column: Column
+    labels: Labels
+
+
 class Glimpse(NamedTuple):
     clock: Clock | None
     batch: Batch | None  # the rows that the clock is of; None if that is all the rows, and they are all in the sample
     in_file_order: bool = True  # whether those rows are neighbours in the file
     whole: bool = False  # whether they are all the rows
+    part: Part | None = None  # looked for only where all the rows are in the sample
 
 
 def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
@@ -62,11 +72,14 @@ def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
     if all_sampled and not everything:
         return None
     read = partial(_all_rows if everything else _first_rows, dataset)
-    clock = None
+    clock = part = None
     with suppress(FitlineError):  # a fault in a column that the fit does not use is not the fit's
-        clock = next(_clocks(source, clocks, read, dataset.design.request.labels, everything), None)
+        times = [column for column in clocks if is_clock(column)][:MOST_CLOCKS]
+        clock = next(_clocks(source, times, read, design.request.labels, everything), None)
+        if all_sampled and not (clock and clock.dated):
+            part = next(_parts(clocks, read, design.request), None)
     if all_sampled:
-        return Glimpse(clock, None)
+        return Glimpse(clock, None, part=part)
     if clock and not everything and (window := _dense_window(clock, source.size)):
         batch = _rows_within(dataset, clock.name, *window)
         times = np.array(batch.numbers[clock.name], float)
@@ -134,11 +147,23 @@ def _clocks(
             yield clock
 
 
+def _parts(columns: Sequence[Column], read: Callable[[Request], Batch], in_formula: Request) -> Iterator[Part]:
+    for column in columns:
+        name, function = column.name, PARTS.get(column.name.lower())
+        if function and column.kind != "date" and name not in in_formula.numbers + in_formula.labels:
+            codes, names = read(Request(labels=(name,))).labels[name]
+            if codes.min(initial=0) >= 0 and 2 <= len(np.unique(codes)) <= MOST_PARTS[function]:
+                yield Part(column, Labels(codes.copy(), names))
+
+
 def _possible_units(
     source: Source, time: str, in_formula: Sequence[str], read: Callable[[Request], Batch]
 ) -> Iterator[tuple[str, Array]]:
     """Some columns of labels and then of whole numbers, each with its rows' codes."""
     columns = [column for column in source.columns if column.name != time and not column.skip]
+    # A year beside a month is one series, and not twelve.
+    columns = [column for column in columns if PARTS.get(column.name.lower()) not in ("month", "quarter")]
+    columns = [column for column in columns if not names_the_calendar(column.name)]
     columns.sort(key=lambda column: column.name not in in_formula)
     labels, numbers = ([column.name for column in columns if column.kind == kind] for kind in ("label", "number"))
     batch = read(Request(tuple(numbers[:UNIT_NUMBERS]), tuple(labels[:UNIT_LABELS]), forgiving=True))

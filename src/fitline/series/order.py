@@ -10,10 +10,9 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.sources.base import Batch, Column, Labels, Request
-from fitline.sources.cells.identity import Identities, identify
-from fitline.sources.cells.names import Names
-from fitline.summary.index import Ids
-from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of
+from fitline.sources.cells.identity import Identities
+from fitline.summary.keyed import Keyed, Keys, keys_in
+from fitline.summary.spellings import identities_of
 
 ROW = "(row)"  # the time of a row when the file's own order is the order: its number within its series
 
@@ -102,15 +101,10 @@ class Placer:
         return numbers
 
 
-def identities_of(keys: Keys, columns: Sequence[Column]) -> dict[str, Identities]:
-    """For each unit column, which of its spellings are one label."""
-    distinct = (_as_names(keys_of([ids])[1].columns[0]) for ids in keys.columns)
-    pairs = zip(columns, distinct, strict=True)
-    return {column.name: identify(column, names, np.ones(len(names))) for column, names in pairs}
-
-
-def _as_names(ids: Ids) -> Sequence[str]:
-    return ids.tolist() if isinstance(ids, np.ndarray) and ids.dtype == object else Names(ids)
+def placer_for(time: str, units: tuple[str, ...], keys: Keys | None) -> Placer:
+    """For other rows than those that gave these keys. A series among them keeps its code, however it is spelled."""
+    known = identities_of(keys, [Column(name, "label") for name in units]) if keys else []
+    return Placer(time, units, keys, identities=dict(zip(units, known, strict=False)))
 
 
 def _respelled(batch: Batch, name: str, known: Identities) -> Labels:

@@ -16,13 +16,14 @@ from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.scan.run import Pool, scan_each
 from fitline.series.lags import Lags, Past, lag_columns, last_rows, no_past, place_of, reach_of
-from fitline.series.order import ROW, Placer, identities_of
+from fitline.series.order import ROW, Placer
 from fitline.series.step import Step
 from fitline.series.survey import OutOfOrder, Survey, survey_streaming, survey_whole
 from fitline.sources.base import Batch, Partition, Request, Source
 from fitline.sources.cells.identity import Identities
 from fitline.sources.formats.arrays import Ready
 from fitline.summary.keyed import Keys
+from fitline.summary.spellings import identities_of
 
 SERIES = "(series)"  # a column that any request may ask for: each row's series, as a code
 HELD_ROWS = 2_000_000  # a longer file is streamed, if it is in order
@@ -140,7 +141,7 @@ def _spelled_many_ways(source: Source, placer: Placer, keys: Keys) -> dict[str, 
     """South and SOUTH are one label in a fit, so they are one series."""
     columns = {column.name: column for column in source.columns}
     found = identities_of(keys, [columns[name] for name in placer.units])
-    return {name: known for name, known in found.items() if len(known.names) < len(known.spellings)}
+    return {known.column.name: known for known in found if len(known.names) < len(known.spellings)}
 
 
 def read_all(pool: Pool, source: Source, request: Request) -> Iterator[Batch]:

@@ -103,6 +103,7 @@ def _evenly(step: Step, ticks: Array) -> Step | None:
     tries = [(shortest, 1e-3)]
     if len(ticks) >= 10 and usual > 0:  # fewer times than this would fit some step by chance
         tries += [(usual, WOBBLE), (span / np.rint(intervals / usual).sum(), WOBBLE)]
+    found = []
     for size, wobble in tries:
         if size <= 0:
             continue
@@ -110,8 +111,12 @@ def _evenly(step: Step, ticks: Array) -> Step | None:
         offsets = ticks - np.append(0, steps.cumsum()) * size
         origin = float(np.sort(offsets)[len(offsets) // 2])
         if steps.min() >= 1 and np.mean(steps == 1) >= SINGLE_STEPS and np.abs(offsets - origin).max() <= wobble * size:
-            return replace(step, size=float(size), origin=origin)
-    return None
+            # A size that is a little wrong leaves most times off their places, and a holiday only a few.
+            typical = round(float(np.median(np.abs(offsets - origin))) / size, 3)
+            found.append((typical, replace(step, size=float(size), origin=origin)))
+            if not typical:
+                break
+    return min(found, key=lambda each: each[0])[1] if found else None
 
 
 def _tidied(interval: float, scale: Scale) -> float:

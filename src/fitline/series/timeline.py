@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.doubled import Array
 from fitline.series.lags import Past
-from fitline.series.order import ROW, Placer, Places, identities_of, one_series
+from fitline.series.order import ROW, Placer, Places, one_series, placer_for
 from fitline.series.step import Step, spelled_times
 from fitline.shapes import (
     ARRAY,
@@ -26,7 +26,6 @@ from fitline.shapes import (
     through,
     tuple_of,
 )
-from fitline.sources.base import Column
 from fitline.summary.keyed import Keys, ids_of
 from fitline.words import counted, defined, figure, listing
 
@@ -57,10 +56,7 @@ class Timeline:
         return "line()" if self.time == ROW else self.time
 
     def placer(self) -> Placer:
-        """For other rows. A series that was fitted keeps its code."""
-        columns = [Column(name, "label") for name in self.units]
-        identities = identities_of(self.keys, columns) if self.keys else {}
-        return Placer(self.time, self.units, self.keys, identities=identities)
+        return placer_for(self.time, self.units, self.keys)
 
     def facts(self) -> dict[str, Any]:
         step = self.step and str(self.step)
