@@ -18,7 +18,7 @@ from fitline.doubled import Array
 from fitline.inference.distributions import t_tail
 
 SMALLEST_COOKS = 0.5
-SURPRISING = 0.002  # a far row that agrees with the others moves the fit too, but no more than its errors allow for
+SURPRISING = 0.1  # of the chance of a false alarm: a sound far row moves the fit too, as its error allows
 OFF = 2.5  # spreads: a sound row can seem to move a fit that wild rows have dragged away from it
 EXPLAINED = 0.8  # of what wild rows add to the squared error
 AS_CLOSE = 1.5  # rows lie on a curve if, with them, its mean squared error is at most so many times as large
@@ -50,7 +50,7 @@ def _moving(rows: Sampled) -> Array:
     """A row that moves the fit a long way needs less of an error to be told of."""
     chosen = rows.results.cooks_distance >= SMALLEST_COOKS
     if chosen.any():
-        surprising = SURPRISING * rows.false_alarms / 0.01
+        surprising = SURPRISING * rows.false_alarms
         chosen[chosen] = t_tail(rows.results.studentized[chosen], rows.fit.df_resid - 1) < surprising
     return chosen
 

@@ -54,7 +54,7 @@ def spread_in(rows: Sampled, wild: Wild) -> Spread | None:
     if min(len(used), rows.fit.profile.rows - rows.fit.rank) < FEWEST_ROWS:
         return None
     sizes, groupings = np.abs(wild.errors), list(_groupings(rows, used))
-    level = rows.false_alarms / max(len(groupings), 1)
+    level = rows.false_alarms / max(len(groupings), 1) / (3 if len(used) < FEW_ROWS else 1)  # few rows get more tests
     clipped = _clipped(sizes[used], NEAREST * wild.spread)
     # A pattern in the prediction is the easier to tell, and features that drive it will show much the same.
     strengths = [_variation(each, used, clipped, level) * (1.3 if each.by == PREDICTION else 1) for each in groupings]
@@ -142,7 +142,7 @@ def _trend(grouping: Grouping, sizes: Array, fair: Array, wild: Wild, level: flo
     if grouping.values is None:
         return 0.0
     strength = 0.0
-    for chosen, limit in ((fair & ~wild.chosen, 0.05), (fair, level / 5)):
+    for chosen, limit in ((fair & ~wild.chosen, 0.05), (fair, level / 2)):
         df = int(chosen.sum()) - 2
         strength = abs(np.corrcoef(_ranks(grouping.values[chosen]), _ranks(sizes[chosen]))[0, 1])
         if not t_tail(strength * np.sqrt(df / (1 - strength**2)), df) < limit:
