@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fitline.arguments import listed, plain
 from fitline.errors import UsageError
@@ -19,6 +19,7 @@ READ = tuple(option.name for option in SECTIONS["Reading"])
 RUNNING = tuple(option.name for option in SECTIONS["Running"])
 WRITTEN = ("save", "plot", "report", "rows", "out")
 QUESTIONS = tuple(option.name for option in SECTIONS["What to ask of it"])
+_NOT_GIVEN = dict.fromkeys(OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,13 @@ class Spec:
     given: Mapping[str, Any]  # as the caller wrote them
     checked: Mapping[str, Any]
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in OPTIONS:
-            raise AttributeError(name)
-        return self.checked.get(name)
+    def __post_init__(self) -> None:
+        vars(self).update(_NOT_GIVEN)
+        vars(self).update(self.checked)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def some(self, *names: str) -> dict[str, Any]:
         """Those of these options that were given."""

@@ -67,7 +67,7 @@ def open_table(data: Any, options: ReadOptions) -> Source:
 
 def as_table(data: Any) -> Any:
     """A Series with a name is a table of one column."""
-    is_named = hasattr(data, "to_frame") and isinstance(getattr(data, "name", None), str) and data.name
+    is_named = hasattr(type(data), "to_frame") and isinstance(getattr(data, "name", None), str) and data.name
     return data.to_frame() if is_named else data
 
 

@@ -265,8 +265,10 @@ class Estimate:
         root = unshifted(self.solution.root, self.solution.origin)
         if self.solution.intercept_root is not None:
             root[0] = self.solution.intercept_root
-        root[[alias.column for alias in self.solution.aliased]] = np.nan
-        root[self.sandwich.undefined if self.sandwich else []] = np.nan
+        for alias in self.solution.aliased:
+            root[alias.column] = np.nan
+        if self.sandwich:
+            root[self.sandwich.undefined] = np.nan
         return root
 
     @cached_property

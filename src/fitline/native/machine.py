@@ -103,7 +103,13 @@ def _flat(arguments: Sequence[Any]) -> list[Any]:
     for value in arguments:
         if isinstance(value, np.ndarray):
             assert value.flags.c_contiguous
-            flat += (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+            flat += (0, 0, value.size, value.itemsize, _address(value), *value.shape, *value.strides)
         else:
             flat.append(value)
     return flat
+
+
+def _address(array: Any) -> int:
+    if array.size and array.flags.writeable:  # in a third of the time, which counts in a small fit
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data

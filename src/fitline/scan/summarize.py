@@ -15,6 +15,7 @@ from fitline.scan.numbered import Numbered
 from fitline.scan.run import Pool, scan_sum
 from fitline.scan.threads import Threads
 from fitline.sources.base import Source
+from fitline.sources.formats.arrays import Numbers
 from fitline.summary.blocks import NATIVE
 from fitline.summary.drawing import Drawing
 from fitline.summary.fill import Plan, part_of, shift_from, summarize_batch
@@ -25,6 +26,7 @@ SMALL_ROWS, SMALL_CELLS = 10_000, 50_000  # up to here extended precision costs 
 # From how many cells the kernel is used. A file's fit must repay loading it; fits in memory tend to be repeated.
 COMPILED_IN_MEMORY, COMPILED_IN_FILES = 300_000, 4_000_000
 WIDE_SUMS = 1 << 22  # from so many, a set for each partition would take more memory than the data does
+FEW_COLUMNS = 100
 WIDE_BATCH_CELLS = 1 << 20
 
 
@@ -53,6 +55,8 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     extended = extended or small
     large = cells >= (COMPILED_IN_FILES if source.paths else COMPILED_IN_MEMORY)
     plan = Plan(design, extended, large, None, folds, Drawing(source.unit) if sample else None)
+    if small and width < FEW_COLUMNS and type(source) is Numbers and not design.request.labels:
+        return summarize_batch(plan, source.whole(design.request))  # in less time than a pass takes to begin
     if sample or folds:
         source = Numbered(source, pool, true_lines=False)
     sums = (folds.count if folds else 1) * width**2

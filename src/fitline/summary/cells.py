@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.encoding import too_many_labels
-from fitline.doubled import Array
+from fitline.doubled import Array, Doubled
 from fitline.sources.base import Batch
 from fitline.sources.cells.identity import Tally
 from fitline.summary.record import MAX_CELLS, CellKey
@@ -66,3 +66,16 @@ def _in_use(codes: Array, dropped: Array) -> tuple[Array, Array, Array]:
     index = np.zeros(len(counts), dtype=np.intp)
     index[used] = np.arange(len(used))
     return used, index.take(codes, mode="clip"), counts[used]
+
+
+def with_dummies(table: Any, blocks: Sequence[CellBlock]) -> Any:
+    """The table with a column for each cell. For a few cells in a few rows, that is quicker to sum than to scatter."""
+
+    def widened(part: Array, one: float) -> Array:
+        inside = (block.codes == np.arange(len(block.keys))[:, None] for block in blocks)
+        values = (part[block.place - 1] if block.place else one for block in blocks)
+        return np.concatenate([part, *map(np.multiply, inside, values)])
+
+    if isinstance(table, Doubled):
+        return Doubled(widened(table.hi, 1.0), widened(table.lo, 0.0))
+    return widened(table, 1.0)

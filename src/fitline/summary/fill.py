@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,16 +16,17 @@ from fitline.sources.cells.identity import Tally
 from fitline.sources.cells.names import like_gaps, names_at
 from fitline.summary.blocks import product_sums, shifted, stacked, taken
 from fitline.summary.cell_sums import Rows, cell_sums
-from fitline.summary.cells import cells_of, tallies_of
+from fitline.summary.cells import CellBlock, cells_of, tallies_of, with_dummies
 from fitline.summary.drawing import Copies, Drawing
 from fitline.summary.folds import Folds
 from fitline.summary.gram import BLAS_NOISE, EXTENDED_NOISE, TILE_NOISE
 from fitline.summary.part import Part, check_room
-from fitline.summary.record import Summary
+from fitline.summary.record import CellKey, Summary
 from fitline.summary.survey import Survey, survey_of
 from fitline.summary.whole import exact_columns
 
 LOG_ROWS = 1 << 14
+FEW_CELLS, FEW_ROWS = 16, 1000
 NO_SUMS = Doubled(np.zeros(0))
 
 
@@ -46,95 +47,125 @@ class Plan:
         return self.large and not self.extended
 
 
+class Swept(NamedTuple):
+    """What the kernel gives."""
+
+    sums: Doubled
+    fold_rows: Array
+    survey: Survey
+    copies: Copies | None
+
+
+class _Met(NamedTuple):
+    """What a first look at a batch finds, before any sums but the kernel's."""
+
+    survey: Survey
+    gaps: dict[str, int]
+    blocks: list[CellBlock]
+    weights: Array | None
+    rows: Rows | None  # None if the kernel has left nothing to sum
+    swept: Swept | None
+
+
 def summarize_batch(plan: Plan, batch: Batch) -> Summary:
     return part_of(plan, batch).whole()
 
 
+@np.errstate(all="ignore")  # a sum too large for float64 is refused later, by its column's name
 def part_of(plan: Plan, batch: Batch) -> Part:
-    return _filled(plan, batch, sum_numbers=True)[0]
+    met = _met(plan, batch, by_kernel=plan.compiled)
+    rows, blocks = met.rows, met.blocks
+    if met.swept:
+        return Part(_summary(plan, batch, met, met.swept.sums), cell_sums(blocks, rows) if rows else None)
+    assert rows is not None
+    keys = tuple(key for block in blocks for key in block.keys)
+    if keys and plan.extended and plan.shift is None and len(keys) <= FEW_CELLS and batch.rows <= FEW_ROWS:
+        table, shift = with_dummies(rows.table, blocks), np.concatenate([rows.shift, np.zeros(len(keys))])
+        sums = product_sums(table, rows.weights, shift, _by_fold(rows), extended=True)
+        return Part(_summary(plan, batch, met, sums, keys), None)
+    sums = product_sums(rows.table, rows.weights, rows.shift, _by_fold(rows), plan.extended, plan.large)
+    return Part(_summary(plan, batch, met, sums), cell_sums(blocks, rows) if blocks else None)
 
 
+@np.errstate(all="ignore")
 def part_and_rows(plan: Plan, batch: Batch) -> tuple[Part, list[Any]]:
     """For columns so many that their sums are larger than the batch: no such sums, but each fold's shifted rows."""
-    part, rows = _filled(plan, batch, sum_numbers=False)
+    met = _met(plan, batch, by_kernel=False)
+    rows = met.rows
     assert rows is not None
+    part = Part(_summary(plan, batch, met, NO_SUMS), cell_sums(met.blocks, rows) if met.blocks else None)
     roots = None if rows.weights is None else np.sqrt(rows.weights)
-    with np.errstate(all="ignore"):
-        return part, [
-            shifted(taken(rows.table, group), None if roots is None else roots[group], rows.shift, rows.extended)
-            for group in _by_fold(rows)
-        ]
+    return part, [
+        shifted(taken(rows.table, group), None if roots is None else roots[group], rows.shift, rows.extended)
+        for group in _by_fold(rows)
+    ]
 
 
-@np.errstate(all="ignore")  # a sum too large for float64 is refused later, by its column's name
-def _filled(plan: Plan, batch: Batch, sum_numbers: bool) -> tuple[Part, Rows | None]:
-    design, folds, shift = plan.design, plan.folds, plan.shift
+def _met(plan: Plan, batch: Batch, by_kernel: bool) -> _Met:
+    design, folds = plan.design, plan.folds
     columns: list[Any] = [batch.numbers[name] for name in design.inputs]
     if plan.extended:
         columns = [widened(column) if is_wide(column) else column for column in columns]
     columns += evaluate(design.products[len(columns) :], batch, plan.extended)
     weights = row_weights(design, batch)
+    swept = _by_kernel(plan, columns, weights, batch) if by_kernel else None
+    table = stacked(columns) if not swept or design.label_blocks else None
+    survey = swept.survey if swept else survey_of(rounded(table), weights)
+    dropped = survey.dropped
+    gaps, blocks = count_gaps(design, batch, dropped, survey.gaps), cells_of(design, batch, dropped)
+    if swept and not blocks:
+        return _Met(survey, gaps, blocks, weights, None, swept)
 
-    sums, table, copies, noise = None, None, None, EXTENDED_NOISE if plan.extended else BLAS_NOISE
-    if sum_numbers and (swept := _by_kernel(plan, columns, weights, batch)):
-        sums, fold_rows, survey, copies = swept
-        noise = TILE_NOISE
+    count, shift = folds.count if folds else 1, plan.shift
+    check_room(count, len(columns), sum(len(block.keys) for block in blocks))
+    if shift is None:
+        shift = _typical(rounded(table), dropped) if len(dropped) < batch.rows else np.zeros(len(columns))
+    kept = np.delete(np.arange(batch.rows), dropped) if len(dropped) else slice(None)
+    fold = folds.of_rows(batch) if folds else None
+    rows = Rows(table, weights, shift, kept, fold, count, plan.extended, plan.compiled)
+    return _Met(survey, gaps, blocks, weights, rows, swept)
+
+
+def _summary(plan: Plan, batch: Batch, met: _Met, sums: Doubled, cells: tuple[CellKey, ...] = ()) -> Summary:
+    """`cells` are those that `sums` has columns for."""
+    design, rows, (dropped, extremes, ends, _) = plan.design, met.rows, met.survey
+    used = batch.rows - len(dropped)
+    if met.swept:
+        assert plan.shift is not None
+        shift, noise, fold_rows, copies = plan.shift, TILE_NOISE, met.swept.fold_rows, met.swept.copies
     else:
-        table = stacked(columns)
-        survey = survey_of(rounded(table), weights)
-    dropped, extremes, ends, counted = survey
-    gaps, used = count_gaps(design, batch, dropped, counted), batch.rows - len(dropped)
-
-    blocks, count, rows, cells = cells_of(design, batch, dropped), folds.count if folds else 1, None, None
-    if blocks or sums is None:
-        table = stacked(columns) if table is None else table
-        if shift is None:
-            shift = _typical(rounded(table), dropped) if used else np.zeros(len(columns))
-        kept = np.delete(np.arange(batch.rows), dropped) if len(dropped) else slice(None)
-        rows = Rows(table, weights, shift, kept, folds and folds.of_rows(batch), count, plan.extended, plan.compiled)
-        if blocks:
-            check_room(count, len(columns), sum(len(block.keys) for block in blocks))
-            cells = cell_sums(blocks, rows)
-        if sums is None:
-            fold_rows = np.array([used]) if rows.fold is None else np.bincount(rows.fold[kept], minlength=count)
-            sums = (
-                product_sums(table, weights, shift, _by_fold(rows), plan.extended, plan.large)
-                if sum_numbers
-                else NO_SUMS
-            )
-
-    assert shift is not None
-    numeric = Summary(
+        assert rows is not None
+        shift, noise, copies = rows.shift, EXTENDED_NOISE if plan.extended else BLAS_NOISE, None
+        fold_rows = np.array([used]) if rows.fold is None else np.bincount(rows.fold[rows.kept], minlength=rows.folds)
+    extremes = extremes[: len(design.inputs) if used else 0]
+    return Summary(
         design,
-        (),
+        cells,
         shift,
         sums,
         noise,
         fold_rows,
-        ends[:, 0],
-        ends[:, 1],
-        len(dropped),
-        gaps,
-        _log_total(weights, dropped) if design.weights and weights is not None else 0.0,
-        plan.draw and plan.draw(design.request, batch, dropped, extremes[: len(design.inputs) if used else 0], copies),
-        labels=tallies_of(blocks, batch),
+        low=ends[:, 0],
+        high=ends[:, 1],
+        dropped=len(dropped),
+        gaps=met.gaps,
+        log_weight=_log_total(met.weights, dropped) if design.weights and met.weights is not None else 0.0,
+        sample=plan.draw(design.request, batch, dropped, extremes, copies) if plan.draw else None,
+        labels=tallies_of(met.blocks, batch),
         gap_like=gap_like(design, batch, dropped),
         exact=exact_columns([batch.numbers[name] for name in design.inputs], ends) if used else frozenset(),
-    )
-    return Part(numeric.without(batch.left_out), cells), rows
+    ).without(batch.left_out)
 
 
-def _by_kernel(
-    plan: Plan, columns: list[Array], weights: Array | None, batch: Batch
-) -> tuple[Doubled, Array, Survey, Copies | None] | None:
-    if not plan.compiled or plan.shift is None or (plan.folds and not plan.folds.by_number):
+def _by_kernel(plan: Plan, columns: list[Array], weights: Array | None, batch: Batch) -> Swept | None:
+    if plan.shift is None or (plan.folds and not plan.folds.by_number):
         return None
     from fitline.summary.kernel import machine_code, sweep
 
     if (code := machine_code()) is None:
         return None
-    copies = plan.draw and plan.draw.room(plan.design.request, batch, len(plan.design.inputs))
-    return *sweep(code, columns, weights, plan.shift, plan.folds, batch.position, copies), copies
+    copies = plan.draw.room(plan.design.request, batch, len(plan.design.inputs)) if plan.draw else None
+    return Swept(*sweep(code, columns, weights, plan.shift, plan.folds, batch.position, copies), copies)
 
 
 def gap_like(design: Design, batch: Batch, dropped: Array) -> dict[str, Tally]:

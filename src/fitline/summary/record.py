@@ -176,16 +176,15 @@ class Summary:
         return merged, places
 
     def check_sizes(self) -> None:
-        size = np.maximum(-self.low, self.high)
-        beyond = (size > LARGEST) | ((size < 1 / LARGEST) & (size > 0))
-        if beyond.any():
-            place = int(beyond.argmax())
+        for place, size in enumerate(np.maximum(-self.low, self.high).tolist()):
+            if not (size > LARGEST or 0 < size < 1 / LARGEST):
+                continue
             name = ":".join(factor.name for factor in self.design.products[place])
             raise FitlineError(
-                f"The size of {name} is {size[place]:.3g}, and fits are limited to sizes from 1e-100 to 1e100.\n"
+                f"The size of {name} is {size:.3g}, and fits are limited to sizes from 1e-100 to 1e100.\n"
                 "Rescale the column, for example with I(x / 1e90)."
             )
-        if self.rows and not 1 / LARGEST < self.sums.hi[:, 0, 0].sum() < LARGEST:
+        if self.rows and not 1 / LARGEST < sum(self.sums.hi[:, 0, 0].tolist()) < LARGEST:
             raise FitlineError("The weights must add up to between 1e-100 and 1e100. Rescale them.")
 
 

@@ -25,9 +25,9 @@ _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.make
 _MONEY = r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč)"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+|D[-+][0-9]{2})?"  # D is Fortran's
 _BOOLEANS = {"true": 1.0, "false": 0.0}
-# Three letters that begin no month, currency, infinity or boolean: most labels are known by this alone.
+# One or two letters, or three that begin no month, currency, infinity or boolean: most labels are so.
 _only_a_word = re.compile(
-    r"(?!jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|usd|eur|gbp|chf|jpy|cad|aud|inr|inf|tru|fal)[a-z]{3}",
+    r"(?!jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|usd|eur|gbp|chf|jpy|cad|aud|inr|inf|tru|fal)(?:[a-z]{3}|[a-z]{1,2}$)",
     re.IGNORECASE | re.ASCII,
 ).match
 _ENOUGH_VOTES = 9

@@ -99,6 +99,9 @@ class Numbers:
         numbers = arrays if rows == self.size else {name: arrays[name][start:stop] for name in names}
         return Batch(rows, numbers, {}, NAME, start, rows, partial(np.arange, 1, rows + 1), partial(_where, start))
 
+    def whole(self, request: Request) -> Batch:
+        return self._batch(request.numbers, 0, self.size)
+
     def preview(self, request: Request) -> Batch:
         if request.labels or request.carry:
             return self._table.preview(request)
