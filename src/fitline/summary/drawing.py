@@ -23,7 +23,7 @@ class Copies(NamedTuple):
 
     bar: float
     places: Array  # which of each block
-    count: Array  # of the rows copied, as its one entry
+    filled: Array  # how many rows have been copied, as its one entry
     rows: Array
     numbers: Array  # the first columns, by rows
 
@@ -81,7 +81,7 @@ def _bar(request: Request, complete_rows: int, spare: int) -> float:
 
 def _completed(copies: Copies, columns: Sequence[Array], ends: Array) -> tuple[Array, Array]:
     """What the kernel copied, with the extreme rows, and any columns that it was not given."""
-    count, swept = int(copies.count[0]), len(copies.numbers)
+    count, swept = int(copies.filled[0]), len(copies.numbers)
     rows, numbers = copies.rows[: count + len(ends)], copies.numbers[:, : count + len(ends)]
     rows[count:], numbers[:, count:] = ends, [column[ends] for column in columns[:swept]]
     if swept < len(columns):

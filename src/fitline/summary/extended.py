@@ -41,9 +41,9 @@ def _shifted(values: Array, j: int, start: int, count: int, shift: float, hi: Ar
 
 def _cut(hi: Array, lo: Array, count: int, slices: Array) -> float:
     """Gives the power of two that a 1 in the first slice stands for."""
-    bits = 0
+    bits = np.int64(0)
     for i in range(count):
-        bits = max(bits, np.float64(abs(hi[i])).view(np.int64))  # whose order is that of the sizes
+        bits = np.maximum(bits, np.float64(abs(hi[i])).view(np.int64))  # whose order is that of the sizes
     unit = max(2 * np.int64(bits & (0x7FF << 52)).view(np.float64), 2.0**-500) / FIRST
     scale, first, second, third, fourth = 1 / unit, slices[0], slices[1], slices[2], slices[3]
     for i in range(count):
@@ -59,7 +59,7 @@ def _cut(hi: Array, lo: Array, count: int, slices: Array) -> float:
 
 def _product(left: Array, right: Array, count: int) -> Pair:
     """Of two columns' slices. What is left out is under 2**-104 of the product of their norms."""
-    top = second = third = fourth = fifth = 0
+    top = second = third = fourth = fifth = np.int64(0)
     for i in range(count):
         a, b, c, d = np.int64(left[0, i]), np.int64(left[1, i]), np.int64(left[2, i]), np.int64(left[3, i])
         e, f, g, h = np.int64(right[0, i]), np.int64(right[1, i]), np.int64(right[2, i]), np.int64(right[3, i])

@@ -73,7 +73,7 @@ def _gives_known_answer(run: Run) -> bool:
         shares = (folds.dealt(1, 600) == np.arange(folds.count)[:, None]) * weights * (np.arange(600) != 7)
         if not np.array_equal(sums.hi, (rows.T * shares[:, None]) @ rows) or survey.dropped.tolist() != [7]:
             return False
-    return np.array_equal(copies.numbers[4, : copies.count[0]], columns[4][rows_under(0.1, 1, 600)])
+    return np.array_equal(copies.numbers[4, : copies.filled[0]], columns[4][rows_under(0.1, 1, 600)])
 
 
 def sweep(

@@ -38,7 +38,8 @@ class Drawn(NamedTuple):
             return self
         _, firsts = np.unique(self.number, return_index=True)
         origins = np.array([self.origin], object).repeat(len(firsts))
-        return Drawn(*(array.take(firsts, axis=-1) for array in self[:-1]), origins)
+        numbers, labels = self.numbers.take(firsts, axis=1), self.labels.take(firsts, axis=1)
+        return Drawn(numbers, labels, self.number[firsts], self.line[firsts], origins)
 
 
 @dataclass(frozen=True, eq=False)
