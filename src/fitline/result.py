@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fitline.call import Call
 from fitline.checks import check_fit, check_predictions
@@ -14,13 +14,15 @@ from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import Scored
 from fitline.inference.rows import error_sums
-from fitline.questions.averages import Averages, averages_of
 from fitline.questions.each_row import row_columns
 from fitline.questions.predict import Doubt, DoubtKey, Interval, Predicted, predict_batch
 from fitline.series.glimpse import Glimpse
 from fitline.sources.base import Batch, Choices
 from fitline.summary.gram import Gram
 from fitline.summary.record import Summary
+
+if TYPE_CHECKING:
+    from fitline.questions.averages import Averages
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +52,8 @@ class Result(Estimate):
     @cached_property
     def averages(self) -> Averages:
         """Worked out only when a question or a file needs them."""
+        from fitline.questions.averages import averages_of
+
         return self.saved_averages or averages_of(self, self.first_pass)
 
     @property

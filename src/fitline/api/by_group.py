@@ -70,7 +70,7 @@ class Fits(Shown, Mapping[Any, Model]):
     def _model(self, group: int) -> Model:
         result = self.grouped.result(group)
         if answers := tuple(each[group] for each in self.answers if not isinstance(each[group], str)):
-            return Model(**result.parts() | {"answers": answers})
+            return replace(Model(**result.parts()), answers=answers)
         return result if isinstance(result, Model) else Model(**result.parts())
 
     def asked(self, spec: Spec) -> Fits:

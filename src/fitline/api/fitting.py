@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fitline.api.data import as_summary, paths_in
 from fitline.api.estimating import model_for, with_errors
@@ -13,12 +13,13 @@ from fitline.api.opening import opened, rebound, warn_of_losses, with_design
 from fitline.api.outputs import outputs
 from fitline.api.summary import Summary
 from fitline.arguments import listed
-from fitline.display.comparison import Comparison
 from fitline.errors import FitlineError, UsageError
 from fitline.inference.crossval import check_folds, dealt_folds
-from fitline.questions.compare import compare_designs, covering
 from fitline.spec import WRITTEN, spec_of, with_options
 from fitline.summary import record
+
+if TYPE_CHECKING:
+    from fitline.display.comparison import Comparison
 
 
 @with_options
@@ -52,6 +53,9 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any
 @with_options
 def compare(data: Any, *formulas: str | Sequence[str], y: Any = None, **options: Any) -> Comparison:
     """Which formula predicts unseen rows best. All are judged in one pass, on the same rows and folds."""
+    from fitline.display.comparison import Comparison
+    from fitline.questions.compare import compare_designs, covering
+
     spec, texts = spec_of("compare", options), [text for given in formulas for text in listed(given)]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise UsageError('compare needs formulas, as in "price ~ size" "price ~ size + age".')

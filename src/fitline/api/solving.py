@@ -19,7 +19,7 @@ from fitline.design.derived import derivations, needed_columns, request_of, unde
 from fitline.display.results import Predictions
 from fitline.errors import UsageError
 from fitline.formula.tree import names_in
-from fitline.questions.inputs import Input, places_by_input
+from fitline.questions.inputs import Input, one_row, places_by_input
 from fitline.questions.inverse import crossings, reach_of, slope_at
 from fitline.questions.predict import merged_doubts, predict_batch
 from fitline.result import Result
@@ -134,10 +134,10 @@ def _target(model: Result, row: Row) -> float:
 
     if outcome.name in row:
         return typed(outcome.name)
-    numbers = {found.text: np.array([typed(found.text)]) for found in names_in(outcome.node)}
-    target = float(value_of(outcome.node, Batch(1, numbers, {}, "", 0, 0, lambda: np.ones(1), str))[0])
+    numbers = {found.text: typed(found.text) for found in names_in(outcome.node)}
+    target = float(value_of(outcome.node, one_row(numbers))[0])
     if not math.isfinite(target):
-        given = " and ".join(f"{column} is {rough(values[0], 12)}" for column, values in numbers.items())
+        given = " and ".join(f"{column} is {rough(value, 12)}" for column, value in numbers.items())
         raise UsageError(f"--at: {outcome.name} has no finite value where {given}.")
     return target
 

@@ -25,7 +25,7 @@ from fitline.formula.terms import factor_of
 from fitline.formula.tree import Call, Name, Node, Number, Operation, names_in
 from fitline.inference.estimate import Estimate
 from fitline.inference.rows import residuals_of
-from fitline.questions.inputs import Input, is_straight, places_by_input
+from fitline.questions.inputs import Input, is_straight, one_row, places_by_input
 from fitline.sources.base import Batch
 from fitline.summary.record import Summary
 
@@ -161,7 +161,7 @@ def _steady_slope(node: Node, name: str) -> float:
         return 1.0
     if not is_straight(node):
         return math.nan
-    anywhere = Batch(1, {found.text: np.ones(1) for found in names_in(node)}, {}, "", 0, 0, lambda: np.ones(1), str)
+    anywhere = one_row({found.text: 1.0 for found in names_in(node)})
     return float(slopes([(factor_of(node),)], name, anywhere)[0][0])
 
 
@@ -203,8 +203,8 @@ def _centres_and_spreads(fit: Estimate, rows: _Rows | None) -> tuple[dict[str, f
     for column, *found in zip(
         fit.encoding.columns[fit.design.intercept :], profile.means, profile.squares, strict=False
     ):
-        if len(column.product) == 1 and isinstance(name := column.product[0].node, Name) and not column.cell:
-            moments[name.text] = (found[0], found[1] / profile.weight)
+        if len(column.product) == 1 and isinstance(node := column.product[0].node, Name) and not column.cell:
+            moments[node.text] = (found[0], found[1] / profile.weight)
     centres, spreads = {}, {}
     for name in fit.design.features.numbers:
         if rows and (name not in moments or fit.design.weights):

@@ -44,7 +44,7 @@ from fitline.questions.combinations import (
     why_unsettled,
     why_untested,
 )
-from fitline.sources.base import Batch
+from fitline.questions.inputs import one_row
 from fitline.words import listing
 
 LIKE_A_LABEL = rf"{PLAIN_NAME}\[[^\]`]*\]"  # one that is mistyped gets the nearest names
@@ -148,8 +148,7 @@ def _as_several(fit: Estimate, name: str) -> str | None:
 def _linearised(fit: Estimate, pairs: Sequence[tuple[Node, Node]]) -> tuple[Array, Array, Array]:
     """Each left side less its right, at the estimates; how large the two sides are; and that difference's gradient."""
     places = {name: place for place, name in enumerate(fit.names)}
-    numbers = {name: fit.coef[place : place + 1] for name, place in places.items()}
-    estimates = Batch(1, numbers, {}, "", 0, 0, lambda: np.ones(1), str)
+    estimates = one_row(dict(zip(fit.names, fit.coef, strict=True)))
     sides = np.array([[value_of(side, estimates)[0] for side in pair] for pair in pairs])
     gradients = np.zeros((len(pairs), len(places)))
     for gradient, pair in zip(gradients, pairs, strict=True):

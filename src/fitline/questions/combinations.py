@@ -124,8 +124,8 @@ def surprises(fit: Estimate, values: Array, directions: Array) -> Array:
     count = int(np.append(np.isnan(directions).any(axis=1), True).argmax())
     if fit.sandwich is None:
         if count and fit.sigma > 0:
-            triangle = np.linalg.qr(directions[:count].T, mode="r")
-            result[:count] = np.linalg.solve(np.transpose(triangle), values[:count]) / fit.sigma
+            lower = np.transpose(np.linalg.qr(directions[:count].T, mode="r"))
+            result[:count] = np.linalg.solve(lower, values[:count]) / fit.sigma
         return result
     count = min(count, int(fit.sandwich.df or count))
     if not count or np.isnan(fit.sandwich.meat).any():

@@ -31,35 +31,40 @@ class Effect(NamedTuple):
     note: str | None  # why there is no estimate
 
 
+class _Sums(NamedTuple):
+    """One input's effects, as sums of the coefficients."""
+
+    moved: Input
+    places: list[int]
+    averaged: Averaged
+    labels: list[str | None]
+    baseline: str | None
+    weights: Array  # a row for each of those labels
+    obstacle: str | None  # what keeps the weights from being known
+
+    @property
+    def from_offsets(self) -> Array:
+        return np.full(len(self.labels), self.averaged.means[-1])
+
+
 def effects_of(fit: Estimate, averages: Averages) -> list[Effect]:
     """In the formula's order."""
-    inputs = places_by_input(fit.encoding)
-    asked = []
-    for (moved, places), averaged in zip(inputs.items(), averages.inputs, strict=True):
-        labels, baseline, weights = _weights(fit, moved, places, averaged.means[:-1])
-        both_ways = moved._replace(is_label=not moved.is_label) in inputs
-        asked.append(
-            (moved, places, averaged, labels, baseline, np.full_like(weights, np.nan) if both_ways else weights)
-        )
-    if not asked:
+    inputs = zip(places_by_input(fit.encoding).items(), averages.inputs, strict=True)
+    all_sums = [_sums(fit, moved, places, averaged, averages.rows > 0) for (moved, places), averaged in inputs]
+    if not all_sums:
         return []
-    fixed = np.concatenate([[averaged.means[-1]] * len(labels) for _, _, averaged, labels, _, _ in asked])
-    figures = iter(estimated(fit, np.vstack([each[-1] for each in asked]), fixed).rows())
-
+    weights = np.vstack([sums.weights for sums in all_sums])
+    figures = iter(estimated(fit, weights, np.concatenate([sums.from_offsets for sums in all_sums])).rows())
     effects = []
-    for moved, places, averaged, labels, baseline, weights in asked:
-        found = [next(figures) for _ in labels]
-        strength, varies = _strength(fit, moved, places, averaged, found), _varies(fit, moved, places)
+    for sums in all_sums:
+        moved, found = sums.moved, [next(figures) for _ in sums.labels]
+        varies, strength = _varies(fit, moved, sums.places), _strength(fit, sums, [row[0] for row in found])
         spread = None if moved.is_label else averages.spreads.get(moved.name)
-        for label, row, sum_of in zip(labels, found, weights, strict=True):
-            note = None
-            if row[0] is None and moved._replace(is_label=not moved.is_label) in inputs:
-                note = BOTH_WAYS
-            elif row[0] is None and np.isfinite(sum_of).all() and np.isfinite(averaged.means[-1]):
-                note = why_unsettled(fit, sum_of)
-            elif row[0] is None:
-                note = "its slope is not finite in every row" if averages.rows else NO_ROWS
-            effects.append(Effect(moved.name, label, *row, baseline, varies, strength, spread, note))  # type: ignore[call-arg, arg-type]
+        for label, (estimate, stderr, p, low, high), row in zip(sums.labels, found, sums.weights, strict=True):
+            note = None if estimate is not None else sums.obstacle or why_unsettled(fit, row)
+            effects.append(
+                Effect(moved.name, label, estimate, stderr, p, low, high, sums.baseline, varies, strength, spread, note)
+            )
     return effects
 
 
@@ -68,20 +73,23 @@ def strongest_first(effects: list[Effect]) -> list[Effect]:
     return sorted(effects, key=lambda effect: -float(f"{effect.strength or 0:.9g}"))
 
 
-def _weights(
-    fit: Estimate, moved: Input, places: list[int], means: Array
-) -> tuple[list[str | None], str | None, Array]:
-    """The labels that have an effect, their baseline, and for each its weights."""
+def _sums(fit: Estimate, moved: Input, places: list[int], averaged: Averaged, has_rows: bool) -> _Sums:
+    means, obstacle = averaged.means[:-1], None
+    if moved.name in fit.encoding.levels and moved.name in fit.design.features.numbers:
+        means, obstacle = np.full_like(means, np.nan), BOTH_WAYS
+    elif np.isnan(averaged.means).any():
+        obstacle = "its slope is not finite in every row" if has_rows else NO_ROWS
     if not moved.is_label:
         weights = np.zeros((1, len(fit.coef)))
         weights[0, places] = means
-        return [None], None, weights
+        return _Sums(moved, places, averaged, [None], None, weights, obstacle)
     baseline = baseline_of(fit.encoding, moved.name)
     labels = [baseline, *(label for label in fit.encoding.levels[moved.name] if label != baseline)]
     row_of = {label: row for row, label in enumerate(labels)}
+    rows = [row_of[dict(fit.encoding.columns[place].cell)[moved.name]] for place in places]
     weights = np.zeros((len(labels), len(fit.coef)))
-    weights[[row_of[dict(fit.encoding.columns[place].cell)[moved.name]] for place in places], places] = means
-    return [*labels[1:]], baseline, weights[1:] - weights[0]
+    weights[rows, places] = means
+    return _Sums(moved, places, averaged, [*labels[1:]], baseline, weights[1:] - weights[0], obstacle)
 
 
 def _varies(fit: Estimate, moved: Input, places: list[int]) -> bool:
@@ -90,25 +98,20 @@ def _varies(fit: Estimate, moved: Input, places: list[int]) -> bool:
     return not all(moved.is_steady_in(factor) for factor in factors)
 
 
-def _strength(
-    fit: Estimate, moved: Input, places: list[int], averaged: Averaged, found: list[list[float | None]]
-) -> float | None:
+def _strength(fit: Estimate, sums: _Sums, estimates: list[float | None]) -> float | None:
     """With no rows to measure it on, it is that of the average effect, which is the same where that never varies."""
-    estimates = np.array([row[0] for row in found], float)
-    if np.isnan(estimates).all():
+    if all(estimate is None for estimate in estimates):
         return None
-    if averaged.strength is not None:
-        return averaged.strength
-    profile, skip = fit.profile, fit.design.intercept
-    columns = {place: fit.encoding.columns[place] for place in places}
-    alone = [place - skip for place, column in columns.items() if column.term and len(column.term.factors) == 1]
-    if moved.is_label:
-        shares = profile.means[alone][-len(estimates) :] if alone else np.full(len(found), 1 / (len(found) + 1))
-        estimates = np.nan_to_num(estimates)
-        return float(np.sqrt(max(shares @ estimates**2 - (shares @ estimates) ** 2, 0)))
-    plain = [place for place in alone if columns[place + skip].name == moved.name]
-    if plain:
-        return float(abs(estimates[0]) * np.sqrt(profile.squares[plain[0]] / profile.weight))
-    return float(
-        np.sqrt(fit.coef[places] ** 2 @ profile.squares[np.subtract(places, skip, dtype=int)] / profile.weight)
-    )
+    if sums.averaged.strength is not None:
+        return sums.averaged.strength
+    sizes, profile, skip = np.nan_to_num(np.array(estimates, float)), fit.profile, fit.design.intercept
+    columns = {place - skip: fit.encoding.columns[place] for place in sums.places}  # by their places in the profile
+    variances = profile.squares / profile.weight
+    if sums.moved.is_label:
+        alone = [place for place, column in columns.items() if len(column.cell) == 1 and not column.product]
+        shares = profile.means[alone[-len(sizes) :]] if alone else np.full(len(sizes), 1 / (len(sizes) + 1))
+        return float(max(shares @ sizes**2 - (shares @ sizes) ** 2, 0) ** 0.5)
+    for place, column in columns.items():
+        if column.name == sums.moved.name:
+            return float(abs(sizes[0]) * variances[place] ** 0.5)
+    return float(fit.coef[sums.places] ** 2 @ variances[list(columns)]) ** 0.5

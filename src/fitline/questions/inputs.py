@@ -6,14 +6,17 @@ its own.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from fitline.design.bind import Product
 from fitline.design.encoding import Encoding
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.terms import Factor
 from fitline.formula.tree import Call, Name, Node, Operation, children, is_condition, names_in, nodes_in
+from fitline.sources.base import Batch
 
 
 class Input(NamedTuple):
@@ -79,6 +82,11 @@ def places_by_input(encoding: Encoding) -> dict[Input, list[int]]:
         for each in inputs_of(offset):
             places.setdefault(each, [])
     return places
+
+
+def one_row(numbers: Mapping[str, float]) -> Batch:
+    """A made-up row, in which to work out an expression."""
+    return Batch(1, {name: np.array([value]) for name, value in numbers.items()}, {}, "", 0, 0, lambda: np.ones(1), str)
 
 
 def baseline_of(encoding: Encoding, name: str) -> str:

@@ -76,7 +76,7 @@ def _roots(fit: Estimate, row: Batch, name: str, target: float, grid: Array, hei
     for place in np.flatnonzero(np.sign(gaps[:-1]) * np.sign(gaps[1:]) < 0):
         ends, misses = grid[place : place + 2], gaps[place : place + 2]
         for _ in range(8):  # each round narrows the stretch 128 times
-            points = np.linspace(*ends, 129)
+            points = np.linspace(ends[0], ends[1], 129)
             misses = curve(fit, row, name, points) - target
             first = max(int((np.sign(misses) != np.sign(gaps[place])).argmax()), 1)
             ends, misses = points[first - 1 : first + 1], misses[first - 1 : first + 1]

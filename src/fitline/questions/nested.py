@@ -60,21 +60,20 @@ def nested_tests(
     inside = cache(lambda smaller, larger: _inside(summary, smaller, larger))
     by_size, tests, judged = sorted(fits, key=lambda fit: fit.rank), [], None
     for larger in by_size:
-        nearest: list[Estimate] = []
+        nearest: dict[Estimate, Inside] = {}
         for smaller in sorted(fits, key=lambda fit: -fit.rank):
-            if inside(smaller, larger) and not any(inside(smaller, between) for between in nearest):
-                nearest.append(smaller)
+            if (found := inside(smaller, larger)) and not any(inside(smaller, between) for between in nearest):
+                nearest[smaller] = found
         if nearest:
             judged = with_errors(replace(larger, method=OnSharedRows(summary.design.inputs)))
-            tests += [_test(smaller, judged, inside(smaller, larger)) for smaller in nearest]
+            tests += [_test(smaller, judged, found) for smaller, found in nearest.items()]
     return tests, judged
 
 
 def _inside(summary: Summary, smaller: Estimate, larger: Estimate) -> Inside | None:
     """The smaller one's columns are put after the larger one's, where each must turn out to be aliased."""
-    if smaller.rank >= larger.rank or larger.solution.squared_error > smaller.solution.squared_error * (1 + 1e-9) + (
-        1e-12 * larger.total_squares
-    ):
+    loss = larger.solution.squared_error - smaller.solution.squared_error
+    if smaller.rank >= larger.rank or loss > 1e-9 * larger.total_squares:
         return None
     own = {(column.product, column.cell): place for place, column in enumerate(larger.encoding.columns)}
     shared = [own[key] for column in smaller.encoding.columns if (key := (column.product, column.cell)) in own]

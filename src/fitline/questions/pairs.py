@@ -21,7 +21,7 @@ from fitline.inference.tukey import tukey_multiplier, tukey_tail
 from fitline.questions.averages import Averages
 from fitline.questions.combinations import Estimated, are_settled, estimated, why_unsettled
 from fitline.questions.effects import BOTH_WAYS, NO_ROWS
-from fitline.sources.base import Batch
+from fitline.questions.inputs import one_row
 
 MOST_LABELS = 200
 
@@ -119,8 +119,7 @@ def _at_each_label(fit: Estimate, name: str) -> Array:
 
 def _at_centres(fit: Estimate, centres: Mapping[str, float]) -> Array:
     """Each column's product, and then the offsets' sum, with every number at its centre. NaN if that is not known."""
-    numbers = {name: np.array([centres.get(name, np.nan)]) for name in fit.design.features.numbers}
-    row = Batch(1, numbers, {}, "", 0, 0, lambda: np.ones(1), str)
+    row = one_row({name: centres.get(name, np.nan) for name in fit.design.features.numbers})
 
     def value(product: Product) -> float:
         return math.prod(float(value_of(factor.node, row)[0]) for factor in product)
