@@ -130,3 +130,8 @@ def test_a_season_is_found_where_the_month_has_a_column_of_its_own(draw, names, 
     (finding,) = fitted(table).findings
     assert f"above the fit where month is {names[11]}," in finding.message
     assert finding.command == f"fitline.fit(data, 'y ~ x + {term}')"
+
+
+def test_the_groups_of_by_are_told_of_their_season():
+    finding = fitted(fitline.sample("sales"), "sales ~ price + promotion + week", by="store").findings[0]
+    assert "+ month(week)" in finding.command

@@ -140,3 +140,8 @@ def test_yearly_changes_are_added_to_the_same_month(monthly):
     model, y = fitline.fit(monthly, "diff(y, 12) ~ 1", time="month"), monthly["y"]
     expected = np.append(y[-12:] + model.coef[0], y[-12:-10] + 2 * model.coef[0])
     np.testing.assert_allclose(fitline.predict(model, ahead=14, original_scale=True).predicted, expected)
+
+
+def test_a_value_that_the_forecast_does_not_use_is_refused(monthly):
+    with pytest.raises(FitlineError, match="--at gives z, which"):
+        fitline.predict(fitline.fit(monthly, "y ~ x", time="month"), ahead=2, at="x=1,z=2")

@@ -130,6 +130,9 @@ def _given(model: Result, data: Any, spec: Spec, needed: Sequence[Use]) -> tuple
             [*(use.column for use in read), timeline.time, *timeline.units, *weights.numbers], list(kinds)
         )
         name = "--at" if spec.at is not None else source.name
+        if spec.at is not None and (unused := [column for column in kinds if column not in spelled.values()]):
+            takes = f"It takes {listing(columns, 8)}." if columns else "It needs no future values."
+            raise UsageError(f"--at gives {listing(unused)}, which this forecast with --ahead does not use.\n{takes}")
         if lacking := [column for column in columns if column not in spelled]:
             raise _lacking(lacking, spec.ahead, f"{name} has none. Give")
         time = timeline.time if timeline.time in spelled and timeline.time != ROW else None

@@ -104,11 +104,20 @@ def orderings_of(rows: Sampled) -> list[Ordering]:
     found = []
     if glimpse and glimpse.clock and near:
         found.append(_by_clock(rows, glimpse.clock, near, sampled, scattered))
-        if found[0].near and in_file and _is_file_order(found[0].near):
-            return found
+    elif not glimpse and (name := _time_in_formula(rows)):  # a group of --by has only the formula's columns
+        course = sampled.in_time(rows.batch.numbers[name], _series(rows.batch, ()))
+        found.append(Ordering(name, name in design.dates, (), course if rows.complete else None, course, course))
+    if found and found[0].near and in_file and _is_file_order(found[0].near):
+        return found
     if not _sorted_by_target(in_file or scattered):
         found.append(Ordering(None, False, (), in_file, in_file if glimpse and glimpse.whole else scattered, scattered))
     return found
+
+
+def _time_in_formula(rows: Sampled) -> str | None:
+    numbers = rows.batch.numbers
+    names = (name for name in rows.fit.design.features.numbers if name not in rows.fit.design.derived)
+    return next((n for n in names if is_time(rows, n) and len(np.unique(numbers[n])) == rows.batch.rows), None)
 
 
 def _by_clock(rows: Sampled, clock: Clock, near: _Rows, sampled: _Rows, scattered: Course | None) -> Ordering:
