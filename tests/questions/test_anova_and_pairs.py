@@ -72,6 +72,14 @@ def test_far_into_the_tail_two_means_give_students_t(df):
     assert tukey_tail(t, 2, df) == pytest.approx(t_tail(t, df), rel=1e-9)
 
 
+def test_pairs_tell_of_an_interaction_that_they_average_over(table):
+    model = fitline.fit(table, "y ~ g * h + a:b")
+    assert model.pairs("g").interactions == [model.anova()[2]] and "through g:h (p" in " ".join(
+        repr(model.pairs("g")).split()
+    )
+    assert "depend" not in repr(fitline.fit(table, "y ~ g + a * h").pairs("g"))
+
+
 def test_with_absorbed_effects_the_means_are_those_at_the_average_effect(table):
     model = fitline.fit(table, "y ~ g + a | firm")
     wanted = [model.predict(table.assign(g=label)).mean() for label in ("east", "north", "west")]

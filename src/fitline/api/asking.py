@@ -8,9 +8,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from fitline.design.bind import labels_of
 from fitline.display.answers import Anova, Answer, Effects, Means, Pairs, Tests
 from fitline.errors import FitlineError, UsageError
-from fitline.questions.anova import anova_of
+from fitline.questions.anova import TermTest, anova_of, whole_name
 from fitline.questions.claims import claim_of
 from fitline.questions.effects import effects_of
 from fitline.questions.inputs import places_by_input
@@ -87,7 +88,14 @@ def pairs(model: Result, column: str) -> Pairs:
     if model.design.absorbed:
         held.append("the absorbed effects at their average")
     means = Means(means_of(model, averages, name), target, model.level, name, held)
-    return Pairs(pairs_of(model, averages, name), target, model.level, means)
+    return Pairs(pairs_of(model, averages, name), target, model.level, means, _interactions(model, name))
+
+
+def _interactions(model: Result, name: str) -> list[TermTest]:
+    """The tests of the terms that let this column's differences depend on another."""
+    terms = (term for term in model.design.terms if len(term.factors) > 1 and name in labels_of(term))
+    names = {whole_name(model, term) for term in terms}
+    return anova_of(model, 2, names.__contains__)
 
 
 def _need_errors(model: Result, flag: str) -> None:

@@ -219,6 +219,7 @@ class Pairs(Answer):
     key, fields = "pairs", Pair._fields
 
     means: Means
+    interactions: Sequence[TermTest]  # the terms that let the differences depend on other columns
 
     def parts(self) -> list[Answer]:
         return [self.means, self]
@@ -236,7 +237,12 @@ class Pairs(Answer):
         if not self.rows:
             return [f"{self.means.column} has only one label, so there is no pair."]
         count = sum(row.p is not None for row in self.rows)
-        return [f"The p-values and intervals allow for all {count:,} comparisons, by Tukey's method."] * (count > 1)
+        said = [f"The p-values and intervals allow for all {count:,} comparisons, by Tukey's method."] * (count > 1)
+        if self.interactions:
+            terms = (test.name + ("" if test.p is None else f" (p {p_value(test.p)})") for test in self.interactions)
+            said.append(f"The differences depend on other columns through {listing(terms)}, so for some rows they may")
+            said.append("be unlike these. For a label's own, leave its column out of the formula and give it to --by.")
+        return said
 
     def common_explanation(self) -> list[str]:
         return ["The p-values and intervals allow for all the comparisons within a group, by Tukey's method."]

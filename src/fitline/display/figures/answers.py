@@ -92,7 +92,7 @@ def _effects(effects: Effects, axes: Axes) -> Figure:
     rows, some = _chosen(effects, axes, [(row.estimate or 0) * step for row, step in zip(effects, steps, strict=True)])
     key = _intervals(effects, axes, rows, [1.0 if row.spread is None else row.spread for row in rows])
     _beside(axes, [_with_p(row, "" if row.spread is None else f"per {figure(row.spread, 3)}") for row in rows])
-    per = ", per standard deviation of a number" * any(row.spread is not None for row in rows)
+    per = "\n(for a number, per standard deviation)" * any(row.spread is not None for row in rows)
     return finished(axes, f"Average effects{some}", f"change in {effects.target}{per}{key}", "")
 
 
