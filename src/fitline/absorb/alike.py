@@ -6,7 +6,6 @@ to see still multiplies the variance. So for absorbed terms it is measured in a 
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -23,7 +22,7 @@ from fitline.scan.dataset import Dataset
 from fitline.sources.base import Batch
 from fitline.spec import Spec
 from fitline.summary.index import COMPILED_FROM
-from fitline.summary.keyed import Keyed, Keys, keys_of
+from fitline.summary.keyed import Keyed, Keys, Several, keys_of
 from fitline.summary.scatter import add_by, chunks_of
 
 MOST_TERMS = LANES - 1  # which leaves a lane for the residual
@@ -63,12 +62,12 @@ def alike_in_levels(dataset: Dataset, fit: Estimate, regression: Regression, spe
         return {}
     pulls = np.vstack([fit.local_inverse[terms] @ regression.regressors, regression.residual])
     work = partial(_moves, replace(regression, regressors=pulls).prepared(), wanted)
-    moves = dataset.reduce("Checking", work, _added, dataset.in_bulk)
+    moves = dataset.keyed_total("Checking", work).each
     fitted = (each.sums[:, : len(terms)][each.keys.columns[0] >= 0] for each in moves)
     return {regression.levels[place].name: grouping_of(sums) for place, sums in zip(wanted, fitted, strict=True)}
 
 
-def _moves(regression: Regression, wanted: list[int], batch: Batch) -> list[Keyed]:
+def _moves(regression: Regression, wanted: list[int], batch: Batch) -> Several:
     """The last of the regressors is the residual, and the others are how a row's residual moves each coefficient."""
     matrix, weights = regression.matrix(batch), row_weights(regression.columns.encoding.design, batch)
     width = len(regression.regressors)
@@ -82,13 +81,9 @@ def _moves(regression: Regression, wanted: list[int], batch: Batch) -> list[Keye
             rows[unused], errors[unused] = 0, 0
         for (codes, _), each in zip(coded, sums, strict=True):
             add_by(codes[chunk], rows, each, errors, compiled=batch.rows >= COMPILED_FROM)
-    return [Keyed(keys, each) for (_, keys), each in zip(coded, sums, strict=True)]
+    return Several(tuple(Keyed(keys, each) for (_, keys), each in zip(coded, sums, strict=True)))
 
 
 def _coded(levels: Array, count: int) -> tuple[Array, Keys]:
     """A batch with fewer rows than there are levels keeps only those that it has."""
     return (levels, Keys((np.arange(count),))) if count <= len(levels) else keys_of([levels.astype(np.int64)])
-
-
-def _added(ours: list[Keyed], theirs: list[Keyed]) -> list[Keyed]:
-    return list(map(operator.add, ours, theirs))

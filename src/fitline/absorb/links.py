@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -22,38 +22,41 @@ class Links(NamedTuple):
     def size(self) -> int:
         return len(self.codes[0])
 
+    def recoded(self, new: Sequence[Array]) -> Links:
+        """`new` has each level's new code, for each column."""
+        return self._replace(codes=tuple(table.take(codes) for table, codes in zip(new, self.codes, strict=True)))
+
     def chosen(self, places: Array) -> Links:
         return Links(
             tuple(codes[places] for codes in self.codes), None if self.weights is None else self.weights[places]
         )
 
 
-def joined(first: Links, second: Links, counts: Sequence[int]) -> Links:
-    codes = tuple(map(np.concatenate, zip(first.codes, second.codes, strict=True)))
-    weights = None
-    if first.weights is not None or second.weights is not None:
-        weights = np.concatenate(
-            [np.ones(each.size) if each.weights is None else each.weights for each in (first, second)]
-        )
-    return compacted(Links(codes, weights), counts)
-
-
-def compacted(links: Links, counts: Sequence[int]) -> Links:
-    """Once there are clearly more links than ways for the levels to meet, equal ones become one."""
+def joined(parts: Iterable[Links], size: int, counts: Sequence[int]) -> Links:
+    """`size` is their total. Once links clearly outnumber the ways for the levels to meet, equal ones become one."""
     ways = math.prod(counts)
-    if links.size <= 1.25 * ways:
-        return links
-    place = links.codes[0].astype(np.intp)
-    for codes, count in zip(links.codes[1:], counts[1:], strict=True):
-        place *= count
-        place += codes
-    weights = np.bincount(place, links.weights, ways)
-    del place
-    met = np.flatnonzero(weights)
-    weights, columns = weights[met].astype(float, copy=False), []
+    if size <= 1.25 * ways or ways >= 2**31:
+        first, *others = parts = list(parts)
+        if not others:
+            return first
+        codes = tuple(map(np.concatenate, zip(*(part.codes for part in parts), strict=True)))
+        if all(part.weights is None for part in parts):
+            return Links(codes, None)
+        return Links(
+            codes, np.concatenate([np.ones(part.size) if part.weights is None else part.weights for part in parts])
+        )
+    totals = np.zeros(ways)
+    for part in parts:
+        place = part.codes[0].copy()
+        for each, count in zip(part.codes[1:], counts[1:], strict=True):
+            place *= count
+            place += each
+        np.add.at(totals, place, 1.0 if part.weights is None else part.weights)
+    met = np.flatnonzero(totals).astype(np.int32)
+    weights, columns = totals[met], []
     for count in reversed(counts):
-        columns.append((met % count).astype(np.int32))
-        met //= count
+        met, each = np.divmod(met, count)
+        columns.append(each)
     return Links(tuple(reversed(columns)), weights)
 
 

@@ -25,9 +25,11 @@ from fitline.sources.base import Batch
 from fitline.summary.drawing import Drawing
 from fitline.summary.fill import Plan, shift_from, summarize_batch
 from fitline.summary.index import COMPILED_FROM
+from fitline.summary.pile import Pile
 from fitline.summary.record import Summary
 
 T = TypeVar("T")
+Both = tuple[Summary, Pile[LevelSums]]
 ABSORBING = "Absorbing effects"
 MOST_AT_ONCE = 200  # columns: for more, the summary has ways of its own to save memory
 
@@ -35,7 +37,7 @@ MOST_AT_ONCE = 200  # columns: for more, the summary has ways of its own to save
 def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
     """Take the levels out of every column as precisely as `solve` needs, and solve."""
     summary, columns, sums = _first_pass(dataset)
-    again = partial(dataset.reduce, ABSORBING, request=dataset.in_bulk)
+    again = partial(dataset.keyed_total, ABSORBING)
     with _mapping(dataset.pool.count if summary.rows > SMALL_ROWS else 1) as each:
         within = within_of(columns, summary.gram_of(columns.encoding).sums, sums, dataset.column, each)
         del sums
@@ -56,7 +58,7 @@ def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
         summary = dataset.summary()
         gram = summary.gram_of(summary.encoding_of(design.widened))
         columns = Columns(gram.encoding, gram.shift)
-        return summary, columns, dataset.reduce(ABSORBING, partial(sum_levels, columns), request=dataset.in_bulk)
+        return summary, columns, dataset.keyed_total(ABSORBING, partial(sum_levels, columns))
     encoding = encode(design.widened, {})
     products = [*(column.product for column in encoding.columns), (design.target,)]
     columns = Columns(encoding, np.append(0.0, shift)[[design.places[product] for product in products]])
@@ -64,14 +66,14 @@ def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
     rows = Numbered(source, dataset.pool, true_lines=False)
     summary, sums = scan_sum(dataset.pool, rows, dataset.in_bulk, partial(_both, plan, columns), _added)
     summary.encoding_of(design)  # which refuses data with no complete row
-    return summary, columns, sums
+    return summary, columns, sums.total()
 
 
-def _both(plan: Plan, columns: Columns, batch: Batch) -> tuple[Summary, LevelSums]:
-    return summarize_batch(plan, batch), sum_levels(columns, batch)
+def _both(plan: Plan, columns: Columns, batch: Batch) -> Both:
+    return summarize_batch(plan, batch), Pile((sum_levels(columns, batch),))
 
 
-def _added(ours: tuple[Summary, LevelSums], theirs: tuple[Summary, LevelSums]) -> tuple[Summary, LevelSums]:
+def _added(ours: Both, theirs: Both) -> Both:
     return ours[0] + theirs[0], ours[1] + theirs[1]
 
 

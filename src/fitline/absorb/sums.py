@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitline.absorb.levels import Levels, absorbed_columns
-from fitline.absorb.links import Links, compacted, joined
+from fitline.absorb.links import Links, joined
 from fitline.design.bind import Design
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import Matrix, design_matrix
@@ -19,7 +21,7 @@ from fitline.errors import FitlineError
 from fitline.native.lanes import aligned_zeros, as_rows, padded
 from fitline.sources.base import Batch
 from fitline.summary.index import COMPILED_FROM
-from fitline.summary.keyed import Keyed, keys_in, keys_of
+from fitline.summary.keyed import Keyed, Several, keys_in, keys_of, merged
 from fitline.summary.scatter import add_by, chunks_of
 
 MOST_SUMS = 1 << 29  # of one absorbed column: 4 GB
@@ -58,17 +60,20 @@ class LevelSums:
     links: Links | None  # None for one absorbed column
     longest: Array  # for each absorbed column, the most rows that went into one running sum
 
-    def __add__(self, other: LevelSums) -> LevelSums:
-        keyed, places = zip(
-            *(ours.merged(theirs) for ours, theirs in zip(self.keyed, other.keyed, strict=True)), strict=True
-        )
+    @property
+    def cells(self) -> int:
+        return Several(self.keyed).cells
+
+    @classmethod
+    def total(cls, parts: Sequence[LevelSums]) -> LevelSums:
+        keyed, places = zip(*map(merged, zip(*(part.keyed for part in parts), strict=True)), strict=True)
         for each in keyed:
             _check_size(*each.sums.shape)
-        links = None
-        if self.links and other.links:
-            recoded = tuple(new.take(codes) for new, codes in zip(places, other.links.codes, strict=True))
-            links = joined(self.links, other.links._replace(codes=recoded), [len(each.keys) for each in keyed])
-        return LevelSums(keyed, links, np.maximum(self.longest, other.longest))
+        links, own = None, [part.links for part in parts if part.links]
+        if own:
+            recoded = map(Links.recoded, own, zip(*places, strict=True))
+            links = joined(recoded, sum(each.size for each in own), [len(each.keys) for each in keyed])
+        return cls(keyed, links, np.max([part.longest for part in parts], axis=0))
 
 
 @np.errstate(all="ignore")  # the summary refuses a value that is too large, by its name
@@ -92,7 +97,7 @@ def sum_levels(columns: Columns, batch: Batch) -> LevelSums:
     links = None
     if len(codes) > 1:
         links = Links(tuple(codes), weights.copy() if design.weighting and weights is not None else None)
-        links = compacted(links if used.all() else links.chosen(used), [len(keys) for _, keys in coded])
+        links = joined([links if used.all() else links.chosen(used)], batch.rows, [len(keys) for _, keys in coded])
     keyed = tuple(Keyed(keys, sums) for (_, keys), sums in zip(coded, totals.levels, strict=True))
     return LevelSums(keyed, links, totals.longest)
 
@@ -144,11 +149,17 @@ class LeftOver:
     whole: Doubled  # the products of the columns themselves
     longest: Array
 
-    def __add__(self, other: LeftOver) -> LeftOver:
-        keyed = tuple(ours + theirs for ours, theirs in zip(self.keyed, other.keyed, strict=True))
-        return LeftOver(
-            keyed, self.products + other.products, self.whole + other.whole, np.maximum(self.longest, other.longest)
+    @property
+    def cells(self) -> int:
+        return Several(self.keyed).cells
+
+    @classmethod
+    def total(cls, parts: Sequence[LeftOver]) -> LeftOver:
+        products, whole = (
+            reduce(operator.add, each) for each in zip(*((p.products, p.whole) for p in parts), strict=True)
         )
+        keyed = Several.total([Several(part.keyed) for part in parts]).each
+        return cls(keyed, products, whole, np.max([part.longest for part in parts], axis=0))
 
 
 def sum_left_over(

@@ -24,7 +24,7 @@ from fitline.words import counted
 
 def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
     names = fit.design.clusters
-    sums = dataset.reduce("--cluster", partial(sum_clusters, fit, names), request=dataset.in_bulk)
+    sums = dataset.keyed_total("--cluster", partial(sum_clusters, fit, names))
     codes = sums.clusters([dataset.column(name) for name in names])
     counts = [int(each.max(initial=-1)) + 1 for each in codes]
     fewest = min(counts)

@@ -15,7 +15,7 @@ from fitline.native.lanes import aligned_zeros, padded
 from fitline.sources.base import Batch, Column
 from fitline.sources.cells.variants import plain_number, plain_word
 from fitline.summary.index import COMPILED_FROM, numbered
-from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of, sums_by
+from fitline.summary.keyed import Keyed, Keys, keys_in, keys_of, merged, merged_keys, sums_by
 from fitline.summary.scatter import add_by, chunks_of
 from fitline.summary.spellings import identified
 
@@ -31,10 +31,15 @@ class ClusterSums:
     # For each absorbed term and each cluster column, which of their levels meet; None once they clearly cross.
     meetings: tuple[tuple[Keys | None, ...], ...]
 
-    def __add__(self, other: ClusterSums) -> ClusterSums:
-        labelled = self.labelled + other.labelled if self.labelled and other.labelled else None
-        meetings = tuple(tuple(map(_met, *rows)) for rows in zip(self.meetings, other.meetings, strict=True))
-        return ClusterSums(self.scores + other.scores, labelled, meetings)
+    @property
+    def cells(self) -> int:
+        return self.scores.sums.size + (4 * len(self.labelled.keys) if self.labelled else 0)
+
+    @classmethod
+    def total(cls, parts: Sequence[ClusterSums]) -> ClusterSums:
+        labelled = [part.labelled for part in parts if part.labelled]
+        meetings = tuple(tuple(map(_met, *rows)) for rows in zip(*(part.meetings for part in parts), strict=True))
+        return cls(merged([part.scores for part in parts])[0], merged(labelled)[0] if labelled else None, meetings)
 
     def clusters(self, columns: Sequence[Column]) -> list[Array]:
         """For each column, the cluster of each cell."""
@@ -122,10 +127,11 @@ def _meetings(levels: Array, cells: Array, keys: Keys) -> Keys | None:
     return Keys((level, *clusters[cluster].columns))
 
 
-def _met(ours: Keys | None, theirs: Keys | None) -> Keys | None:
-    if ours is None or theirs is None:
+def _met(*parts: Keys | None) -> Keys | None:
+    known = [part for part in parts if part is not None]
+    if len(known) < len(parts):
         return None
-    both = ours.merged(theirs)[0]
+    both = merged_keys(known)[0]
     return None if _cross(both.columns[0], *keys_of(both.columns[1:])) else both
 
 

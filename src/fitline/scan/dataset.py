@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from fitline.call import Call
@@ -18,9 +19,11 @@ from fitline.solve.eliminate import precisely
 from fitline.sources.base import Batch, Choices, Column, Request, Source
 from fitline.summary.folds import Folds
 from fitline.summary.gram import EXTENDED_NOISE, Gram
+from fitline.summary.pile import Mergeable, piled
 from fitline.summary.record import Summary
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Mergeable)
 FEW_ROWS, BULK_ROWS, BULK_CELLS = 100_000, 1 << 22, 1 << 25
 SOME_ROWS = ("where", "by", "holdout")  # the options under which a pass sees only some of the rows
 
@@ -98,6 +101,10 @@ class Dataset:
     ) -> T:
         """A further pass, which `option` asked for. The batches' results are merged in an order set by the data."""
         return scan_sum(self.pool, self.rows_for(option), request or self.design.request, function, combine)
+
+    def keyed_total(self, option: str, function: Callable[[Batch], K]) -> K:
+        """The same for results that have sums for many keys, and so are slow to merge."""
+        return self.reduce(option, partial(piled, function), request=self.in_bulk).total()
 
     def map(self, option: str, function: Callable[[Batch], T], request: Request | None = None) -> Iterator[T]:
         """The same, with each batch's result in turn."""

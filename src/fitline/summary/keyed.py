@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,9 +45,9 @@ class Keys:
         return np.lexsort([_ranks(column) for column in reversed(self.columns)])
 
     def merged(self, other: Keys) -> tuple[Keys, Array]:
-        """The two as one, in which these keys keep their codes; and the codes that the other's keys have there."""
-        codes, keys = keys_of([_joined(*pair) for pair in zip(self.columns, other.columns, strict=True)])
-        return keys, codes[len(self) :]
+        """The two as one, and the codes that the other's keys have there."""
+        keys, (_, places) = merged_keys([self, other])
+        return keys, places
 
     def find(self, other: Keys) -> Array:
         """For each of the other keys its code here, or -1."""
@@ -87,34 +87,63 @@ class Keyed:
     high: Array | None = None
 
     def __add__(self, other: Keyed) -> Keyed:
-        return self.merged(other)[0]
+        return merged([self, other])[0]
 
     def merged(self, other: Keyed) -> tuple[Keyed, Array]:
         """Their sum, and the codes that the other's keys have in it."""
-        keys, places = self.keys.merged(other.keys)
+        total, (_, places) = merged([self, other])
+        return total, places
 
-        def padded(values: Any, fill: float) -> Any:
-            if isinstance(values, Doubled):
-                return values.each(lambda part: padded(part, fill))
-            if fill == 0 and values.ndim == 2 and values.dtype == float:
-                longer = aligned_zeros(len(keys), values.shape[1])
-            else:
-                longer = np.full((len(keys), *values.shape[1:]), fill, values.dtype)
-            longer[: len(values)] = values
-            return longer
 
-        sums, low, high = padded(self.sums, 0), None, None
-        if rounded(sums).dtype == float and not isinstance(sums, Doubled) and sums.size:
-            add_by(places, other.sums.reshape(len(places), sums[0].size), sums.reshape(len(sums), -1))
+def merged_keys(parts: Sequence[Keys]) -> tuple[Keys, list[Array]]:
+    """All as one, in which the first part's keys keep their codes; and the codes that each part's keys have there."""
+    codes, keys = keys_of([_joined(columns) for columns in zip(*(part.columns for part in parts), strict=True)])
+    return keys, np.split(codes, np.cumsum([len(part) for part in parts[:-1]]))
+
+
+def merged(parts: Sequence[Keyed]) -> tuple[Keyed, list[Array]]:
+    """Their sum, and the codes that each part's keys have in it."""
+    keys, places = merged_keys([part.keys for part in parts])
+
+    def longer(values: Any, fill: float) -> Any:
+        if isinstance(values, Doubled):
+            return values.each(lambda part: longer(part, fill))
+        if fill == 0 and values.ndim == 2 and values.dtype == float:
+            room = aligned_zeros(len(keys), values.shape[1])
         else:
-            sums[places] += other.sums
-        if self.low is not None and other.low is not None:
-            low = padded(self.low, np.inf)
-            low[places] = np.minimum(low[places], other.low)
-        if self.high is not None and other.high is not None:
-            high = padded(self.high, -np.inf)
-            high[places] = np.maximum(high[places], other.high)
-        return Keyed(keys, sums, low, high), places
+            room = np.full((len(keys), *values.shape[1:]), fill, values.dtype)
+        room[: len(values)] = values
+        return room
+
+    first = parts[0]
+    sums = longer(first.sums, 0)
+    low, high = (
+        None if ends is None else longer(ends, fill) for ends, fill in ((first.low, np.inf), (first.high, -np.inf))
+    )
+    for part, codes in zip(parts[1:], places[1:], strict=True):
+        if isinstance(sums, np.ndarray) and sums.dtype == float and sums.size:
+            add_by(codes, part.sums.reshape(len(codes), sums[0].size), sums.reshape(len(sums), -1))
+        else:
+            sums[codes] += part.sums
+        if low is not None and part.low is not None:
+            low[codes] = np.minimum(low[codes], part.low)
+        if high is not None and part.high is not None:
+            high[codes] = np.maximum(high[codes], part.high)
+    return Keyed(keys, sums, low, high), places
+
+
+class Several(NamedTuple):
+    """Some keyed records from the same rows, to go in a `Pile`."""
+
+    each: tuple[Keyed, ...]
+
+    @property
+    def cells(self) -> int:
+        return sum(rounded(keyed.sums).size for keyed in self.each)
+
+    @classmethod
+    def total(cls, parts: Sequence[Several]) -> Several:
+        return cls(tuple(merged(alike)[0] for alike in zip(*(part.each for part in parts), strict=True)))
 
 
 def keys_of(columns: Sequence[Ids]) -> tuple[Array, Keys]:
@@ -202,12 +231,12 @@ def _unified(columns: Sequence[Ids], as_texts: Sequence[bool]) -> list[Ids]:
     ]
 
 
-def _joined(ours: Ids, theirs: Ids) -> Ids:
-    if isinstance(ours, np.ndarray) and isinstance(theirs, np.ndarray) and ours.dtype == theirs.dtype:
-        return np.concatenate([ours, theirs])
+def _joined(columns: Sequence[Ids]) -> Ids:
+    if all(isinstance(each, np.ndarray) and each.dtype == columns[0].dtype for each in columns):
+        return np.concatenate(columns)
     import pyarrow as pa
 
-    return pa.concat_arrays([as_text(ours), as_text(theirs)])
+    return pa.concat_arrays(list(map(as_text, columns)))
 
 
 def _ranks(column: Ids) -> Array:
