@@ -22,7 +22,7 @@ from fitline.solve.eliminate import Imprecise
 from fitline.solve.grid import Grid
 from fitline.solve.history import Descent
 
-SERIAL = "serial-correlation"
+SERIAL, SPREAD = "serial-correlation", "unequal-spread"
 URGENT_AFTER = "perfect-fit"
 MOST_TERMS = 1000  # beyond so many, least squares is too costly to solve just to check another method
 
@@ -74,9 +74,11 @@ CHECKS = (
     Check("row-counter", "rows"),
     Check("serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season"),
     Check("spurious-trend", "errors", suits=_is_solved, silences=("errors",)),
-    Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and not fit.timeline, silences=(SERIAL,)),
+    Check(
+        "grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and not fit.timeline, silences=(SERIAL, SPREAD)
+    ),
     Check(SERIAL, "errors", suits=_has_errors, silences=("grouped-errors",)),
-    Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and fit.timeline),
+    Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and fit.timeline, silences=(SPREAD,)),
     Check("number-like-label", "errors", silences=("curvature",)),
     Check("influential", "errors"),
     Check("curvature", "errors"),
