@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from fitline.arguments import is_word, listed, number, one_of, split, whole
 from fitline.errors import UsageError
+from fitline.words import listing
 
 Check = Callable[[str, Any], Any]  # from the flag and what was given, to the value that is used
 
@@ -94,8 +95,8 @@ MODELS = "fit show descend grid"
 # fmt: off
 SECTIONS = {
     "Which rows": [
-        Option("where", "CONDITION", READING, "Keep these rows, as in \"age >= 18 and sex == 'f'\".", _texts, True),
-        Option("by", "COL", "fit", "One fit for each group. Several columns go as A,B.", _columns, True),
+        Option("where", "CONDITION", READING, 'Keep these rows, as in "age >= 18".', _texts, True),
+        Option("by", "COL", "fit", "One fit for each group.", _columns, True),
         Option("time", "COL", "fit compare curves table", "The date or number that orders the rows, or line().", _name),
         Option("unit", "COL", "fit compare curves table", "In a panel, what each series belongs to.", _names,
                needs="time"),
@@ -115,22 +116,22 @@ SECTIONS = {
     ],
     "How sure": [
         Option("errors", "KIND", "fit compare table", "classical (the default), hc0 to hc3, or hac.", _word(*ERRORS)),
-        Option("cluster", "COL", "fit compare curves table", "Rows that share a value here are not independent.",
+        Option("cluster", "COL", "fit compare curves table", "Allow for rows that share a value here.",
                repeats=True),
-        Option("lags", "L", "fit compare table", "With --errors hac, how many periods errors stay alike.", _whole(0)),
-        Option("level", "P", "fit predict", "The level of intervals: 0.95 unless the model has its own.", _SHARE),
-        Option("folds", "K", "fit compare curves", 'Cross-validate with K folds. On fit, "loo" leaves one row out.',
+        Option("lags", "L", "fit compare table", "With hac, how many periods errors stay alike.", _whole(0)),
+        Option("level", "P", "fit predict", "The level of intervals; 0.95, or the model's own.", _SHARE),
+        Option("folds", "K", "fit compare curves", "Cross-validate with K folds; on fit, also loo.",
                _word_or("loo", _whole(2))),
-        Option("holdout", "SHARE|FILE", "fit curves", "Measure the error on rows that the fit never sees: a share of "
-               "them, such as 0.2, or another file.", _share_or_data),
+        Option("holdout", "SHARE|FILE", "fit curves", "The error on unseen rows: a share, or a file.",
+               _share_or_data),
         Option("seed", "S", "fit compare curves descend", "The seed for what is drawn at random; 0.", _whole(0)),
     ],
     "What to ask of it": [
-        Option("test", "CLAIM", "fit show", 'Test "a = b" or "a = 0, b = 0", or estimate "a / b".', _texts, True),
+        Option("test", "CLAIM", "fit show", 'Test "a = b", or estimate "a / b".', _texts, True),
         Option("anova", None, "fit show", "Test each term as a whole."),
         Option("anova_type", "1|2|3", "fit show", "The type of those tests; 2.", _whole(1, 3), needs="anova"),
         Option("effects", None, "fit show", "Each column's average effect."),
-        Option("pairs", "COL", "fit show", "Each label's adjusted mean, and every difference between two.", _name),
+        Option("pairs", "COL", "fit show", "Each label's adjusted mean, and their differences.", _name),
     ],
     "Options": [
         Option("target", "COL", "peek", "The column that --plot draws the others against.", needs="plot"),
@@ -152,8 +153,7 @@ SECTIONS = {
                _word("rows", "degree", "ridge")),
         Option("at", "NAME=VALUE,...", "predict", "One new row.", repeats=True),
         Option("ahead", "N", "predict", "Forecast the next N periods, for a model with --time.", _whole(1)),
-        Option("solve", "COL", "predict", "Find the value of this feature that gives the target in --at.", _name,
-               needs="at"),
+        Option("solve", "COL", "predict", "Find the value of this feature that gives each row's target.", _name),
         Option("replicates", "N", "predict", "How many readings that target is the mean of.", _whole(1), needs="solve"),
         Option("interval", "KIND", "predict", "prediction (the default) for one new row, or confidence for the mean.",
                _word("prediction", "confidence")),
@@ -208,8 +208,8 @@ CONFLICTS = [
     ("cluster", "errors=classical errors=hc0 errors=hc2 errors=hc3 errors=hac", "clustered errors are of the kind hc1"),
     ("folds=loo", "ridge lasso cluster", "give a number of folds"),
     ("ahead", "solve where", "a forecast is of the periods that come next"),
-    ("solve", "where", "its rows are typed in --at"),
-    ("solve", "original_scale", "the target in --at is already in its column's own units"),
+    ("solve", "where", "every row that it is given is solved"),
+    ("solve", "original_scale", "the target is already in its column's own units"),
     ("replicates", "interval=confidence", "that takes the target as exact"),
     ("time", "folds=loo", "the other rows include later ones, so give a number of folds"),
     ("errors=hac", "counts", "a row that stands for several observations has no one place in time"),
@@ -221,12 +221,38 @@ FOREIGN = {
     "robust": "It means two things. For errors that allow unequal spread, use --errors hc1; "
     "for a fit that resists wild rows, use --loss bisquare.",
     "alpha": "A penalty is --ridge or --lasso, a step size is --learning-rate, and an interval's level is --level.",
-    "absorb": 'Fixed effects go in the formula, as in "y ~ x | firm + year".',
-    "fit_intercept": 'To leave out the intercept, write it in the formula, as in "y ~ 0 + x".',
-    "sample_weight": "Use --weights.",
-    "cov_type": "Use --errors or --cluster.",
-    "vcov": "Use --errors or --cluster.",
-    "subset": "Use --where.",
+    "lambda penalty": "A penalty is --ridge or --lasso, and in cost, descend and grid it is --regularize.",
+    "absorb fe fixef": 'Fixed effects go in the formula, as in "y ~ x | firm + year".',
+    "iv instruments": 'Instruments go in the formula, as in "y ~ x | educ ~ z".',
+    "fit_intercept intercept no_intercept noconstant": 'To leave out the intercept, write "y ~ 0 + x".',
+    "formula features degree": 'The formula follows the data, in quotes, as in "y ~ a + poly(b, 3)".',
+    "sample_weight weight aweight": "Use --weights.",
+    "fweight freq_weights": "Use --counts.",
+    "cov_type vcov vce se": "Use --errors or --cluster.",
+    "subset filter if": "Use --where.",
+    "group groups group_by groupby split": "Use --by for a fit of each group, or --cluster for their errors.",
+    "panel_id panel": "Use --time and --unit.",
+    "maxlags": "Use --lags.",
+    "tau q": "Use --quantile.",
+    "margins": "Use --effects.",
+    "emmeans tukey": "Use --pairs.",
     "cv": "Use --folds.",
+    "test_size": "Use --holdout.",
     "random_state": "Use --seed.",
+    "lr eta": "Use --learning-rate.",
+    "iterations iters max_iter": "Use --steps.",
+    "horizon": "Use --ahead.",
+    "output": "Use --out for a table, --save for a model, or --report for a page.",
+    "delimiter": "Use --sep.",
+    "na_values": "Use --missing.",
+    "skiprows": "Use --skip.",
+    "n_jobs": "Use --threads.",
 }
+
+
+def advice_for(name: str) -> str | None:
+    """What to tell someone who gave a command an option that it does not have."""
+    if name in OPTIONS:
+        commands = OPTIONS[name].commands.split()
+        return f"It belongs to {listing(commands, most=len(commands))}."
+    return next((advice for words, advice in FOREIGN.items() if name in words.split()), None)

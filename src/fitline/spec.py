@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fitline.arguments import listed, plain
 from fitline.errors import UsageError
-from fitline.options import CONFLICTS, FOREIGN, OPTIONS, SECTIONS, Option
+from fitline.options import CONFLICTS, OPTIONS, SECTIONS, Option, advice_for
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -107,7 +107,7 @@ def spec_of(command: str, options: Mapping[str, Any]) -> Spec:
 
 
 def _no_such_keyword(command: str, name: str) -> UsageError:
-    advice = FOREIGN.get(name, f"help(fitline.{command}) lists the ones that it has.")
+    advice = (name != "json" and advice_for(name)) or f"help(fitline.{command}) lists the ones that it has."
     as_keywords = re.sub(r"--([\w-]+)", lambda flag: flag[1].replace("-", "_") + "=", advice)
     return UsageError(f"fitline.{command} has no option {name}. {re.sub(r'= (hc1|bisquare)', _quoted, as_keywords)}")
 

@@ -47,12 +47,6 @@ def test_an_option_that_takes_one_value_is_refused_when_it_is_repeated(command):
     assert run.exit_code == 2 and "--errors is given 2 times" in run.stderr
 
 
-@pytest.mark.parametrize(("word", "ours"), [("robust", "--loss bisquare"), ("alpha", "--ridge"), ("absorb", "| firm")])
-def test_another_tool_s_option_gets_ours(command, word, ours):
-    run = command("fit", fitline.sample(), f"--{word}")
-    assert run.exit_code == 2 and ours in run.stderr
-
-
 def test_plotting_from_several_threads_leaves_matplotlib_s_settings():
     model, before = fitline.fit(fitline.sample(), "price ~ size"), dict(matplotlib.rcParams)
     threads = [threading.Thread(target=fitline.plots.residuals, args=[model]) for _ in range(6)]

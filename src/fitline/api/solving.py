@@ -1,4 +1,4 @@
-"""`predict --solve`: for each row that is typed, the value of one feature that gives its target."""
+"""`predict --solve`: for each row that is typed or read, the value of one feature that gives its target."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ import numpy as np
 
 from fitline.api.new_rows import blamed_on_at, open_features
 from fitline.api.outputs import outputs
+from fitline.api.readings import Row, columns_of, readings
 from fitline.arguments import assignments, listed, number
 from fitline.checks import unsolved
 from fitline.checks.finding import Finding
 from fitline.design.bind import name_matcher
-from fitline.design.derived import derivations, needed_columns, request_of, underlying, value_of
+from fitline.design.derived import needed_columns, request_of, value_of
 from fitline.display.results import Predictions
 from fitline.errors import UsageError
 from fitline.formula.tree import names_in
@@ -27,29 +28,28 @@ from fitline.rows.taken import taken
 from fitline.rows.whole import whole
 from fitline.scan.run import scan_each
 from fitline.scan.threads import Threads
-from fitline.sources.base import Batch, Request
-from fitline.spec import Spec
-from fitline.words import rough
-
-Row = dict[str, Any]
+from fitline.sources.base import Batch
+from fitline.spec import READ, Spec
+from fitline.words import counted, rough
 
 
 def solutions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Predictions:
     """`inputs` are files that the output must not replace."""
-    if data is not None:
-        raise UsageError("--solve takes its targets from --at, and no file. Repeat --at for more of them.")
-    name, level, spec = (
-        _unknown(model, spec.solve),
-        spec.level or model.level,
-        spec.changed(decimal=spec.decimal or "."),
-    )
-    typed = _typed(model, name, spec.at)
-    targets = [_target(model, row) for row in typed]
+    if (data is None) == (spec.at is None):
+        raise UsageError("--solve takes its targets from a file or from --at, as in --at signal=3500. Give one.")
+    name, level = _unknown(model, spec.solve), spec.level or model.level
+    if data is None:
+        typed = _typed(model, name, spec.at)
+        targets, shown = [_target(model, row) for row in typed], _as_batch(typed)
+        spec = spec.changed(decimal=spec.decimal or ".")
+    else:
+        typed, targets, shown, paths = readings(model, name, data, spec)
+        inputs, spec = [*inputs, *paths], spec.changed(**dict.fromkeys(READ) | {"decimal": "."})
     wanted = [", ".join(f"{column} {value}" for column, value in row.items()) for row in typed]
     # Until it is known, the feature has a value at which the formula is sure to be defined.
     anywhere = np.full(len(typed), model.profile.ranges[name][1])
     rows = _read(model, typed, name, anywhere, spec)
-    fits = model.fits_for(rows)
+    fits = [None if math.isnan(target) else fit for fit, target in zip(model.fits_for(rows), targets, strict=True)]
 
     results, findings = np.full((3, len(typed)), np.nan), []
     for place, fit in enumerate(fits):
@@ -59,6 +59,9 @@ def solutions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Pr
             results[0, place] = found.values[0] if len(found.values) == 1 else np.nan
 
     rows = _read(model, typed, name, np.where(np.isnan(results[0]), anywhere, results[0]), spec)
+    if unread := sum(map(math.isnan, targets)):
+        message = f"{model.design.outcome.name} has no value in {counted(unread, 'row')}, so {name} is left empty."
+        findings.append(Finding("rows-dropped", message))
     doubts = [model.predictor(None, level, False)(rows).doubts]
     for place, fit in enumerate(fits):
         if fit is not None and math.isfinite(value := results[0, place]):
@@ -70,7 +73,7 @@ def solutions(model: Result, data: Any, spec: Spec, inputs: Sequence[str]) -> Pr
     said = [*dict.fromkeys(filter(None, findings)), *model.findings_of_new_rows(reduce(merged_doubts, doubts))]
     scale = f"{name}, in days since 1970-01-01" if name in model.design.dates else name
     result = Predictions(scale, len(typed), *results, said)  # type: ignore[call-arg]
-    _write(result, typed, spec.out, inputs)
+    _write(result, shown, spec.out, inputs)
     return result
 
 
@@ -103,11 +106,7 @@ def _unknown(model: Result, typed: str) -> str:
 
 def _typed(model: Result, name: str, at: Any) -> list[Row]:
     """Each row has the target and the other features. With no other, the target alone will do."""
-    design, outcome = model.design, model.design.outcome.name
-    others = [other for other in dict.fromkeys([*needed_columns(design), *model.by]) if other != name]
-    targets = list(dict.fromkeys(found.text for found in names_in(design.outcome.node)))
-    weights = Request(tuple(filter(None, [design.weights])))
-    optional = [*weights.numbers, *underlying(derivations(design, ()), weights).numbers, *design.predictors.uncoded]
+    outcome, (targets, others, optional) = model.design.outcome.name, columns_of(model, name)
     match = name_matcher(list(dict.fromkeys([*targets, outcome, name, *others, *optional])))
     example, rows = ",".join(f"{column}=..." for column in (*targets, *others)), []
     for given in listed(at):
@@ -150,17 +149,20 @@ def _read(model: Result, typed: list[Row], name: str, values: Any, spec: Spec) -
         return whole(list(scan_each(pool, source, request, lambda batch: batch)))
 
 
-def _write(result: Predictions, typed: list[Row], out: Any, inputs: Sequence[str]) -> None:
-    if out is None:
-        return
+def _as_batch(typed: list[Row]) -> Batch:
     import pyarrow as pa
-
-    from fitline.display.table_file import format_of, packed, write_table
 
     names = dict.fromkeys(name for row in typed for name in row)
     carried = pa.table({name: [str(row.get(name, "")) for row in typed] for name in names})
-    batch = Batch(len(typed), {}, {}, "", 0, 0, lambda: np.arange(len(typed)), str, carried)
-    pieces = [packed(form := format_of(out), batch, result.table_columns())]
+    return Batch(len(typed), {}, {}, "", 0, 0, lambda: np.arange(len(typed)), str, carried)
+
+
+def _write(result: Predictions, shown: Batch, out: Any, inputs: Sequence[str]) -> None:
+    if out is None:
+        return
+    from fitline.display.table_file import format_of, packed, write_table
+
+    pieces = [packed(form := format_of(out), shown, result.table_columns())]
     if hasattr(out, "write"):
         write_table(pieces, form, out)
     else:

@@ -14,10 +14,11 @@ import click
 
 import fitline
 from fitline.cli.commands import ARGUMENTS, COMMANDS, Command
+from fitline.cli.help import flag_of, write_help
 from fitline.cli.run import run
 from fitline.display.layout import visible
 from fitline.errors import FitlineError, FitlineWarning, UsageError
-from fitline.options import FOREIGN, SECTIONS, Option
+from fitline.options import Option, advice_for
 from fitline.spec import options_of
 
 
@@ -29,7 +30,7 @@ def _argument(spelled: str) -> click.Argument:
 
 def _option(option: Option) -> click.Option:
     """Values stay text, since the functions check them. All may repeat here, so that `run` can refuse those that do."""
-    flag = "--header/--no-header" if option.name == "header" else option.flag
+    flag = flag_of(option)
     if option.value is None:
         return click.Option([flag, option.name], is_flag=True, default=None)
     return click.Option([flag, option.name], metavar=option.value, multiple=True)
@@ -45,21 +46,14 @@ class _Command(click.Command):
         super().__init__(command.name, params=parsed, help=command.help, short_help=command.help, epilog=example)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        taken = options_of(str(self.name))
-        sections = {"Arguments": [(spelled.strip("[]"), ARGUMENTS[spelled][1]) for spelled in self._arguments]}
-        for title, options in SECTIONS.items():
-            sections[title] = [_help_of(option, context) for option in options if option.name in taken]
-        for title, rows in sections.items():
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        write_help(formatter, str(self.name), self._arguments)
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(context, args)
         except click.NoSuchOption as error:
-            if advice := FOREIGN.get(error.option_name.lstrip("-").replace("-", "_")):
-                _fail(f"There is no option {error.option_name}. {advice}", 2)
+            if advice := advice_for(error.option_name.lstrip("-").replace("-", "_")):
+                _fail(f"{self.name} has no option {error.option_name}. {advice}", 2)
             raise
 
     def invoke(self, context: click.Context) -> Any:
@@ -79,11 +73,6 @@ class _Command(click.Command):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the failed write again as it exits
             closed = error.errno == errno.EPIPE
             _fail("The output was closed before all of it was written." if closed else f"The system refused: {error}.")
-
-
-def _help_of(option: Option, context: click.Context) -> tuple[str, str]:
-    usage, _ = _option(option).get_help_record(context) or ("", "")
-    return usage, option.help + (" Repeatable." if option.repeats else "")
 
 
 class _Commands(click.Group):

@@ -13,12 +13,12 @@ class Command(NamedTuple):
 
 
 ARGUMENTS = {
-    "DATA": ("data", "A file, a folder, a quoted glob, or - for standard input."),
-    "DATA|SUMMARY": ("data", "A file, a folder, a quoted glob, - for standard input, or a saved summary."),
+    "DATA": ("data", "A file, folder, quoted glob, or - for stdin."),
+    "DATA|SUMMARY": ("data", "A file, folder, quoted glob, saved summary, or - for stdin."),
     "[DATA]": ("data", "The new rows. Columns are matched by name."),
     "[TABLE]": ("table", "houses (the default), or sales: stores by week."),
     "MODEL": ("model", "A file written by --save."),
-    "[FORMULA]": ("formula", 'As in "price ~ size + age". By default the last column is the target.'),
+    "[FORMULA]": ("formula", 'As in "y ~ a + b". With none, the last column is the target.'),
     "FORMULA...": ("formulas", "Formulas with the same target."),
     "MODELS...": ("models", "Files written by --save; or DATA, and then a formula for each model."),
 }
@@ -28,11 +28,16 @@ COMMANDS = [
     Command("peek", "The first rows, and each column's type, range and gaps.", "DATA", "houses.csv"),
     Command(
         "fit",
-        "The exact least-squares fit, checked.",
+        "An exact fit, checked: least squares unless an option says otherwise.",
         "DATA|SUMMARY [FORMULA]",
         'houses.csv "price ~ size + age" --save model.json',
     ),
-    Command("predict", "Predictions with intervals, as CSV.", "MODEL [DATA]", "model.json --at size=1650,age=12"),
+    Command(
+        "predict",
+        "Predictions and forecasts with intervals, as CSV.",
+        "MODEL [DATA]",
+        "model.json --at size=1650,age=12",
+    ),
     Command("score", "RMSE, MAE, R² and the cost J on other rows.", "MODEL DATA", "model.json houses.csv"),
     Command("show", "A saved model, printed again.", "MODEL", "model.json"),
     Command(

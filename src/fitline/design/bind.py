@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache, partial
 from fitline.design.default import default_formula
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.derive import is_supplied, supplied_in
+from fitline.formula.foreign import advice_for_column
 from fitline.formula.functions import is_unlearned
 from fitline.formula.kinds import TRUTHS, Checker
 from fitline.formula.parse import Parts, parse_expression, parse_parts
@@ -199,7 +200,7 @@ def name_matcher(available: Sequence[str], noun: str = "column") -> Callable[[st
         near = alike or [by_spelling[n] for n in difflib.get_close_matches(loosely(typed)[:200], by_spelling, 3, 0.5)]
         listed = ", ".join(quoted(name) for name in available[:20]) + (", ..." if len(available) > 20 else ".")
         advice = f"Did you mean {' or '.join(map(quoted, near))}?" if near else f"The {noun}s are {listed}"
-        raise FitlineError(f'There is no {noun} "{typed}". {advice}')
+        raise FitlineError(f'There is no {noun} "{typed}". {advice_for_column(typed, exact) or advice}')
 
     return match
 

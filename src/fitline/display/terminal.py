@@ -105,7 +105,9 @@ def _with_errors(model: Estimate) -> Table:
     return Table(["term", "estimate", "std error", "t", "p", f"{level} low", "high"], rows, "<>")
 
 
-def _groups(model: Estimate) -> Paragraph:
+def _groups(model: Result) -> Paragraph:
+    if any(answer.key == "anova" for answer in model.answers):  # which has these tests, or those that were asked for
+        return []
     rows = [[test.name, str(test.df), figure(test.f, 4), p_value(test.p)] for test in group_tests(model) if test.df > 1]
     return [Table(["as a whole", "df", "F", "p"], rows, "<>")] if rows else []
 

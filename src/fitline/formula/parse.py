@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from fitline.errors import FitlineError, UsageError
+from fitline.formula.foreign import INTERACTION, advice_for_function
 from fitline.formula.functions import FUNCTIONS, WHOLE
 from fitline.formula.kinds import number_for
 from fitline.formula.tokens import Token, tokens_of
@@ -23,6 +24,7 @@ from fitline.formula.tree import (
     Operation,
     Text,
     children,
+    nodes_in,
     pointing_at,
 )
 
@@ -57,6 +59,9 @@ def parse_parts(formula: str) -> Parts:
         if parser.accept("~"):
             parts = parts._replace(endogenous=part, instruments=parser.whole(TERMS))
         elif parts.absorbed is None:
+            for node in nodes_in(part):
+                if isinstance(node, Operation) and node.operators == ("^",) and isinstance(node.operands[1], Name):
+                    raise parser.error(node.at, 'Absorbed columns are crossed by ":", as in "y ~ x | industry:year".')
             parts = parts._replace(absorbed=part)
         else:
             raise parser.error(part.at, 'Absorbed columns are joined by "+", as in "y ~ x | firm + year".')
@@ -122,6 +127,8 @@ class _Parser:
         hint = f" {BACKTICKS_HINT}" if token.kind in ("name", "number", "stray", "text", "[") else ""
         if token.text.lower() == "is":
             hint = " Compare with ==, and ask for a gap with missing(x)."
+        elif token.text == "#":
+            hint = f" {INTERACTION} {BACKTICKS_HINT}"
         elif token.operator in COMPARISONS and self.noun == "formula":
             hint = f" A condition goes inside I(), as in I(age >= 18). {BACKTICKS_HINT}"
         return self.error(token.at, f'The {self.noun} has "{token.text}" where {wanted} should come.{hint}')
@@ -219,6 +226,8 @@ class _Parser:
             self.expect(")")
             return Line(at=name.at)
         if name.text not in FUNCTIONS:
+            if advice := advice_for_function(name.text, list(FUNCTIONS)):
+                raise self.error(name.at, f'"{name.text}" is not a function that formulas know. {advice}')
             known = ", ".join(FUNCTIONS)
             raise self.error(name.at, f'"{name.text}" is not a function that formulas know: {known}. {BACKTICKS_HINT}')
         function, argument = FUNCTIONS[name.text], self.expression(0)

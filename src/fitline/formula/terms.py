@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fitline.formula.derive import with_derived
+from fitline.formula.foreign import RANDOM_EFFECT
 from fitline.formula.functions import FUNCTIONS
 from fitline.formula.kinds import Checker
 from fitline.formula.tree import (
@@ -154,6 +155,8 @@ class Expansion(Checker):
                 return self.main_effects([base, *powers], shown(node))
             case Call(function, part=None) if parts := FUNCTIONS[function].parts:
                 return self.main_effects([replace(node, part=part + 1) for part in range(parts(node))], shown(node))
+            case Operation(("or",), (Number(), _)):
+                raise self.error(node, RANDOM_EFFECT)
             case Operation() if is_condition(node):
                 raise self.error(node, "A condition goes inside I(), as in I(age >= 18).")
             case Operation(("^",), (Operation() | Dot(), _)):
