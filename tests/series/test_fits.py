@@ -59,6 +59,20 @@ def test_one_series_gives_the_answers_of_r(order, size, tmp_path):
     np.testing.assert_allclose(fitline.fit(data, "y ~ x", weights="w", **options).stderr, R["weighted"], rtol=1e-10)
 
 
+def test_the_time_and_unit_may_be_in_a_frame_s_index():
+    import pandas as pd
+
+    frame = pd.read_csv(FIXTURES / "time.csv", index_col=["shop", "year"])
+    model = fitline.fit(frame, "diff(y) ~ lag(x, 2) + lag(y)", **PANEL)
+    np.testing.assert_allclose(model.coef, R["lagged"], rtol=1e-10)
+    assert [model.score(frame).rows] == R["lagged_rows"] and "year" not in frame
+
+
+def test_an_infinite_time_is_refused():
+    with pytest.raises(FitlineError, match="row 3, column t: inf is not a finite number"):
+        fitline.fit({"t": [1, 2, np.inf], "y": [1, 3, 2]}, "y ~ 1", time="t")
+
+
 def test_each_group_is_a_series(tmp_path):
     fits = fitline.fit(written(ORDERS["shuffled"], tmp_path), "y ~ x", by="shop", time="year", **HAC)
     np.testing.assert_allclose(fits["c"].stderr, R["plain"], rtol=1e-10)
@@ -131,6 +145,7 @@ def test_past_the_size_that_is_sorted_the_rows_must_be_in_order(monkeypatch, tmp
         ("y ~ x", {"errors": "hac"}, "--errors hac needs --time"),
         ("y ~ x", {**PANEL, "lags": 2}, "--lags needs --errors hac"),
         ("y ~ x", {**PANEL, "errors": "hac", "lags": 500}, "reaches past all 87 rows"),
+        ("y ~ x", {"time": "line()", "unit": "x", "errors": "hac", "lags": 50}, "use --cluster x"),
         ("y ~ x", {"time": "shop"}, "needs dates or numbers"),
         ("y ~ x", {"time": "yaer"}, "Did you mean year"),
         ("y ~ lag(x)", {"time": "x", "unit": "shop"}, "no regular step"),

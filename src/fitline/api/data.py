@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,6 +63,17 @@ def open_table(data: Any, options: ReadOptions) -> Source:
     elif fields := library(data) == "numpy" and _field_names(data):
         data = {name: data[name] for name in fields}
     return open_source(data, options)
+
+
+def with_index_levels(data: Any, names: Iterable[str | None]) -> Any:
+    """A pandas frame often keeps its time and unit in its index. Those that are named become columns too."""
+    if library(data) != "pandas" or not hasattr(data, "columns"):
+        return data
+    levels = [name for name in names if name is not None and name in data.index.names and name not in data.columns]
+    for name in levels:
+        data = data.copy(deep=False)
+        data.insert(0, name, data.index.get_level_values(name))  # first, since the last column may be the target
+    return data
 
 
 def as_table(data: Any) -> Any:

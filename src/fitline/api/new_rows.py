@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.api.data import check_same_order, is_array, one_column, open_table, read_options
+from fitline.api.data import check_same_order, is_array, one_column, open_table, read_options, with_index_levels
 from fitline.arguments import assignments, listed, split
 from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, needed_columns, own_columns, underlying, with_values
@@ -179,6 +179,8 @@ def _takes_dates(design: Design) -> bool:
 def _source(model: Result, data: Any, scored: bool, reading: ReadOptions) -> Source:
     if _is_one_row(model, data):
         return open_table([dict(data)], reading)
+    if model.design.time is not None:
+        data = with_index_levels(data, [model.design.time, *model.design.units])
     if isinstance(data, int | float | np.number):
         data = [data]
     if not is_array(data):

@@ -9,7 +9,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from fitline.api.data import as_summary, as_table, index_of, is_array, open_data, paths_in, pool_for, read_options
+from fitline.api.data import (
+    as_summary,
+    as_table,
+    index_of,
+    is_array,
+    open_data,
+    paths_in,
+    pool_for,
+    read_options,
+    with_index_levels,
+)
 from fitline.api.reading_notes import note_reading
 from fitline.call import Call
 from fitline.design.bind import Design, bind, name_matcher
@@ -52,6 +62,8 @@ def opened(
         yield Dataset(summary, design, Threads(), Call(spec.command, paths_in(data), design.formula, spec.spelled()))
         return
     data, roles = as_table(data), spec.some(*ROLES)
+    if spec.time is not None:
+        data = with_index_levels(data, [spec.time, *(spec.unit or ())])
     beside = {role: values for role, values in roles.items() if not names_columns(values)}
     with pool_for(data, spec) as pool:
         reading = replace(read_options(spec), saved=earlier.choices) if earlier else read_options(spec)

@@ -17,7 +17,7 @@ from fitline.scan.forward import times_of
 from fitline.scan.run import Pool
 from fitline.series.lags import lags_among, lags_behind
 from fitline.series.order import ROW, Placer
-from fitline.series.source import ordering_request, read_all, timed, together, without_added
+from fitline.series.source import Earlier, ordering_request, read_all, timed, together, without_added
 from fitline.series.step import spelled_times
 from fitline.sources.base import Column, Request, Source
 from fitline.spec import Spec, options_of
@@ -47,7 +47,7 @@ def in_time(source: Source, dataset: Dataset, design: Design, supplied: Mapping[
     if design.time is not None:
         derived = derivations(design, [column.name for column in source.columns])
         wanted = underlying(derived, design.request) if hold else None
-        return timed(source, pool, Placer(design.time, design.units), lags, wanted)  # type: ignore[return-value]
+        return timed(source, pool, Placer(design.time, design.units), lags, wanted)
     if lags and "time" not in options_of(command):
         raise UsageError(f"{next(iter(lags))} needs --time, which {command} does not take.\nUse fitline fit.")
     if lags:
@@ -74,7 +74,7 @@ def with_model_lags(model: Estimate, source: Source, pool: Pool, names: Sequence
     timeline, lags = model.timeline, lags_behind(lags_among(model.design.supplied), names)
     if timeline is None or not lags:
         return source
-    return timed(source, pool, timeline.placer(), lags, step=timeline.step, past=timeline.past)  # type: ignore[return-value]
+    return timed(source, pool, timeline.placer(), lags, earlier=Earlier(timeline.step, timeline.past))
 
 
 def check_later(unseen: Source, fitted: Dataset) -> None:

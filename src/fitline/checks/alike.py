@@ -49,7 +49,8 @@ def _alike(rows: Sampled, ordering: Ordering, level: float) -> Alike | None:
             left, _ = without_curves(course, errors)
             # The curves also take up some of a real drift, so what is left need not be as sure.
             beyond = misleading(left, later, 10 * level)
-            if found is None or beyond:
+            # The first rows of a long table may lie where a curve that is slight overall is far from the fit.
+            if beyond or course is ordering.far:
                 found = Alike(ordering, float(autocorrelation(errors, later)), beyond)
             if beyond:
                 break

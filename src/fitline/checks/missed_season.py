@@ -85,8 +85,10 @@ def _in_dates(rows: Sampled) -> Iterator[Season | None]:
             if shows and f"{cycle.function}({ordering.time})" not in rows.fit.design.derived:
                 function, term = FUNCTIONS[cycle.function], f"{cycle.function}({quoted(ordering.time)})"
                 names = {part: f"{cycle.on} {name}" for part, name in (function.labels or {}).items()}
-                found = _tested(errors, function.value(times), names, rows.false_alarms)
-                yield found and Season(found[0], cycle, term, course, function.value(course.times), *found[1:])
+                assert function.value is not None
+                parts = function.value(times)
+                found = _tested(errors, parts, names, rows.false_alarms)
+                yield found and Season(found[0], cycle, term, course, parts[places], *found[1:])
 
 
 def _in_a_column(rows: Sampled) -> Iterator[Season | None]:

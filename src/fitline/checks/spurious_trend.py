@@ -65,7 +65,7 @@ def _shared_trend(
     left = errors - slope * own
     variance = max(left @ left / spare * (own @ own), (left * own) @ (left * own)) / (own @ own) ** 2
     variance *= inflation(float(autocorrelation(left * own, order.later)))
-    if not t_tail(slope / np.sqrt(variance), spare) < level or wanders(left, order, np.count_nonzero(trending) + 1):
+    if not t_tail(slope / np.sqrt(variance), spare) < level or wanders(left, order, int(trending.sum()) + 1):
         return None
     scales = np.sqrt((columns**2).sum(axis=1)) + 1e-300
     lost = slope * np.linalg.lstsq((columns / scales[:, None]).T, trend)[0] / scales

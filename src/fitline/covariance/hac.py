@@ -32,6 +32,11 @@ def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
     lags = chosen_lags(rows, series, timeline.autocorrelation or 0.0) if spec.lags is None else spec.lags
     if lags >= rows:
         raise FitlineError(f"--lags {lags:,} reaches past all {counted(rows, 'row')}.\nGive fewer, or leave it out.")
+    if lags * series > 10 * rows:
+        raise FitlineError(
+            f"--lags {lags:,} reaches far past the end of a series, whose mean length is {rows / series:,.0f}.\n"
+            f"To let all the errors of a series be alike, use --cluster {','.join(timeline.units)} instead."
+        )
     layout, few = timed_of(dataset).survey.layout, rows * fit.rank <= SORTED_SCORES
     if layout == "shuffled" and not few:
         raise FitlineError(

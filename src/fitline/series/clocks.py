@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from functools import lru_cache
 
 from fitline.sources.base import Column
@@ -36,11 +35,7 @@ def is_clock(column: Column) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _clocks(columns: tuple[Column, ...]) -> list[Column]:
+def clocks_among(columns: tuple[Column, ...]) -> list[Column]:
+    """The times and the parts of a date, with whole dates first."""
     found = [column for column in columns if is_clock(column) or column.name.lower() in PARTS]
     return sorted(found, key=lambda column: column.kind != "date")
-
-
-def clocks_among(columns: Collection[Column], unless: Collection[str]) -> list[Column]:
-    """The times and the parts of a date, with whole dates first."""
-    return [column for column in _clocks(tuple(columns)) if column.name not in unless]

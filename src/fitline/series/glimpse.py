@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitline.design.bind import Design
 from fitline.doubled import Array
 from fitline.errors import FitlineError
 from fitline.formula.derive import reads
@@ -63,9 +64,7 @@ def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
     if isinstance(source, Summary):
         return None
     all_sampled = rows <= sample_size(design.request)
-    clocks = clocks_among(source.columns, ())
-    if clocks:
-        clocks = clocks_among(source.columns, {name for name, _ in reads(design.outcome.node)})
+    clocks = [each for each in clocks_among(tuple(source.columns)) if not _is_target(each.name, design)]
     if design.time is not None or design.counts or (all_sampled and not clocks):
         return None
     everything = bool(clocks) and source.size <= READ_WHOLE
@@ -74,8 +73,8 @@ def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
     read = partial(_all_rows if everything else _first_rows, dataset)
     clock = part = None
     with suppress(FitlineError):  # a fault in a column that the fit does not use is not the fit's
-        times = [column for column in clocks if is_clock(column)][:MOST_CLOCKS]
-        clock = next(_clocks(source, times, read, design.request.labels, everything), None)
+        likeliest = [column for column in clocks if is_clock(column)][:MOST_CLOCKS]
+        clock = next(_clocks(source, likeliest, read, design.request.labels, everything), None)
         if all_sampled and not (clock and clock.dated):
             part = next(_parts(clocks, read, design.request), None)
     if all_sampled:
@@ -87,6 +86,10 @@ def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
     if clock and everything:
         return Glimpse(clock, _kept(read(design.request)), whole=True)
     return Glimpse(clock, _kept(_first_rows(dataset, design.request)))
+
+
+def _is_target(name: str, design: Design) -> bool:
+    return any(name == read for read, _ in reads(design.outcome.node))
 
 
 def _all_rows(dataset: Dataset, request: Request) -> Batch:
@@ -136,7 +139,7 @@ def _clocks(
         # Numbers that keep to no step are more likely a measured duration.
         if not dated and step_of(distinct, dated) is None and (everything or _step_of_some(distinct) is None):
             continue
-        times[~present], repeats = np.nan, len(distinct) < np.count_nonzero(present)
+        times[~present], repeats = np.nan, len(distinct) < int(present.sum())
         clock = Clock(column.name, dated, None, times, np.zeros(len(times), int))
         if repeats or not everything:
             for name, codes in _possible_units(source, column.name, labels, read):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fitline.design.values import gaps_in
 from fitline.doubled import Array
 from fitline.sources.base import Batch, Column, Labels, Request
 from fitline.sources.cells.identity import Identities
@@ -73,6 +74,8 @@ class Placer:
     def places(self, batch: Batch) -> Places:
         series = self._series(batch) if self.units else one_series(batch.rows)
         times = self._counted(series) if self.time == ROW else batch.numbers[self.time]
+        if times.dtype.kind == "f" and np.isinf(times).any():
+            gaps_in([self.time], batch, np.flatnonzero(np.isinf(times)))  # which refuses them
         if self.units and series.min(initial=0) < 0:
             times = np.where(series < 0, np.nan, times)
         return Places(times, series)

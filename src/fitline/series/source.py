@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fitline.design.derived import request_of
 from fitline.doubled import Array
@@ -29,6 +29,13 @@ SERIES = "(series)"  # a column that any request may ask for: each row's series,
 HELD_ROWS = 2_000_000  # a longer file is streamed, if it is in order
 HELD_CELLS = 1 << 24  # up to here the other columns are held too, and the file is parsed only once
 SORTED_ROWS = 20_000_000
+
+
+class Earlier(NamedTuple):
+    """What a model knows of the rows that it was fitted on, for new rows that may follow them."""
+
+    step: Step | None
+    past: Past
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +94,8 @@ class Timed:
             if self.lags and step:
                 lagged, past = lag_columns([batch], places, self.lags, step, past)
                 columns |= lagged
-                together = self.survey.layout == "together" and not len(self.past.places.times)
-                past = last_rows(past, reach_of(self.lags), only_last_series=together)
+                in_turn = self.survey.layout == "together" and not len(self.past.places.times)
+                past = last_rows(past, reach_of(self.lags), only_last_series=in_turn)
             yield batch._replace(numbers={**batch.numbers, **columns})
 
 
@@ -98,43 +105,50 @@ def timed(
     placer: Placer,
     lags: Lags,
     wanted: Request | None = None,
-    step: Step | None = None,
-    past: Past | None = None,
+    earlier: Earlier | None = None,
 ) -> Timed:
-    """`wanted` is what the passes will read, if it may be read from every row. A model gives its `step` and `past`."""
+    """`wanted` is what the passes will read, if it may be read from every row."""
     dated = any(column.name == placer.time and column.kind == "date" for column in source.columns)
     in_memory = not source.paths and source.unit == "row" and pool.count > 0
-    needs = ordering_request(placer, lags)
     own = without_added(wanted or Request(), lags)
     holds = wanted is not None and not in_memory and source.size * len(own.numbers + own.labels) <= HELD_CELLS
+    survey, batches = None, []
+    if not holds or source.size > HELD_ROWS:
+        survey = _survey_for_streaming(source, pool, placer, dated, SORTED_ROWS if in_memory else HELD_ROWS)
+    if survey is None:
+        needs = ordering_request(placer, lags)
+        request = together(own, needs)._replace(uncoded=()) if holds else needs
+        batches = list(read_all(pool, source, request._replace(cells=1 << 62) if in_memory else request))
+        survey, places, order = survey_whole(batches, replace(placer), dated)
+    if survey.keys and not placer.identities and (merged := _spelled_many_ways(source, placer, survey.keys)):
+        return timed(source, pool, replace(placer, identities=merged), lags, wanted, earlier)
 
-    def result(survey: Survey, *kept: Any) -> Timed:
-        if survey.keys and not placer.identities and (merged := _spelled_many_ways(source, placer, survey.keys)):
-            return timed(source, pool, replace(placer, identities=merged), lags, wanted, step, past)
-        survey = replace(survey, step=step or survey.step)
-        if lags and survey.step is None:
-            raise _no_step(placer.time, lags)
-        earlier = no_past(lags) if past is None else past.chosen(past.places.times < survey.first)
-        return Timed(source, pool, placer, dated, lags, earlier, survey, *kept)
-
-    if placer.time == ROW and not placer.units and not holds:
-        return result(Survey(Step("number", "number"), "together", None, 1.0))
-    if source.size > (SORTED_ROWS if in_memory else HELD_ROWS):
-        reading = partial(read_all, pool, source, placer.request if placer.request != Request() else own)
-        try:
-            return result(survey_streaming(reading, replace(placer), dated))
-        except OutOfOrder as fault:
-            if source.size > SORTED_ROWS:
-                raise _too_many_to_sort(*(place_of(int(row), reading()) for row in fault.args)) from None
-
-    request = together(own, needs)._replace(uncoded=()) if holds else needs
-    batches = list(read_all(pool, source, request._replace(cells=1 << 62) if in_memory else request))
-    survey, places, order = survey_whole(batches, replace(placer), dated)
+    past = no_past(lags)
+    if earlier:
+        survey, past = replace(survey, step=earlier.step), earlier.past.chosen(earlier.past.places.times < survey.first)
+    if lags and survey.step is None:
+        raise _no_step(placer.time, lags)
+    if not batches:
+        return Timed(source, pool, placer, dated, lags, past, survey)
     added = {SERIES: places.series, ROW: places.times}
-    whole = result(survey, added, batches if holds else ())
-    if lags and whole.survey.step and whole.added is added:
-        added |= lag_columns(batches, places, lags, whole.survey.step, whole.past, order)[0]
-    return whole
+    if lags and survey.step:
+        added |= lag_columns(batches, places, lags, survey.step, past, order)[0]
+    return Timed(source, pool, placer, dated, lags, past, survey, added, batches if holds else ())
+
+
+def _survey_for_streaming(source: Source, pool: Pool, placer: Placer, dated: bool, most_held: int) -> Survey | None:
+    """None if the rows are to be held instead: they are few, or they need sorting."""
+    if placer.time == ROW and not placer.units:
+        return Survey(Step("number", "number"), "together", None, 1.0)
+    if source.size <= most_held:
+        return None
+    reading = partial(read_all, pool, source, placer.request)
+    try:
+        return survey_streaming(reading, replace(placer), dated)
+    except OutOfOrder as fault:
+        if source.size > SORTED_ROWS:
+            raise _too_many_to_sort(*(place_of(int(row), reading()) for row in fault.args)) from None
+        return None
 
 
 def _spelled_many_ways(source: Source, placer: Placer, keys: Keys) -> dict[str, Identities]:
@@ -181,7 +195,8 @@ def _beside(batches: Iterator[Batch], columns: Mapping[str, Array]) -> Iterator[
 
 def _no_step(time: str, lags: Lags) -> FitlineError:
     return FitlineError(
-        f"The times in {time} keep to no regular step, so {next(iter(lags))} has no period to look back to.\n"
+        f"The times in {time} are too few or keep to no regular step, so {next(iter(lags))} has no period to "
+        "look back to.\n"
         'To take the row before instead, put the rows in order and give --time "line()".'
     )
 

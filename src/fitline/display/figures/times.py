@@ -79,7 +79,7 @@ def _along(axes: Axes, timeline: Timeline, times: Array) -> Array:
 def _broken(timeline: Timeline, times: Array, *columns: Array) -> list[Array]:
     """The columns with a gap wherever periods are absent, so that no line is drawn across them."""
     steps = np.diff(timeline.step.places(times)) if timeline.step else np.zeros(0)
-    holes = np.flatnonzero(steps > 1.5 * np.median(steps) + 1) + 1 if len(steps) else []
+    holes = np.flatnonzero(steps > 1.5 * np.median(steps if len(steps) else 1)) + 1
     return [np.insert(column.astype(float), holes, np.nan) for column in columns]
 
 
@@ -168,7 +168,7 @@ def _draw_forecast(axes: Axes, result: Forecast, drawn: Drawn) -> dict[str, obje
     marker = "^" if len(rows) <= 12 else ""
     (keys["forecast"],) = axes.plot(after, result.predicted[rows], "--", color=MODEL, lw=1.4, marker=marker, ms=3.5)
     if np.isfinite(result.low[rows]).any():
-        draw, look = (axes.vlines, {"lw": 5}) if len(rows) == 1 else (axes.fill_between, {"lw": 0})
-        band = draw(after, result.low[rows], result.high[rows], color=MODEL, alpha=0.2, **look)  # type: ignore[operator]
+        width = 5 if len(rows) == 1 else 0  # one period has no area, so its edge is drawn
+        band = axes.fill_between(after, result.low[rows], result.high[rows], color=MODEL, alpha=0.2, lw=width)
         keys[f"{percent(result.level)} interval"] = band
     return keys
