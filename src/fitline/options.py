@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -213,8 +213,28 @@ CONFLICTS = [
     ("replicates", "interval=confidence", "that takes the target as exact"),
     ("time", "folds=loo", "the other rows include later ones, so give a number of folds"),
     ("errors=hac", "counts", "a row that stands for several observations has no one place in time"),
+    ("time", "seed", "rows are then set aside in their order, not at random"),
+    ("where", "at", "the rows are typed, so none needs choosing"),
+    ("sheet", "sep encoding", "a workbook is not text"),
+    ("query", "sheet sep encoding skip lines header", "a database is neither a workbook nor text"),
     ("epochs", "steps", "each says how long the descent is"),
 ]
+
+
+def idle(command: str, given: Mapping[str, Any]) -> dict[str, str]:
+    """The options that would do nothing in this call, each with the reason."""
+    tuned = any(is_word(given.get(name), "cv") for name in ("ridge", "lasso"))
+    dealt = command in ("compare", "curves") or tuned or ("folds" in given and not is_word(given["folds"], "loo"))
+    at_random = (dealt or "holdout" in given) and "time" not in given
+    found = {}
+    if "seed" in given and not at_random and "batch" not in given:
+        uses = "--batch" if command == "descend" else "a number of --folds, a penalty of cv or --holdout"
+        found["seed"] = f"--seed needs {uses}, since nothing else is drawn at random"
+    if "cluster" in given and not at_random:
+        for name in given.keys() & ({"time"} if command == "curves" else {"ridge", "lasso"}):
+            found["cluster"] = f"--cluster and --{name} go together only where rows are dealt at random, as by --folds"
+    return found
+
 
 # Words that other tools use, with fitline's way.
 FOREIGN = {
