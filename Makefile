@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/.product
 	@mkdir -p demo
@@ -15,6 +15,12 @@ demo: .venv/.product
 
 test: .venv/.tools
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# The core, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv-lowest/.tools
+	.venv-lowest/bin/pytest -q tests/native tests/summary/test_kernel.py tests/solve/test_repeated.py \
+		tests/solve/test_penalties.py tests/inference/test_against_r.py tests/sources/test_cells.py \
+		tests/sources/test_text.py tests/cli/test_commands.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -33,6 +39,12 @@ bench: .venv-bench/.peers
 
 .venv/.tools: .venv/.product
 	$(BIN)/pip install -q -e ".[dev]"
+	@touch $@
+
+.venv-lowest/.tools: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/pins.txt
+	.venv-lowest/bin/pip install -q -e . -r .venv-lowest/pins.txt hypothesis pandas pytest
 	@touch $@
 
 .venv-bench/.peers: pyproject.toml benchmarks/requirements.txt

@@ -30,7 +30,10 @@ def local_cluster(workers: int) -> Iterator[tuple[str, Any]]:
     import dask
     from distributed import LocalCluster, Security
 
-    security = Security.temporary()
+    try:
+        security = Security.temporary()
+    except ImportError:
+        raise FitlineError('--scheduler local needs cryptography.\nRun pip install "fitline[dask]".') from None
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="fitline-", ignore_cleanup_errors=True))
         stack.enter_context(dask.config.set({"distributed.scheduler.http.routes": []}))
