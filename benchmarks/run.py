@@ -15,6 +15,7 @@ SUITES = (
     "groups",
     "resistant",
     "questions",
+    "panels",
     "estimators",
     "lab",
     "files",

@@ -46,7 +46,8 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any
             files.write("rows", lambda path: write_rows(dataset, model, model.first_pass.folds, path))
         files.model(model)
         files.table("out", model.table_columns)
-    warn_of_losses(model.profile.dropped, model.profile.gaps, model.design, model.aliased)
+    singletons = model.method.facts(model)["singletons"] if model.design.absorbed else 0
+    warn_of_losses(model.profile.dropped, model.profile.gaps, model.design, model.aliased, singletons)
     return model
 
 

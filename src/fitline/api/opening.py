@@ -171,15 +171,20 @@ def _within(summary: Summary, formula: str) -> Design:
     return design
 
 
-def warn_of_losses(dropped: int, gaps: Mapping[str, int], design: Design, aliased: Sequence[str] = ()) -> None:
+def warn_of_losses(
+    dropped: int, gaps: Mapping[str, int], design: Design, aliased: Sequence[str] = (), singletons: int = 0
+) -> None:
     """In Python nothing is printed, so what was left out is a warning."""
     losses = []
     if dropped:
         by_column = ", ".join(f"{name} {count:,}" for name, count in gaps.items())
         losses.append(f"Rows dropped for gaps: {dropped:,} (by column: {by_column}).")
+    if singletons:
+        losses.append(f"Rows dropped for being alone in an absorbed level: {singletons:,}.")
     if design.skipped:
         losses.append(f"Columns left out: {'; '.join(f'{name} {why}' for name, why in design.skipped)}.")
     if aliased:
-        losses.append(f"Terms left out, since they repeat earlier ones: {', '.join(aliased)}.")
+        repeated = "earlier ones or absorbed effects" if design.absorbed else "earlier ones"
+        losses.append(f"Terms left out, since they repeat {repeated}: {', '.join(aliased)}.")
     for loss in losses:
         warnings.warn(loss, FitlineWarning, stacklevel=3)
