@@ -29,7 +29,7 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 # `make bench SUITES="arrays files"` runs only those.
-bench: .venv-bench/.peers
+bench: .venv-bench/.peers .venv-bench/.fixest
 	.venv-bench/bin/python benchmarks/run.py $(SUITES)
 
 .venv/.product: pyproject.toml
@@ -46,6 +46,10 @@ bench: .venv-bench/.peers
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/pins.txt
 	.venv-lowest/bin/pip install -q -e . -r .venv-lowest/pins.txt hypothesis pandas pytest
 	@touch $@
+
+# Without micromamba the benchmark uses any R on the path, or says that fixest is missing.
+.venv-bench/.fixest: .venv-bench/.peers
+	-micromamba create -q -y -p $(CURDIR)/.venv-bench/r -c conda-forge r-fixest && touch $@
 
 .venv-bench/.peers: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
