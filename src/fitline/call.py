@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fitline.options import OPTIONS
+from fitline.options import OPTIONS, idle
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Call:
 
     def __str__(self) -> str:
         options = {name: value for name, value in self.options.items() if value is not None}
+        for name in idle(self.command, options):  # a change may have left it nothing to do
+            del options[name]
         formula = [] if self.formula is None else [self.formula]
         if len(self.paths) != 1:
             keywords = {name: repr(value) for name, value in options.items()} | {name: name for name in self.arrays}

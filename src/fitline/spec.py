@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fitline.arguments import listed, plain
 from fitline.errors import UsageError
-from fitline.options import CONFLICTS, OPTIONS, SECTIONS, Option, advice_for
+from fitline.options import CONFLICTS, OPTIONS, SECTIONS, Option, advice_for, idle
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,6 +103,8 @@ def spec_of(command: str, options: Mapping[str, Any]) -> Spec:
             checked[name] = option.check(option.flag, value) if option.check else value
     if checked:
         _check_together(checked)
+        for why in idle(command, checked).values():
+            raise UsageError(f"{why}. Leave it out.")
     return Spec(command, given, checked)
 
 
