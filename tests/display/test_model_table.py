@@ -37,7 +37,7 @@ def test_the_table_has_estimates_errors_stars_and_the_fit():
     assert rows[1:3] == ["(1) (2)", "y y"]
     assert rows[4:8] == ["x 0.600 1.20**", "(0.283) (0.176)", "Intercept 2.20", "(0.938)"]
     assert {"Rows 5 5", "R² 0.600", "R² about zero 0.921", "Errors classical classical"} <= set(rows)
-    assert rows[-1] == "Standard errors are in brackets. * p < 0.05, ** p < 0.01, *** p < 0.001."
+    assert rows[-2:] == ["Standard errors are in brackets.", "* p < 0.05, ** p < 0.01, *** p < 0.001."]
 
 
 def test_digits_and_stars_are_chosen():
@@ -56,7 +56,7 @@ def test_saved_models_give_the_table_of_their_data(command, sales):
         command("fit", sales, formula, "--cluster", "store", "--save", name)
     direct = command("table", sales, *formulas, "--cluster", "store").stdout
     assert command("table", "a.json", "b.json").stdout == direct
-    assert {"store effects no yes", "Errors clustered by store clustered by store"} <= set(rows_of(direct))
+    assert {"store effects no yes", "Errors: clustered by store."} <= set(rows_of(direct))
 
 
 def test_each_kind_of_fit_says_what_it_is(sales):

@@ -121,7 +121,7 @@ def test_the_page_stays_under_2_mb_with_many_rows_and_terms():
     table |= {"g": random.integers(400, size=30_000), "y": sum(table.values()) + random.normal(size=30_000)}
     page = report_html(fitline.fit(table, "y ~ . - g + C(g)"))
     assert len(page.encode()) < 2_000_000
-    assert "300 of 414 rows" in page and "a random sample" in page
+    assert "300 of 413 rows" in page and "399 terms" in page and "a random sample" in page
 
 
 def test_the_report_gives_standardised_coefficients_and_vif():

@@ -30,7 +30,15 @@ def table_of(seed):
 
 def formula_of(seed):
     random = np.random.default_rng(seed)
-    forms = [["a", "log(a)", "scale(a)"], ["b"], ["c", "poly(c, 2)", "spline(c, 3)"], ["on"], ["late"], ["g"], ["h"]]
+    forms = [
+        ["a", "log(a)", "scale(a)", "log(a / w)", "I(a / w)"],
+        ["b"],
+        ["c", "poly(c, 2)", "spline(c, 3)"],
+        ["on"],
+        ["late"],
+        ["g"],
+        ["h"],
+    ]
     terms = [random.choice(forms[place]) for place in random.permutation(len(forms))[: random.integers(2, 7)]]
     signs = ["", *random.choice([" + ", " * "], 2), " + ", random.choice([" + ", " * "]), " + "]
     joined = "".join(sign + term for sign, term in zip(signs, terms, strict=False))
@@ -75,16 +83,18 @@ def test_every_sentence_is_what_predict_gives_fitted_and_loaded(seed, tmp_path):
     model = fitline.fit(table, formula, save=tmp_path / "model.json", **METHODS[seed % len(METHODS)])
     sentences, loaded = said(model), fitline.load(tmp_path / "model.json")
     assert said(loaded) == sentences and len(sentences) >= 2
-    for sentence in sentences:
-        claims = list(claims_in(sentence, table))
+    for sentence in (each for each in sentences if not each.column.endswith(" more")):
+        if slope := re.search(rf"slope of \S+ averages {NUMBER} per unit", " ".join([sentence.text, *sentence.doubts])):
+            down, up = (
+                mean_prediction(loaded, table, {sentence.column: table[sentence.column] + s}) for s in (-1e-5, 1e-5)
+            )
+            assert float(slope[1]) == pytest.approx((up - down) / 2e-5, rel=5e-3), (formula, sentence)
+            if sentence.text.startswith("The slope"):
+                continue
+        claims, changes = list(claims_in(sentence, table)), []
         assert len(claims) == 1 + (" with " in sentence.column), sentence
-        is_slope = any("only for a small change" in doubt for doubt in sentence.doubts)
-        changes = []
         for before, after, size, way in claims:
-            share = 1e-5 if is_slope else 1
-            if is_slope:
-                after = {name: before[name] + share * (after[name] - before[name]) for name in after}
-            changes.append((mean_prediction(loaded, table, after) - mean_prediction(loaded, table, before)) / share)
+            changes.append(mean_prediction(loaded, table, after) - mean_prediction(loaded, table, before))
             truth = 100 * np.expm1(changes[-1]) if formula.startswith("log") else changes[-1]
             assert size * (1 if way == "higher" else -1) == pytest.approx(truth, rel=5e-3), (formula, sentence)
         if len(changes) == 2:
@@ -171,6 +181,7 @@ KINDS = {
     "quantile": (lambda t: fitline.fit(t, "y ~ a", quantile=0.9), "the 0.9 quantile of y is"),
     "bisquare": (lambda t: fitline.fit(t, "y ~ a", loss="bisquare"), "are not those of the mean"),
     "offset": (lambda t: fitline.fit(t, "y ~ a + offset(c)"), "For each rise of 1, y is 1 higher. It is an offset"),
+    "ratio": (lambda t: fitline.fit(t, "log(y + 1) ~ log(a / c)"), "For each rise of 10%, y + 1 is"),
     "step": (lambda t: fitline.fit(t, "y ~ a + I(a > 4)"), "That is apart from I(a > 4), which moves with it"),
     "where": (lambda t: fitline.fit(t, "y ~ a", where="g != 'p'"), "This is of the rows where g != 'p'."),
     "holdout": (lambda t: fitline.fit(t, "y ~ a", holdout=0.2), "RMSE on 60 rows held out"),

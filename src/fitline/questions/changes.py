@@ -16,12 +16,14 @@ from fitline.design.bind import Product
 from fitline.design.derived import value_of
 from fitline.design.encoding import Cell
 from fitline.doubled import Array
-from fitline.formula.tree import names_in
+from fitline.formula.tree import Call, Name, Node, Number, Operation, names_in
 from fitline.inference.estimate import Estimate
 from fitline.questions.averages import Averages, KnownMeans, powers_of
 from fitline.questions.combinations import estimated, f_test, surprises, values_and_directions
 from fitline.questions.inputs import Input, places_by_input
 from fitline.sources.base import Batch
+
+LOGARITHMS = ("log", "log2", "log10")
 
 
 class Change(NamedTuple):
@@ -48,7 +50,7 @@ class Changes:
         sums, given = np.zeros((len(values), len(self.fit.coef) + 1)), np.asarray(values)
         for place, mean in zip(self.places[moved], self._means[moved], strict=False):
             column = self.fit.encoding.columns[place]
-            own, product, cell = _set(moved, given, column.product, column.cell)
+            own, product, cell = _set(moved, given, column.product, column.cell, as_change=True)
             is_averaged = moved.is_label or is_straight_in(moved, column.product)
             for other, value in (held or {}).items():
                 if column.term and any(map(other.is_in, column.term.factors)):
@@ -59,7 +61,7 @@ class Changes:
             else:
                 sums[:, place] = own * self._known.mean(powers_of(product), cell)
         for offset in filter(moved.is_in, self.fit.design.offsets):
-            sums[:, -1] += _set(moved, given, (offset,), ())[0]
+            sums[:, -1] += _set(moved, given, (offset,), (), as_change=True)[0]
         return sums
 
     def heights(self, sums: Array) -> Array:
@@ -82,16 +84,41 @@ def is_straight_in(moved: Input, product: Product) -> bool:
     return len(own) == 1 and moved.is_steady_in(own[0])
 
 
-def _set(moved: Input, values: Array, product: Product, cell: Cell) -> tuple[Array, Product, Cell]:
-    """The part of a column that this input sets, at each of its values; then the rest of the column."""
+def is_logarithm(node: Node) -> bool:
+    """Of a column or of a product, such as `log(a / b)`, which is a sum with one part for each column."""
+    match node:
+        case Call("offset" | "I", argument):
+            return is_logarithm(argument)
+        case Call(function, argument):
+            return function in LOGARITHMS and _is_product(argument)
+    return False
+
+
+def _is_product(node: Node) -> bool:
+    match node:
+        case Operation(("^",), (base, Number())) | Call("I" | "sqrt", base):
+            return _is_product(base)
+        case Operation(("*" | "/", *_), operands):
+            return all(map(_is_product, operands))
+    return isinstance(node, Name | Number)
+
+
+def _set(
+    moved: Input, values: Array, product: Product, cell: Cell, as_change: bool = False
+) -> tuple[Array, Product, Cell]:
+    """The part of a column that this input sets, at each of its values; then the rest of the column.
+
+    With `as_change`, that part may be off by an amount that is the same at every value.
+    """
     if moved.is_label:
         rest = tuple(pair for pair in cell if pair[0] != moved.name)
         return 1.0 * (values == dict(cell)[moved.name]), product, rest
     own, others = moved.split(product)
     if moved.step:
         return values, others, cell
-    if any(name.text != moved.name for factor in own for name in names_in(factor.node)):
+    numbers = {name.text: np.ones(len(values)) for factor in own for name in names_in(factor.node)}
+    if len(numbers) > 1 and not (as_change and len(own) == 1 and is_logarithm(own[0].node)):
         return np.full(len(values), np.nan), others, cell  # as in I(x / z), which is no product of two parts
-    batch = Batch(len(values), {moved.name: values}, {}, "", 0, 0, lambda: values, str)
+    batch = Batch(len(values), numbers | {moved.name: values}, {}, "", 0, 0, lambda: values, str)
     part = math.prod((value_of(factor.node, batch) for factor in own), start=np.ones(len(values)))
     return np.where(np.isfinite(part), part, np.nan), others, cell

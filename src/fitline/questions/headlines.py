@@ -10,20 +10,20 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.formula.tree import Call, Name, is_condition
+from fitline.formula.terms import Factor
+from fitline.formula.tree import Call, is_condition
 from fitline.inference.estimate import Estimate
 from fitline.questions.averages import Averages
-from fitline.questions.changes import Change, Changes, is_straight_in
+from fitline.questions.changes import Change, Changes, is_logarithm, is_straight_in
 from fitline.questions.effects import Effect, effects_of, strongest_first
 from fitline.questions.inputs import Input, inputs_of
 
-LOGARITHMS = ("log", "log2", "log10")
 CURVE_POINTS = 201
 GROWTH = 1.1
 
 
 class Move(NamedTuple):
-    """A rise or a growth has the same effect wherever it starts. A slope has it only for a small change."""
+    """A rise or a growth has the same effect wherever it starts. A slope is for what has no exact change."""
 
     kind: Literal["labels", "flag", "rise", "growth", "curve", "slope"]
     before: Any
@@ -33,8 +33,8 @@ class Move(NamedTuple):
 class Extremes(NamedTuple):
     """Of labels. The difference of two that were picked from many has no honest interval, so all are tested at once."""
 
-    lowest: list[str]  # all that tie
-    highest: list[str]
+    lowest: list[Any]  # all that tie
+    highest: list[Any]
     compared: int
     p: float | None
 
@@ -64,7 +64,7 @@ class Interplay(NamedTuple):
     before: Change
     after: Change
     difference: Change  # the second of those less the first
-    extremes: Extremes | None
+    extremes: Extremes
 
 
 class Headlines:
@@ -88,7 +88,7 @@ class Headlines:
         """The inputs that its effect depends on."""
         places = (place for place in self.changes.places[moved] if self.fit.coef[place] or self.fit.has_errors)
         terms = dict.fromkeys(term for place in places if (term := self.fit.encoding.columns[place].term))
-        factors = (factor for term in terms for factor in term.factors if not is_straight_in(moved, (factor,)))
+        factors = (factor for term in terms for factor in term.factors if not _adds_up(moved, factor))
         return list(dict.fromkeys(other for factor in factors for other in inputs_of(factor) if other != moved))
 
     def of(self, moved: Input) -> Headline | None:
@@ -109,12 +109,8 @@ class Headlines:
             return Headline(moved, move, change, effects, extremes, self._turns(moved) if move.kind == "curve" else ())
         if moved.is_label or effects[0].estimate is None:
             return None
-        return Headline(moved, *self.slope_of(moved), effects)
-
-    def slope_of(self, moved: Input) -> tuple[Move, Change]:
-        """Its average slope, over a round step."""
-        (effect,), step = self.effects[moved], self._step(moved)
-        return Move("slope", 0.0, step), Change(*np.array([effect.estimate, effect.low, effect.high], float) * step)
+        slope = np.array([effects[0].estimate, effects[0].low, effects[0].high], float)
+        return Headline(moved, Move("slope", None, None), Change(*slope), effects)
 
     def _sums(self, moved: Input, move: Move, held: dict[Input, Any] | None = None) -> Array:
         before, after = self.changes.sums_at(moved, [move.before, move.after], held)
@@ -127,7 +123,7 @@ class Headlines:
         products += [(offset,) for offset in self.fit.design.offsets if moved.is_in(offset)]
         if all(is_straight_in(moved, product) for product in products):
             return Move("rise", 0.0, self._step(moved))
-        if all(len(own := moved.split(product)[0]) == 1 and _is_logarithm(own[0].node) for product in products):
+        if all(len(own := moved.split(product)[0]) == 1 and is_logarithm(own[0].node) for product in products):
             return Move("growth", 1.0, GROWTH)
         return Move("curve", *self.fit.profile.ranges[moved.name])
 
@@ -141,7 +137,7 @@ class Headlines:
         power = math.floor(math.log10(high - low or 1))
         return 1.0 if 0 <= power <= 2 else 10.0 ** (power - 1)
 
-    def _extremes(self, labels: Sequence[str], sums: Array) -> Extremes:
+    def _extremes(self, labels: Sequence[Any], sums: Array) -> Extremes:
         heights = self.changes.heights(sums)
         lowest, highest = ([labels[i] for i in np.flatnonzero(heights == end)] for end in (min(heights), max(heights)))
         p = self.changes.p_of_none(sums[1:] - sums[0]) if len(labels) > 2 else None
@@ -187,10 +183,10 @@ class Headlines:
         values, sums = [values[place] for place in answered], sums[answered]
         if len(values) < 2:
             return None
-        extremes = self._extremes(values, sums) if held.is_label else None
-        ends = (extremes.lowest[0], extremes.highest[-1]) if extremes else (values[0], values[1])
-        if move.kind in ("labels", "flag") and held.is_label and len(self.fit.encoding.levels[held.name]) == 2:
-            ends = self._from_baseline(other)[1:]
+        extremes = self._extremes(values, sums)
+        ends = (extremes.lowest[0], extremes.highest[-1])
+        if len(values) == 2 and {move.kind, other.move.kind} <= {"labels", "flag"}:
+            ends = (values[1], values[0]) if values[1] == other.effects[0].baseline else (values[0], values[1])
         first, second = (sums[values.index(end)] for end in ends)
         changes = self.changes.of(np.array([first, second, second - first]))
         return Interplay(moved, move, held, Move(other.move.kind, *ends), changes[0], changes[1], changes[2], extremes)
@@ -202,18 +198,14 @@ class Headlines:
         return Move(move.kind, move.after, move.before) if move.after == headline.effects[0].baseline else move
 
 
+def _adds_up(moved: Input, factor: Factor) -> bool:
+    """Whether it changes this factor by an amount that no other input has a say in."""
+    return moved.is_steady_in(factor) or (moved.is_in(factor) and is_logarithm(factor.node))
+
+
 def _count(headline: Headline) -> int:
     """Of the values that were compared."""
     return headline.extremes.compared if headline.extremes else 2
-
-
-def _is_logarithm(node: Any) -> bool:
-    match node:
-        case Call("offset" | "I", argument):
-            return _is_logarithm(argument)
-        case Call(function, Name()):
-            return function in LOGARITHMS
-    return False
 
 
 def is_flag(fit: Estimate, averages: Averages, moved: Input) -> bool:

@@ -10,6 +10,8 @@ from fitline.questions.tables import TermRow, entangled_terms, statistics, term_
 from fitline.words import counted, figure
 
 STARS = (0.05, 0.01, 0.001)  # a star for each of these that p is under
+IN_BRACKETS = "Standard errors are in brackets."
+LONGEST_REPEATED = 12  # characters
 
 
 class Cell(NamedTuple):
@@ -40,12 +42,21 @@ def side_by_side(fits: Sequence[Estimate], titles: Sequence[str], stars: bool) -
     notes = []
     if any(cell.is_error for cell in cells):
         levels = ", ".join(f"{'*' * count} p < {level}" for count, level in enumerate(STARS, 1))
-        notes.append("Standard errors are in brackets." + (f" {levels}." if stars else ""))
+        notes += [IN_BRACKETS, f"{levels}."] if stars else [IN_BRACKETS]
     if any(cell.value == "aliased" for cell in cells):
         notes.append("An aliased term has no estimate, since the rest of the model explains it.")
     if any(cell.mark == "†" for cell in cells):
         notes.append("† The data cannot tell this effect from that of an aliased term.")
-    return SideBySide(heading, terms, _about(fits), notes)
+    about = _about(fits)
+    shared = list(filter(_is_long_and_shared, about))
+    notes += [f"{row.name}: {row.cells[0].value}." for row in shared]
+    return SideBySide(heading, terms, [row for row in about if row not in shared], notes)
+
+
+def _is_long_and_shared(row: Row) -> bool:
+    """Such words would widen every column, so they are said once below."""
+    first, *others = (cell.value for cell in row.cells)
+    return isinstance(first, str) and len(first) > LONGEST_REPEATED and set(others) == {first}
 
 
 def _terms(fits: Sequence[Estimate], stars: bool) -> list[Row]:

@@ -20,7 +20,7 @@ from fitline.display.exports.markup import (
 from fitline.display.layout import aligned_lines
 from fitline.display.shown import Tabular
 from fitline.display.spreadsheet import as_text_cell
-from fitline.questions.side_by_side import Cell, Row, SideBySide
+from fitline.questions.side_by_side import IN_BRACKETS, Cell, Row, SideBySide
 from fitline.words import Table
 
 DIGITS = 3
@@ -150,6 +150,7 @@ def as_csv(table: SideBySide, digits: int | None) -> str:
         if any(cell.mark for cell in row.cells):
             rows.append([name, "mark", *(cell.mark for cell in row.cells)])
     rows += [[as_text_cell(row.name), "", *map(bare, row.cells)] for row in table.about]
+    rows += [["Note", as_text_cell(note), *[""] * len(numbers.cells)] for note in table.notes if note != IN_BRACKETS]
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
     return text.getvalue().removesuffix("\n")
 
@@ -161,6 +162,7 @@ def write_workbook(table: SideBySide, digits: int | None, path: Path) -> None:
     rows = [*table.heading, *table.terms, *table.about]
     ruled = {len(table.heading) - 1, len(rows) - len(table.about) - 1, len(rows) - 1}
     with new_sheet(path) as sheet:
+        sheet.cells.fit_to_pages(1, 0)
         for column, texts in enumerate(zip(*_written(rows, digits, str, str.__add__), strict=True)):
             sheet.cells.set_column(column, column, min(max(map(len, texts)) + 4, 60))
         for place, row in enumerate(rows):

@@ -60,6 +60,7 @@ def report_html(model: Result) -> str:
         lead=answer.lead(model, headlines),
         sentences=sentences_of(model, headlines),
         asked=[(each.paragraphs(), _answer_drawn(each)) for each in model.answers],
+        interacts=any(len(term.factors) > 1 for term in model.design.terms),
         equation=equation if len(equation) <= LONGEST_EQUATION else [],
         details=[[line for part in paragraph for line in _cut(part, headlines)] for paragraph in paragraphs],
         sampled=sample is not None and sample.batch.rows < model.profile.rows,
@@ -96,9 +97,11 @@ def _on_one_scale(model: Result) -> Paragraph:
     if not model.has_errors or len(terms) < 2:
         return []
     rows = [[term["name"], figure(term["standardized"], 3), figure(term["vif"], 3)] for term in terms]
-    key = (
-        "A standardised coefficient is in standard deviations of the target, for one of the term. "
-        "VIF is how many times the other terms inflate its variance; the terms of one label or poly share a "
+    key = "A standardised coefficient is in standard deviations of the target, for one of the term."
+    if all(term["vif"] is None for term in terms):
+        return [Table(["term", "standardised"], [row[:2] for row in rows], "<>"), Line(key)]
+    key += (
+        " VIF is how many times the other terms inflate its variance; the terms of one label or poly share a "
         "generalised VIF."
     )
     return [Table(["term", "standardised", "VIF"], rows, "<>"), Line(key)]

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.formula.functions import INVERSES
-from fitline.formula.tree import Call, Name, names_in
+from fitline.formula.tree import Call, names_in, shown
 from fitline.methods.penalised import Penalty
-from fitline.questions.changes import Change
-from fitline.questions.headlines import LOGARITHMS, Extremes, Headline, Headlines, Interplay, Move
+from fitline.questions.changes import LOGARITHMS, Change
+from fitline.questions.headlines import Extremes, Headline, Headlines, Interplay, Move
 from fitline.questions.inputs import Input
 from fitline.result import Result
 from fitline.words import agreeing, counted, figure, listing, p_value, percent
@@ -36,8 +36,10 @@ def amount(value: float, digits: int = 3) -> str:
 def logarithm_of(model: Result) -> tuple[str, str | None]:
     """What is predicted, and the logarithm that was taken of it. Changes on that scale are shares."""
     match model.design.outcome.node:
-        case Call(function, Name(name)) if function in LOGARITHMS:
-            return name, function
+        case Call(function, argument) if function in LOGARITHMS:
+            return shown(argument), function
+        case Call("log1p", argument):
+            return f"{shown(argument)} + 1", "log"
     return model.design.outcome.name, None
 
 
@@ -46,13 +48,13 @@ def subject(model: Result) -> str:
     return name if quantile is None else f"the {'median' if quantile == 0.5 else f'{quantile:g} quantile'} of {name}"
 
 
-def size(model: Result, change: float) -> str:
+def size(model: Result, change: float, digits: int = 3) -> str:
     """A change in the target, signed."""
     if logarithm := logarithm_of(model)[1]:
         with np.errstate(over="ignore"):
             share = 100 * (float(INVERSES[logarithm](np.array(change))) - 1)
-        return f"{amount(share)}%" if share < 1e12 else "over a million million %"
-    return amount(change)
+        return f"{amount(share, digits)}%" if share < 1e12 else "over a million million %"
+    return amount(change, digits)
 
 
 def sentences_of(model: Result, headlines: Headlines) -> list[Sentence]:
@@ -94,17 +96,17 @@ def _effect(model: Result, headlines: Headlines, headline: Headline) -> Sentence
     elif move.kind == "curve":
         start, end = (_value(model, moved, value) for value in (move.before, move.after))
         text = f"At {end}, {_moved(model, change, f'at {start}')}"
+    elif move.kind == "slope":
+        text, doubts = _slope(model, moved, change.estimate), [_interval(model, change, as_shares=False)]
+        doubts.append("The slope differs from row to row, and holds only for a small change")
     else:
         text = f"For {_step(model, moved, move)}, {_moved(model, change)}"
-    text += ", on average." if partners or move.kind == "slope" else "."
+    text += ", on average." if partners and move.kind != "slope" else "."
     for turn in turns:
         extreme, near = "highest" if turn.is_peak else "lowest", _value(model, moved, turn.at)
         text += f" It is {extreme} near {near}{', though that turn could be chance' * turn.could_be_chance}."
-    if move.kind == "curve" and headline.effects[0].estimate is not None:
-        step, slope = headlines.slope_of(moved)
-        doubts.append(f"Its slope averages {size(model, slope.estimate)} for {_step(model, moved, step)}")
-    if move.kind == "slope":
-        doubts.append("That is its average slope, which holds only for a small change")
+    if move.kind == "curve" and (slope := headline.effects[0].estimate) is not None:
+        doubts.append(_slope(model, moved, slope))
     if partners:
         doubts.append(f"It depends on {listing(partners)}")
     if steps := [other.name for other in headlines.ranked if _is_step_of(model, other, moved)]:
@@ -112,6 +114,12 @@ def _effect(model: Result, headlines: Headlines, headline: Headline) -> Sentence
     if not headlines.changes.places[moved]:
         doubts.append("It is an offset, so this is set by the formula and not estimated")
     return Sentence(moved.name, text, list(filter(None, doubts)))
+
+
+def _slope(model: Result, moved: Input, slope: float) -> str:
+    """Per unit and on the formula's scale, since a larger step or a share would claim a change that need not be so."""
+    unit = "day" if moved.name in model.design.dates else "unit"
+    return f"The slope of {model.design.outcome.name} averages {amount(slope)} per {unit}"
 
 
 def _is_step_of(model: Result, other: Input, moved: Input) -> bool:
@@ -144,15 +152,15 @@ def _moved(model: Result, change: Change, against: str = "") -> str:
     return f"{name} is {size(model, change.estimate).removeprefix('-')} {way}" + f" than {against}" * bool(against)
 
 
-def _interval(model: Result, change: Change, of_ends: bool = False) -> str:
+def _interval(model: Result, change: Change, of_ends: bool = False, as_shares: bool = True) -> str:
     if not change.low < change.high:
         return ""
-    digits = 3
-    while digits < 12 and amount(change.low, digits) == amount(change.high, digits):
-        digits += 1
-    low, high = (
-        size(model, end) if digits == 3 or logarithm_of(model)[1] else amount(end, digits) for end in change[1:]
-    )
+    for digits in range(3, 13):  # as many as tell its ends apart
+        low, high = (
+            size(model, end, digits) if as_shares else amount(end, digits) for end in (change.low, change.high)
+        )
+        if low != high:
+            break
     doubt = ", so the two ends could be level" if of_ends else ", so it could be none"
     return f"{percent(model.level)} interval: {low} to {high}{doubt * change.could_be_none}"
 
