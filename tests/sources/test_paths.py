@@ -8,6 +8,7 @@ import tempfile
 import threading
 from types import SimpleNamespace
 
+import deltalake
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -159,3 +160,29 @@ def test_an_object_store_is_read_like_a_disk(store, small_partitions):
     with pytest.raises(FitlineError, match=r"s3://bucket/absent\.csv") as error:
         opened(url("absent.csv"))
     assert "hidden" not in str(error.value)
+
+
+def test_a_glob_means_the_same_in_a_store_as_on_a_disk(store, write, tmp_path):
+    system, url = store
+    names = ["sales.csv", "forecast_sales.csv", "a/sales.csv", "a/b/sales.csv", "a/b/old_sales.csv", "é t/sales.csv"]
+    names += ["é t/50%.csv", "x%20y/p1.csv", "copy [1]/p2.csv", "a/b/sales.csv.d/p3.csv", "a_$folder$", "a/empty.csv"]
+    for number, name in enumerate(names):
+        content = f"x,y\n{number},1\n".encode() if number < 10 else b""
+        write(content, f"d/{name}")
+        with system.open_output_stream(f"bucket/d/{name}") as stream:
+            stream.write(content)
+    patterns = ["", "/**/sales.csv", "/a/**/*.csv", "/*/sales.csv", "/**/b/**", "/*/", "/*/p?.csv", "/[aé]*/s*"]
+    for pattern in [*patterns, "/é t", "/é t/*.csv", "/é t/50%.csv", "/x%20y", "/copy [1]"]:
+        assert read(url(f"d{pattern}"), ["x"]) == read(f"{tmp_path}/d{pattern}", ["x"]), pattern
+    assert sorted(read(url("d/**/sales.csv"))["x"]) == [0, 2, 3, 5]
+    assert read(url("d/%C3%A9%20t/sales.csv"))["x"] == [5]
+
+
+def test_a_delta_table_in_a_store_is_read_without_its_deleted_files(store, tmp_path):
+    system, url = store
+    for _ in range(2):
+        deltalake.write_deltalake(tmp_path, pa.table(B_COLUMNS), mode="overwrite")
+    for path in filter(os.path.isfile, tmp_path.rglob("*")):
+        with system.open_output_stream(f"bucket/my lake/{path.relative_to(tmp_path)}") as stream:
+            stream.write(path.read_bytes())
+    assert read(url("my lake")) == read(url("my lake/*.parquet")) == B_COLUMNS

@@ -19,6 +19,7 @@ from fitline.cli.run import run
 from fitline.display.layout import visible
 from fitline.errors import FitlineError, FitlineWarning, UsageError
 from fitline.options import Option, advice_for
+from fitline.sources.addresses import text_without_secrets, without_secrets
 from fitline.spec import options_of
 
 
@@ -58,7 +59,8 @@ class _Command(click.Command):
 
     def invoke(self, context: click.Context) -> Any:
         if context.args:
-            _fail(f"There are too many arguments: {' '.join(context.args)}\nPut a formula, or a glob, in quotes.", 2)
+            extra = " ".join(map(without_secrets, context.args))
+            _fail(f"There are too many arguments: {extra}\nPut a formula, or a glob, in quotes.", 2)
         try:
             with warnings.catch_warnings(action="ignore", category=FitlineWarning):  # the result itself says those
                 run(str(self.name), context.params)
@@ -81,7 +83,7 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    print(visible(message), file=sys.stderr, flush=True)
+    print(visible(text_without_secrets(message)), file=sys.stderr, flush=True)
     sys.exit(status)
 
 

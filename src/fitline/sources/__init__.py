@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import partial
 from typing import Any
 
 from fitline.sources.base import ReadOptions, Source
@@ -12,9 +11,8 @@ __all__ = ["ReadOptions", "Source", "open_source"]
 
 
 def open_source(data: Any, options: ReadOptions) -> Source:
-    """Open a path, folder, glob, URL, `-`, list of paths, dict of columns, or pandas, Polars, Arrow or Dask table."""
+    """Open a path, folder, glob, address, `-`, list of paths, dict of columns, or a library's table."""
     from fitline.sources.cells.values import library
-    from fitline.sources.choices import opened_as_before
     from fitline.sources.options import checked
     from fitline.sources.table import Table
 
@@ -23,10 +21,7 @@ def open_source(data: Any, options: ReadOptions) -> Source:
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         from fitline.sources.formats.folder import open_paths
 
-        given = tuple(map(os.fsdecode, paths))
-        if "-" in given:  # standard input can be opened only once
-            return Table(open_paths(given, options), options)
-        return Table(opened_as_before(partial(open_paths, given), options), options)
+        return Table(open_paths(tuple(map(os.fsdecode, paths)), options), options)
     if library(data) == "dask":
         from fitline.sources.formats.dask_frame import open_dask_frame
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
+
+from fitline.sources.addresses import without_secrets as without_secrets
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,11 +37,6 @@ def clean_name(text: str) -> str:
     if text.isascii() and "\0" not in text:
         return text.strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
-
-
-def without_secrets(text: str) -> str:
-    """The text with any URL in it stripped of its credentials and query."""
-    return re.sub(r"(?<=://)(?:[^/\s:]*:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1", text)
 
 
 @dataclass(frozen=True)
@@ -87,6 +83,7 @@ class ReadOptions:
     skip: int | None = None
     lines: str | None = None  # "A:B": the table is on these lines, its header included
     header: bool | None = None
+    query: str | None = None  # for a database: SQL, or a table's name
     type: Sequence[str] = ()  # each is "COL=text", "COL=number" or "COL=date"
     strip: Sequence[str] = ()  # marks to take off the end of numbers
     saved: Choices = field(default=Choices(), hash=False)

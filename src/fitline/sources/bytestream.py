@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
 from fitline.errors import FitlineError
-from fitline.sources.base import without_secrets
+from fitline.sources.addresses import text_without_secrets
 
-_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+# zstd may open with a frame that is to be skipped. bzip2 gives its level, and then a block or the end.
+_CODEC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<bz2>BZh[1-9](?:1AY&|\x17rE8))"
+).match
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class File:
     modified: int | None
     store: str | None = None  # the URL that leads to its file system
     spooled: bool = False
+    member: str | None = None  # the file inside it that is meant, if it is a zip
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -41,13 +47,12 @@ class File:
     def unpacked(self) -> Iterator[tuple[Any, Any]]:
         """The decompressed stream, and the stored one, whose position tells the progress."""
         with self.open() as raw, ExitStack() as stack:
-            start = raw.read(8)
+            codec = _CODEC(raw.read(8))
             raw.seek(0)
-            codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
             if codec:
                 import pyarrow as pa
 
-                yield stack.enter_context(pa.CompressedInputStream(raw, codec)), raw
+                yield stack.enter_context(pa.CompressedInputStream(raw, codec.lastgroup)), raw
             else:
                 yield raw, raw
 
@@ -88,7 +93,7 @@ def reading(name: str, what: str = "") -> Iterator[None]:
             raise
         if isinstance(error, OSError) and error.errno:
             raise FitlineError(f"Cannot read {name}: {os.strerror(error.errno)}.") from None
-        reason = without_secrets(str(error)).partition("\n")[0].rstrip(".")
+        reason = text_without_secrets(str(error)).partition("\n")[0].rstrip(".")
         advice = what or "Check that it can be reached, and is not damaged or cut short."
         raise FitlineError(f"Cannot read {name}: {reason}.\n{advice}") from None
 
@@ -116,16 +121,44 @@ def standard_input() -> File:
         return spool("standard input", sys.stdin.buffer)
 
 
+def on_disk(file: File) -> File:
+    """For a library that takes only a local path."""
+    if not file.store:
+        return file
+    with file.open() as stream:
+        return spool(file.name, stream)
+
+
+def extra(module: str, name: str, what: str) -> Any:
+    """A library that only one format needs."""
+    try:
+        return import_module(module)
+    except ImportError:
+        package = module.partition(".")[0].replace("_", "-")
+        raise FitlineError(
+            f"{name} is {what}, and reading it needs {package}.\nInstall it with: pip install {package}"
+        ) from None
+
+
 def spool(name: str, stream: IO[bytes]) -> File:
-    """A copy that can be read twice. It is removed when nothing refers to it, or when the program ends."""
+    """A copy that can be read twice."""
+
+    def copy(out: IO[bytes]) -> None:
+        read = getattr(stream, "read1", stream.read)  # `read` waits for a full block, and misses Ctrl-C meanwhile
+        while block := read(1 << 20):
+            out.write(block)
+
+    return temporary(name, copy)
+
+
+def temporary(name: str, write: Callable[[IO[bytes]], object]) -> File:
+    """A file that `write` fills. It is removed when nothing refers to it, or when the program ends."""
     import tempfile
 
     handle, path = tempfile.mkstemp(prefix="fitline-")
     try:
-        with open(handle, "wb") as copy:
-            read = getattr(stream, "read1", stream.read)  # `read` waits for a full block, and misses Ctrl-C meanwhile
-            while block := read(1 << 20):
-                copy.write(block)
+        with open(handle, "wb") as out:
+            write(out)
         status = os.stat(path)
         file = File(name, path, status.st_size, status.st_mtime_ns, spooled=True)
         weakref.finalize(file, Path(path).unlink, missing_ok=True)

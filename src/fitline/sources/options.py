@@ -16,7 +16,8 @@ _SPELLED = {name: sep for sep, name in SEPARATORS.items()} | {"\\t": "\t", "spac
 _ONLY_FOR = {
     "sheet": ("a workbook",),
     "sep": ("a text file",),
-    "encoding": ("a text file",),
+    "encoding": ("a text file", "a Stata file", "an SPSS file", "a SAS file"),
+    "query": ("a SQLite database", "a PostgreSQL database"),
     "skip": ("a text file", "a workbook"),
     "lines": ("a text file", "a workbook"),
     "header": ("a text file", "a workbook"),

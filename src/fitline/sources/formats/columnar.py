@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions
-from fitline.sources.bytestream import File
+from fitline.sources.bytestream import File, extra, temporary
 from fitline.sources.cells.arrow import column_of, data_columns
 from fitline.sources.formats.row_groups import passed_over, unwanted_groups
 from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, held, rows_at
@@ -22,6 +22,8 @@ PARTITION_ROWS = 100_000  # smaller row groups are read together
 # On a cluster those parts would have to travel, so a worker takes on more.
 LARGEST_GROUP, LARGEST_FOR_A_WORKER = 3 << 20, 24 << 20
 _HEAD_COLUMNS = 32  # each open column holds a page in memory
+# Spark's INT96 timestamps would be read as nanoseconds, which wrap round outside 1677 to 2262.
+_SETTINGS = {"coerce_int96_timestamp_unit": "us", "page_checksum_verification": True, "pre_buffer": False}
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def _parquet(file: File) -> Iterator[Any]:
 
     footer = _footer(replace(file))  # a copy, so that the cache does not keep a spooled file alive
     with _native(file) as handle:
-        yield ParquetFile(handle, metadata=footer, buffer_size=1 << 16, pre_buffer=False)
+        yield ParquetFile(handle, metadata=footer, buffer_size=1 << 16, **_SETTINGS)
 
 
 def _stored(schema: pa.Schema, positions: Iterable[int]) -> list[str]:
@@ -71,7 +73,22 @@ def _by_position(table: Any, schema: pa.Schema, positions: Iterable[int]) -> dic
     }
 
 
+def _without_wide_integers(file: File) -> File:
+    """pyarrow cannot open a file with Polars' 128-bit integers, so Polars makes a copy that has them as text."""
+    try:
+        _footer(replace(file))
+    except FitlineError as error:
+        if "more than 64 bits" not in str(error):
+            raise
+        polars = extra("polars", file.name, "a Parquet file with 128-bit integers")
+        with file.open() as stream:
+            as_text = polars.col(polars.Int128, polars.UInt128).cast(polars.String)
+            return temporary(file.name, polars.scan_parquet(stream).with_columns(as_text).sink_parquet)
+    return file
+
+
 def open_parquet(file: File, options: ReadOptions) -> Reader:
+    file = _without_wide_integers(file)
     with _parquet(file) as parquet:
         schema, size = parquet.schema_arrow, parquet.metadata.num_rows
         names = _names(file, schema)

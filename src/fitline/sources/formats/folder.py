@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.errors import FitlineError
-from fitline.sources.base import ReadOptions, Resume, without_secrets
+from fitline.sources.addresses import is_postgresql, without_secrets
+from fitline.sources.base import ReadOptions, Resume
 from fitline.sources.bytestream import File, changed
 from fitline.sources.cells.values import Coded
+from fitline.sources.choices import opened_as_before
 from fitline.sources.formats.known import open_file
-from fitline.sources.formats.listing import Keys, find
+from fitline.sources.formats.listing import Keys, find_all
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, rows_at
 
 _FILE_BITS = 44  # a position is the file's number, then the place in the file
@@ -27,6 +29,11 @@ class _Folder(NamedTuple):
     first: Reader
     keys: dict[int, str]  # by position, after those of the files' own columns
     size: int
+
+    @property
+    def in_lake(self) -> bool:
+        """There every column is among the keys, which give its value in the files that lack it."""
+        return set(self.first.names.values()) <= self.files[0][1].keys()
 
 
 class _Member(NamedTuple):
@@ -60,28 +67,40 @@ class _Member(NamedTuple):
             raise Resume(partial(self.resume, resume.rest)) from None
 
     def resume(self, rest: Callable[[], Iterator[Any]]) -> Iterator[Piece]:
-        folder = _gather(self.given, self.options)
+        folder = _gather(self.given, find_all(self.given), self.options)
         if folder.size != self.size:
             raise changed(_name(self.given))
         yield from _pieces(folder, self.plan, self.number, rest)
 
 
 def open_paths(given: tuple[str, ...], options: ReadOptions) -> Reader:
-    folder = _gather(given, options)
+    if len(given) == 1 and is_postgresql(given[0]):
+        from fitline.sources.formats.postgresql import open_postgresql
+
+        return open_postgresql(given[0], options)
+    return opened_as_before(partial(_open, given, find_all(given)), options)
+
+
+def _open(given: tuple[str, ...], files: list[tuple[File, Keys]], options: ReadOptions) -> Reader:
+    folder = _gather(given, files, options)
     first = folder.first
     paths = [file.path for file, _ in folder.files if not file.store and not file.spooled]
-    if len(folder.files) == 1 and not folder.keys:
+    if len(folder.files) == 1 and not folder.keys and not folder.in_lake:
         return replace(first, paths=paths)
+    names = folder.keys | dict(first.names)  # the keys go first, so that the last column is still the target
+    if folder.in_lake:
+        order = list(files[0][1])
+        names = dict(sorted(names.items(), key=lambda column: order.index(column[1])))
     member = _member(folder, 0, {i: i for i in first.names}, Plan())
     return replace(
         first,
         name=_name(given),
-        names=folder.keys | dict(first.names),  # the keys go first, so that the last column is still the target
+        names=names,
         head=member.adopt(first.head),
         pieces=partial(_pieces, folder),
         size=round(max(first.size, 1) / member.share),
         whole=False,
-        choices={"files": str(len(folder.files)), **first.choices},
+        choices={"files": str(len(files)), **first.choices} | ({"format": "Delta Lake"} if folder.in_lake else {}),
         paths=paths,
     )
 
@@ -90,8 +109,7 @@ def _name(given: tuple[str, ...]) -> str:
     return without_secrets(given[0]) + (f" and {len(given) - 1} more" if len(given) > 1 else "")
 
 
-def _gather(given: tuple[str, ...], options: ReadOptions) -> _Folder:
-    files = [found for path in given for found in find(path)]
+def _gather(given: tuple[str, ...], files: list[tuple[File, Keys]], options: ReadOptions) -> _Folder:
     first = open_file(files[0][0], options)
     keys = [key for key in files[0][1] if key not in first.names.values()]
     size = sum(file.size for file, _ in files)
@@ -105,7 +123,7 @@ def _member(folder: _Folder, number: int, own: Mapping[int, int], plan: Plan) ->
             f"{file.name} is not under the same key=value folders as {folder.first.name}.\n"
             "Move it, or choose the files with a glob."
         )
-    constants = {i: keys[key] for i, key in folder.keys.items()}
+    constants = {i: keys[name] for i, name in (folder.keys | dict(folder.first.names)).items() if i not in own}
     return _Member(folder.given, folder.options, folder.size, number, own, constants, file.size / folder.size, plan)
 
 
@@ -119,7 +137,7 @@ def _pieces(
         own, adapted = {i: i for i in first.names}, plan
         if pieces is None:
             reader = open_file(file, folder.options)
-            pieces, own = reader.pieces, _match(first, reader)
+            pieces, own = reader.pieces, _present(folder, reader) if folder.in_lake else _match(first, reader)
             if reader.choices.get("separator") != first.choices.get("separator"):
                 adapted = plan.mapped(partial(_unsettled, folder.options))
         member = _member(folder, number, own, plan)
@@ -141,6 +159,11 @@ def _moved(own: Mapping[int, int], field: Field) -> Field | None:
 def _unsettled(options: ReadOptions, field: Field) -> Field:
     """A file from another program may have another decimal mark and date order."""
     return field._replace(form=options.date_order if field.kind == "date" else options.decimal, plain=False)
+
+
+def _present(folder: _Folder, other: Reader) -> dict[int, int]:
+    theirs = {name: i for i, name in other.names.items()}
+    return {i: theirs[name] for i, name in (folder.keys | dict(folder.first.names)).items() if name in theirs}
 
 
 def _match(first: Reader, other: Reader) -> dict[int, int]:

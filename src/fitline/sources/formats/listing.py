@@ -1,46 +1,84 @@
-"""A path, folder, glob or URL to the files that it names."""
+"""A path, folder, glob or address to the files that it names."""
 
 from __future__ import annotations
 
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from urllib.parse import unquote
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 from fitline.errors import FitlineError
-from fitline.sources.base import without_secrets
+from fitline.sources.addresses import is_postgresql, scheme_of, without_secrets
 from fitline.sources.bytestream import File, file_system, local_file, reading, standard_input
 
 Keys = dict[str, str]  # from folders named like `year=2020`
+Found = list[tuple[File, Keys]]
 _WILD = re.compile(r"[*?[]")
+_IN_STORE = re.compile(r"(?s)(.*?://(?:[^/:]*:\S*@)?[^/?]*)(.*?)(\?[\w-]+=.*)?")  # the bucket, the path, the query
+_DATABASES = ("mysql", "mariadb", "mssql", "oracle", "mongodb", "snowflake", "redshift", "duckdb")
+_EMPTY_WHEN_PACKED = 64  # bytes
 
 
-def find(given: str) -> list[tuple[File, Keys]]:
-    if given == "-":
-        return [(standard_input(), {})]
-    if given.startswith("file://"):
-        given = unquote(given.removeprefix("file://").removeprefix("localhost"))
-    if re.match(r"[a-z][a-z0-9]+://", given):
-        files = _in_store(given)
-    else:
-        with reading(given):
-            files = _on_disk(os.path.expanduser(given))
-    if not files:
-        raise FitlineError(f"No files found at {without_secrets(given)}.\nCheck the path.")
+def find_all(given: Sequence[str]) -> Found:
+    files = [found for path in given for found in _find(path)]
+    files = [found for found in files if not _is_empty(found[0])] or files
+    named_alone = len(given) == len(files) == 1 and files[0][0].name == without_secrets(given[0])
+    if not named_alone and any(file.path.endswith((".parquet", ".orc", ".avro")) for file, _ in files):
+        from fitline.sources.formats.lakes import as_their_tables_have_them
+
+        return as_their_tables_have_them(files, given)
     return files
 
 
-def _on_disk(path: str) -> list[tuple[File, Keys]]:
+def _is_empty(file: File) -> bool:
+    """Spark and Hadoop leave a part for each task, even one that had no rows."""
+    if not 0 < file.size < _EMPTY_WHEN_PACKED:
+        return not file.size
+    with file.unpacked() as (stream, _):
+        return not stream.read(1)
+
+
+def _find(given: str) -> Found:
+    if given == "-":
+        return [(standard_input(), {})]
+    scheme, shown = (scheme_of(given) or "").partition("+")[0], without_secrets(given)
+    if scheme in ("http", "https"):
+        from fitline.sources.formats.web import downloaded
+
+        return [(downloaded(given), {})]
+    if is_postgresql(given):
+        raise FitlineError(f"{shown} is a database, which cannot be one of several paths.\nGive it alone.")
+    if scheme in _DATABASES:
+        raise FitlineError(
+            f"{shown} is a database that fitline does not read: it reads SQLite and PostgreSQL.\n"
+            "Export the rows as CSV or Parquet."
+        )
+    if scheme == "file":
+        given = unquote(given.partition("://")[2].removeprefix("localhost"))
+    elif scheme == "sqlite":
+        given = given.partition("://")[2].removeprefix("/")  # as SQLAlchemy writes it
+    with reading(shown):
+        files = _on_disk(os.path.expanduser(given)) if scheme in ("", "file", "sqlite") else _in_store(given)
+    if not files:
+        raise FitlineError(f"No files found at {shown}.\nCheck the path.")
+    return files
+
+
+def _on_disk(path: str) -> Found:
     if os.path.exists(path) and not os.path.isdir(path):
         return [(local_file(path, path), {})]
     if os.path.isdir(path):
         root, matches = path, [path]
+    elif outer := next(filter(os.path.isfile, Path(path).parents), None):
+        return [(_with_member(local_file(str(outer), str(outer)), Path(path).relative_to(outer).as_posix()), {})]
     elif _WILD.search(path):
         root, matches = _root(path), glob.glob(path, recursive=True)
     else:
-        raise FitlineError(f"Cannot read {path}: there is no such file.\nCheck the path.")
+        raise FitlineError(f"Cannot read {without_secrets(path)}: there is no such file.\nCheck the path.")
     found = {match for match in matches if not os.path.isdir(match)}
     for match in set(matches) - found:
         for folder, _, names in os.walk(match, onerror=_raise, followlinks=True):
@@ -48,38 +86,52 @@ def _on_disk(path: str) -> list[tuple[File, Keys]]:
     return [(local_file(name, name), keys) for name, keys in _visible(found, root)]
 
 
+def _with_member(file: File, member: str) -> File:
+    return replace(file, name=f"{file.name}/{member}", member=member)
+
+
 def _raise(error: OSError) -> None:
     raise error  # a folder that cannot be listed would otherwise lose its rows unseen
 
 
-def _in_store(url: str) -> list[tuple[File, Keys]]:
-    shown = without_secrets(url)
-    if url.startswith(("http://", "https://")):
-        raise FitlineError(f"Cannot read {shown}: web addresses are not read.\nDownload the file first.")
+def _in_store(url: str) -> Found:
+    """As on a disk, a name is first taken as it is. Then it may be a glob, have `%20` for a space, or be in a zip."""
+    bucket, path, query = _IN_STORE.fullmatch(url).groups("")  # type: ignore[union-attr]
+    for spelled in dict.fromkeys([path, unquote(path)]):
+        if files := _under(bucket, spelled.rstrip("/"), query, ""):
+            return files
+        top = _root(spelled).rstrip("/")
+        if _WILD.search(spelled) and (files := _under(bucket, top, query, spelled.removeprefix(top + "/"))):
+            return files
+    if zipped := re.fullmatch(r"(?i)(.*?\.zip)/(.+)", path):
+        return [(_with_member(file, zipped[2]), {}) for file, _ in _in_store(bucket + zipped[1] + query)]
+    return []
+
+
+def _under(bucket: str, top: str, query: str, pattern: str) -> Found:
     from pyarrow.fs import FileSelector
 
-    address, mark, query = url.partition("?")
-    top = _root(address) if _WILD.search(address) else address.rstrip("/")
-    store, pattern = top + mark + query, address.removeprefix(top).strip("/")
-    with reading(shown):
-        system, root = file_system(store)
-        infos = [system.get_file_info(root)]
-        if not infos[0].is_file:
-            infos = system.get_file_info(FileSelector(root, allow_not_found=True, recursive=True))
+    store = bucket + quote(top) + query
+    system, root = file_system(store)
+    infos = [system.get_file_info(root)]
+    if not infos[0].is_file:
+        infos = system.get_file_info(FileSelector(root, allow_not_found=True, recursive=True))
+    wanted, shown = pattern.split("/") if pattern else [], without_secrets(bucket) + top
     files = {
-        info.path: File(without_secrets(top) + below, info.path, info.size, info.mtime_ns, store)
+        info.path: File(shown + below, info.path, info.size, info.mtime_ns, store)
         for info in infos
-        if info.is_file and _matches(below := info.path.removeprefix(root), pattern)
+        if info.is_file and _matches((below := info.path.removeprefix(root)).strip("/").split("/"), wanted)
     }
     return [(files[path], keys) for path, keys in _visible(files, root)]
 
 
-def _matches(path: str, pattern: str) -> bool:
+def _matches(parts: list[str], wanted: list[str]) -> bool:
     """Whether the path, or a folder above it, fits the pattern, as `glob` would have it."""
-    parts, wanted = path.strip("/").split("/"), pattern.split("/")
-    if "**" in wanted:
-        return fnmatchcase("/".join(parts), pattern.replace("**/", "*"))
-    return not pattern or (len(parts) >= len(wanted) and all(map(fnmatchcase, parts, wanted)))
+    if not wanted:
+        return True
+    if wanted[0] == "**":
+        return any(_matches(parts[skipped:], wanted[1:]) for skipped in range(len(parts)))
+    return bool(parts) and fnmatchcase(parts[0], wanted[0] or "*") and _matches(parts[1:], wanted[1:])
 
 
 def _root(pattern: str) -> str:
@@ -92,7 +144,8 @@ def _visible(paths: Iterable[str], root: str) -> list[tuple[str, Keys]]:
     found = []
     for path in sorted(paths):
         parts = [part for part in path.removeprefix(root).replace(os.sep, "/").split("/") if part]
-        if not any(part.startswith((".", "_", "~$")) and "=" not in part for part in parts):
+        hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in parts)
+        if not hidden and not path.endswith("_$folder$"):
             pairs = (unquote(part).split("=", 1) for part in parts[:-1] if "=" in part)
             found.append((path, {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}))
     return found

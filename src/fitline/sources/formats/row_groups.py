@@ -55,5 +55,7 @@ def _two_values(seen: Any, kind: pa.DataType) -> pa.Array:
 
 def passed_over(footer: Any, origin: str, start: int, rows: int, plan: Plan) -> Raw:
     schema = footer.schema.to_arrow_schema()
-    columns = {i: pa.nulls(0, schema.field(i).type) for i in plan.positions}
+    int96 = {leaf.path for leaf in footer.schema if leaf.physical_type == "INT96"}
+    types = {i: pa.timestamp("us") if schema.field(i).name in int96 else schema.field(i).type for i in plan.positions}
+    columns = {i: pa.nulls(0, kind) for i, kind in types.items()}
     return Raw(columns, rows_at(origin, start, rows)._replace(rows=0), excluded=rows)

@@ -20,7 +20,7 @@ from fitline.sources.text.grid import grid_pieces, to_raw
 from fitline.sources.text.rows import Row, is_names, opening
 from fitline.sources.text.top import find_top
 
-_ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one. If it is a zip, unpack it."
+_ADVICE = "If it is a workbook, it has a password or is damaged: save a copy without one."
 
 
 def open_workbook(file: File, options: ReadOptions) -> Reader:

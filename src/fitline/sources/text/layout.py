@@ -14,6 +14,7 @@ from fitline.sources.cells.encoding import detect, undecodable
 from fitline.sources.options import ALIGNED, SEPARATORS, line_range
 from fitline.sources.passed import Passed
 from fitline.sources.pieces import HEAD_ROWS
+from fitline.sources.refused import refuse_if_known
 from fitline.sources.text.records import (
     blank,
     count_lines,
@@ -125,8 +126,8 @@ def read_head(
     probe = data[:4096].rstrip(b"\0") or data[:4096]
     if 10 * (len(probe) - len(probe.translate(None, _CONTROLS))) > len(probe):
         raise not_text(name)
-    if re.match(rb'\s*(?:\[?\s*\{\s*"|<\?xml|<!doctype|<html|%PDF)', probe, re.IGNORECASE):
-        raise FitlineError(f"{name} is a document (JSON, HTML, XML or PDF), not a table.\nSave its rows as CSV.")
+    if recode:  # only now can its first characters be seen
+        refuse_if_known(name, probe)
     data = data if complete else data[: last_line_start(data)]
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     first, last = line_range(options)
