@@ -75,6 +75,12 @@ def test_the_top_rows_of_a_target_that_grows_by_multiples_call_for_its_log():
     assert (first.code, first.command) == ("curvature", "fitline.fit(data, 'log(y) ~ x')")
 
 
+def test_the_long_tail_of_a_skewed_target_calls_for_its_log(draw):
+    x, noise = draw.normal(size=(2, 300))
+    first, *_ = fitline.fit({"x": x, "y": np.exp(x / 20 + noise)}).findings
+    assert (first.code, first.command) == ("outlier", "fitline.fit(data, 'log(y) ~ x')")
+
+
 def test_a_fit_that_wild_features_fool_is_sent_to_bisquare(draw):
     x, noise = draw.normal(size=(2, 200))
     data = {"x": x + 20 * (np.arange(200) < 20), "y": 2 * x + noise}
@@ -109,6 +115,7 @@ def test_checked_lists_only_the_checks_that_ran(draw, tmp_path):
     assert of_errors.isdisjoint(fitline.fit(tmp_path / "s.json").checked)
     assert of_errors.isdisjoint(fitline.fit(data | {"x": np.where(x > 1, -999, x)}).checked)
     assert "outlier" not in fitline.fit(data, loss="huber").checked
+    assert of_errors.isdisjoint(fitline.fit({"x": x[:6], "y": (x + noise)[:6]}).checked)
 
 
 def test_a_suggested_command_draws_the_same_files(draw, write, findings):

@@ -56,7 +56,7 @@ def growth_in(rows: Sampled) -> tuple[Curve, Array, Array] | None:
     design, space = rows.fit.design, Space(rows, np.zeros(rows.batch.rows, bool))
     if not (space.whole and can_log_target(rows.fit)):
         return None
-    logs, residual, gain = _in_logs(rows, space)
+    logs, residual, gain = in_logs(rows, space)
     overall = Bend((), (PREDICTION,), in_units(rows.results.fitted, centred=True) ** 2)
     shape, before = space.leftover(overall.values), space.leftover(rows.results.residual)
     left = before - shape * (shape @ (before * space.weights)) / space.squares(shape)
@@ -79,20 +79,20 @@ def _search(
     return found, left, float(1 - space.squares(left) / space.squares(residual))
 
 
-def _in_logs(rows: Sampled, space: Space) -> tuple[Array, Array, float]:
+def in_logs(rows: Sampled, space: Space) -> tuple[Array, Array, float]:
     """The target's logs, their residuals, and the share of the squared error that taking them saves.
 
     Box and Cox: errors in the log, times the target's geometric mean, compare fairly with errors in the target.
     """
     logs = np.log(rows.batch.numbers[rows.fit.design.target.name])
     residual = space.leftover(logs)
-    typical = np.exp(np.average(logs, weights=rows.counts * rows.random))
+    typical = np.exp(np.average(logs, weights=rows.counts * (space.weights > 0)))
     gain = 1 - space.squares(residual * typical) / space.squares(space.leftover(rows.results.residual))
     return logs, residual, float(gain)
 
 
 def _log_is_better(rows: Sampled, space: Space, bends: Sequence[Bend], share: float) -> bool:
-    logs, residual, gain = _in_logs(rows, space)
+    logs, residual, gain = in_logs(rows, space)
     if not gain > 0:
         return False
     still_bent, _, share_left = _search(rows, space, bends, logs - residual, residual)

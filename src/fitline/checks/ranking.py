@@ -39,6 +39,7 @@ class Check(NamedTuple):
     suits: Callable[[Estimate], object] = lambda _: True
     silences: tuple[str, ...] = ()  # later checks, by code or by need, that would only repeat its finding
     file: str = ""  # where two checks share a code
+    spare: int = 0  # with fewer rows beyond the terms, it could miss a plain fault, and its silence means nothing
 
 
 def _unpenalised(fit: Estimate) -> bool:
@@ -80,12 +81,12 @@ CHECKS = (
     Check(SERIAL, "errors", suits=_has_errors, silences=("grouped-errors",)),
     Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and fit.timeline, silences=(SPREAD,)),
     Check("number-like-label", "errors", silences=("curvature",)),
-    Check("influential", "errors"),
-    Check("curvature", "errors"),
+    Check("influential", "errors", spare=8),
+    Check("curvature", "errors", spare=8),
     Check("capped-target", "rows"),
     # Their errors may be.
-    Check("outlier", "errors", suits=lambda fit: not fit.details(Resistant)),
-    Check("unequal-spread", "errors", suits=_assumes_one_spread),
+    Check("outlier", "errors", suits=lambda fit: not fit.details(Resistant), spare=8),
+    Check("unequal-spread", "errors", suits=_assumes_one_spread, spare=12),
     Check("collinear", suits=lambda fit: fit.method.least_squares),
     # What was done to the data.
     Check("many-labels", suits=lambda fit: fit.has_errors and fit.encoding.levels),
@@ -106,9 +107,11 @@ def verdict_on(evidence: Evidence) -> Verdict:
     with np.errstate(all="ignore"):  # what is undefined on a degenerate fit is NaN, which passes no threshold
         for check in CHECKS:
             if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
-                checked.append(check.code)
                 module = import_module(f"fitline.checks.{check.file or check.code.replace('-', '_')}")
-                if finding := module.check(*given[check.needs]):
+                finding = module.check(*given[check.needs])
+                if finding or not check.spare or evidence.fit.profile.rows - evidence.fit.rank >= check.spare:
+                    checked.append(check.code)
+                if finding:
                     findings.append(finding)
                     silenced.update(check.silences)
                     if hasattr(module, "is_urgent") and module.is_urgent(*given[check.needs]):
