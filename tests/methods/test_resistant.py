@@ -86,6 +86,17 @@ def test_units_and_offsets_change_nothing(options):
     assert other.coef[1:] == pytest.approx(model.coef[1:] * [1e16, 1e7], rel=1e-7)
 
 
+@each_method
+def test_epoch_nanoseconds_keep_their_last_digits(options):
+    data = table("plain", 301)
+    small = data | {"y": np.round(5 * data["y"]).astype(np.int64)}
+    large = small | {"y": small["y"] + 1_700_000_000_000_000_123}
+    model, other = fitline.fit(small, **options), fitline.fit(large, **options)
+    assert [*other.coef[1:], *other.stderr] == pytest.approx([*model.coef[1:], *model.stderr], rel=1e-8)
+    assert other.rows(large)["residual"] == pytest.approx(model.rows(small)["residual"], abs=1e-7)
+    assert [finding.code for finding in other.findings] == [finding.code for finding in model.findings]
+
+
 def test_bisquare_is_not_fooled_by_a_third_of_the_rows_far_away():
     data = table("plain", 600)
     data["y"] += 4 * data["x"]

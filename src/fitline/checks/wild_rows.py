@@ -14,10 +14,11 @@ from fitline.checks.sampled import Sampled
 from fitline.design.values import evaluate
 from fitline.doubled import Array
 from fitline.inference.distributions import t_multiplier
-from fitline.solve.resistant.frame import whitening
+from fitline.solve.resistant.frame import less_level, whitening
 from fitline.solve.resistant.rows import Rows, typical_size
 from fitline.solve.resistant.starts import best_starts
 from fitline.summary.folds import scrambled
+from fitline.summary.whole import LARGE
 
 NEAREST = 4.0  # no row is wild within so many standard deviations
 SUSPECT = 2.5  # scales from the resistant fit
@@ -44,9 +45,15 @@ class Wild(NamedTuple):
 
 def target_of(rows: Sampled) -> Array:
     """What the columns are fitted to. It is not worked back from the residuals, which a wild row robs of digits."""
-    target = np.asarray(evaluate([(rows.fit.design.target,)], rows.batch)[0], float)
+    target = less_level(evaluate([(rows.fit.design.target,)], rows.batch)[0], level_of(rows))
     offset = rows.fit.method.offset(rows.fit, rows.batch)
     return target if offset is None else np.nan_to_num(target - offset)
+
+
+def level_of(rows: Sampled) -> float:
+    """What `target_of` has taken off: nothing, unless the target is so large that it would be rounded."""
+    lowest, _ = rows.fit.profile.ranges.get(rows.fit.design.target.name, (0.0, 0.0))
+    return lowest if rows.fit.design.intercept and lowest >= LARGE else 0.0
 
 
 def middle_of(rows: Sampled, target: Array) -> float:

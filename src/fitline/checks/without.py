@@ -9,7 +9,7 @@ import numpy as np
 from fitline.checks.faults import faults_of
 from fitline.checks.finding import Evidence
 from fitline.checks.sampled import Sampled
-from fitline.checks.wild_rows import columns_of, has_common_value, middle_of, target_of
+from fitline.checks.wild_rows import columns_of, has_common_value, level_of, middle_of, target_of
 from fitline.doubled import Array
 from fitline.solve.solution import unshifted
 from fitline.words import listing, rough
@@ -51,7 +51,7 @@ def without_wild(rows: Sampled) -> Without:
         middle = middle_of(rows, target)
         step = root @ (root.T @ (x @ (weights * (target - middle))))
         residual, local = target - middle - step @ x, basis @ step
-        local[0] += middle
+        local[0] += middle + level_of(rows)
         if held.all():
             move = _move(rows, local, basis @ root, float(np.std(residual[~chosen])))
     after = float(weights @ residual**2)

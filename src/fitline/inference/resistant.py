@@ -54,7 +54,7 @@ class Resistant(Method):
         return self.weights(residuals) if self.scale else 1.0 * self.on_the_fit(rows)
 
     def on_the_fit(self, rows: Residuals) -> Array:
-        return np.abs(rows.residual) <= self.rounding + 1e-14 * np.abs(rows.fitted)
+        return np.abs(rows.residual) <= self.rounding
 
     def row_columns(self, estimate: Estimate, rows: Residuals) -> dict[str, Array]:
         return {"weight": self.row_weights(estimate, rows)}
@@ -132,6 +132,7 @@ class Start:
             sandwich = Sandwich(errors.kind, errors.about, back.T @ errors.covariance @ back)
         origin, aliased, digits = self.frame.origin, self.ordinary.aliased, min(self.ordinary.digits, 10)
         solution = Solution(true, self.gram.squared_error(true), "converged", origin, local, root, aliased, digits)
+        solution = replace(solution, remainder=float(self.frame.basis[0] @ coef - (local[0] - self.frame.level)))
         profile = profile_of(self.summary, self.gram)
         return Fitted(Estimate(self.gram.encoding, solution, profile, method, sandwich=sandwich), self.summary)
 

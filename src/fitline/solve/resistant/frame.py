@@ -12,12 +12,13 @@ import numpy as np
 from fitline.design.encoding import Encoding
 from fitline.design.matrix import design_matrix
 from fitline.design.values import evaluate, row_weights
-from fitline.doubled import Array
+from fitline.doubled import Array, is_wide, widened
 from fitline.solve.resistant.rows import Rows, Table, added, stacked, typical_size
 from fitline.solve.solution import Solution
 from fitline.sources.base import Batch
 from fitline.summary.folds import scrambled
 from fitline.summary.sample import SAMPLE_ROWS, Sample
+from fitline.summary.whole import LARGE
 
 Reduce = Callable[[Callable[[Batch], Any], Callable[[Any, Any], Any]], Any]
 HELD_ROWS = 30_000  # up to here the rows are read once more and held, which is quicker than several passes
@@ -45,7 +46,7 @@ class Frame:
         combine, size = np.ascontiguousarray(self.basis.T), max(BLOCK_CELLS // len(self.origin), 1024)
         for start in range(0, max(batch.rows, 1), size):
             chunk = slice(start, min(start + size, batch.rows))
-            x, y = matrix.times(combine, chunk), np.subtract(target[chunk], self.level, dtype=float)
+            x, y = matrix.times(combine, chunk), less_level(target[chunk], self.level)
             counts = np.ones(len(y))
             if weights is not None and design.counts:
                 counts = weights[chunk]
@@ -67,6 +68,11 @@ class Frame:
         local = self.basis @ coef
         local[0] += self.level
         return local
+
+
+def less_level(target: Array, level: float) -> Array:
+    """Whole numbers such as epoch nanoseconds have more digits than a float, so their level comes off first."""
+    return (widened(target) - level).hi if abs(level) >= LARGE else np.subtract(target, level, dtype=float)
 
 
 def table_of(
@@ -103,7 +109,7 @@ def table_of(
     to_basis = whitening(start.x, start.counts, resistant)
     frame = replace(plain, basis=plain.basis @ to_basis)
     weight = typical_size(sample.batch.numbers[design.weights]) ** weight_power if design.weights else 1.0
-    resolution = 1e-13 * typical_size(start.y) + 4e-16 * abs(level) * weight
+    resolution = 1e-13 * typical_size(start.y) + (0 if is_wide(target) else 4e-16 * abs(level) * weight)
     stream = partial(_stream, run, frame) if run and len(start.y) < count else None
     return frame, Table(start._replace(x=to_basis.T @ start.x), count, observations, resolution, stream)
 
