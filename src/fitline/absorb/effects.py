@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ class FixedEffects:
         codes = self.codes_of(batch)
         if codes is None:
             return np.full(batch.rows, self.average)
-        total = sum(values.take(each) for values, each in zip(self._or_nothing, codes, strict=True))
+        total = reduce(operator.iadd, map(np.take, self._or_nothing, codes))
         for _, rows in self.apart(codes):
             total[rows] = np.nan
         return total

@@ -111,7 +111,7 @@ def _connected(many: Array, few: Array, many_count: int, few_count: int) -> tupl
     """Levels of the smaller column are joined whenever they meet the same level of the larger. None for one set."""
     partner = np.full(many_count, -1, np.int32)
     leader = np.arange(few_count, dtype=np.int32)  # the lowest level that each is known to be joined to
-    start, stop = 0, 1 << 16
+    start, stop = 0, 1 << 13
     while start < len(many):  # in growing pieces, since well-mixed data is all one set long before its end
         levels, others = many[start:stop], few[start:stop]
         new = partner[levels] < 0

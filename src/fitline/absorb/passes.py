@@ -52,7 +52,7 @@ def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
 def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
     """The summary and the levels' sums come from one pass, if the columns can be known before it."""
     design, source = dataset.design, dataset.rows_for(ABSORBING)
-    head = source.preview(design.request) if source.size > SMALL_ROWS and not design.label_blocks else None
+    head = dataset.head if source.size > SMALL_ROWS and not design.label_blocks else None
     shift = shift_from(design, head) if head and not any(map(is_wide, head.numbers.values())) else None
     if shift is None or len(shift) > MOST_AT_ONCE:
         summary = dataset.summary()

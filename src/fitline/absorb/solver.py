@@ -31,12 +31,12 @@ Operator = Callable[[Array], Array]
 class Solver:
     """It keeps whatever it has built for K, since later columns and passes have the same K."""
 
-    def __init__(self, links: Links, weights: Sequence[Array], each: Map = map) -> None:
+    def __init__(self, links: Links | None, weights: Sequence[Array], each: Map = map) -> None:
         """`weights` has each column's total for each level. `each` maps a function, perhaps on threads."""
         counts = [len(column) for column in weights]
         self.order = sorted(range(len(counts)), key=lambda column: -counts[column])
         self.weights, self.each = weights, each
-        if len(counts) > 1:
+        if links and len(counts) > 1:
             self.links = grouped(links, counts, self.order)
             self.totals = np.concatenate([weights[column] for column in self.order[1:]])[:, None]
             self.times: Operator = lambda effects: self.links.sweep(effects, each=each)

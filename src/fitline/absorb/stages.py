@@ -103,7 +103,7 @@ def _squared_error(stages: Stages) -> float:
     lost = float(np.sum((gram.blur * residual) ** 2))
     if not gram.extended and lost > BOUND * squares:
         raise Imprecise
-    return squares if squares > max(lost, (PERFECT * np.abs(residual) @ gram.sizes) ** 2) else 0.0
+    return squares if squares > max(lost, float(PERFECT * np.abs(residual) @ gram.sizes) ** 2) else 0.0
 
 
 def _check_instruments(first: Solution, names: list[str], exogenous: int, encoding: Encoding) -> None:

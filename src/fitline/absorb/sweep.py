@@ -6,8 +6,10 @@ are kept together, and a sweep needs no array of its size. Eight columns of data
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -53,7 +55,7 @@ class Grouped:
             run(*ends, self.starts, self.others, self.weights, effects, means, sums, aligned_zeros(2, LANES))
             return sums
 
-        return sum((each if pieces > 1 else map)(piece, pairwise(cuts)))
+        return reduce(operator.iadd, (each if pieces > 1 else map)(piece, pairwise(cuts)))
 
 
 def widened(columns: Array) -> Array:
@@ -85,8 +87,8 @@ def _sort_links(groups: Array, starts: Array, places: Array) -> int:
         group = np.uint64(groups[link] + 1)
         places[link] = starts[group]
         starts[group] += 1
-    for group in range(1, len(starts)):
-        starts[group] += starts[group - 1]
+    for end in range(1, len(starts)):
+        starts[end] += starts[end - 1]
     for link in range(len(groups)):
         places[link] += starts[np.uint64(groups[link])]
     return 0

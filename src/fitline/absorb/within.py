@@ -167,10 +167,7 @@ def _within(
     """`norms` are the columns' sizes when they were summed, if rows have been taken out since."""
     norms = np.sqrt(products.hi.diagonal()[1:]) if norms is None else norms
     # A long run of like values rounds the same way each time, so a level's sum may be off by a share of its length.
-    between = [
-        np.einsum("ij,ij,i->j", table, table, 1 / level.weights)
-        for table, level in zip(sums, panel.levels, strict=True)
-    ]
+    between = [(1 / level.weights) @ (table * table) for table, level in zip(sums, panel.levels, strict=True)]
     drift = UNIT_ROUNDOFF / 4 * np.maximum(longest, panel.solver.longest)
     effects, explained = panel.solver.solve(sums, tolerance * norms + drift @ np.sqrt(between))
     reach = _norms(effects, panel.levels)
@@ -186,7 +183,6 @@ def _within(
 
 def _norms(effects: Sequence[Array], levels: Sequence[Levels]) -> Array:
     """How large each column's effects are over the rows, before those of different absorbed columns cancel."""
-    return sum(
-        np.sqrt(np.einsum("ij,ij,i->j", table, table, each.weights))
-        for table, each in zip(effects, levels, strict=True)
+    return np.sum(
+        [np.sqrt(each.weights @ (table * table)) for table, each in zip(effects, levels, strict=True)], axis=0
     )

@@ -34,7 +34,7 @@ def sandwich(dataset: Dataset, fit: Estimate, spec: Spec) -> Sandwich:
             "two.\nChoose another column, or use --errors hc1."
         )
     ways = (chosen for size in range(1, len(names) + 1) for chosen in combinations(codes, size))
-    meat = sum((-1) ** (len(chosen) + 1) * _meat(fit, sums, chosen) for chosen in ways)
+    meat = np.sum([(-1) ** (len(chosen) + 1) * _meat(fit, sums, chosen) for chosen in ways], axis=0)
 
     observations = fit.profile.observations
     spare = observations - fit.rank - fit.method.clustered_df(sums.nested(fit, codes))

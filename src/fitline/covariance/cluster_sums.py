@@ -73,7 +73,7 @@ class ClusterSums:
                 return root.T @ (scores.T @ scores).toarray() @ root
         step = max(CHUNK_CELLS // max(len(root), 1), 1024)
         chunks = (scores[start : start + step] @ root for start in range(0, scores.shape[0], step))
-        return sum(chunk.T @ chunk for chunk in chunks)
+        return sum((chunk.T @ chunk for chunk in chunks), np.zeros((root.shape[1],) * 2))
 
     def _with_labels(self, fit: Estimate, numbers: Array, codes: Array | None) -> Any:
         from scipy.sparse import csr_array

@@ -24,7 +24,7 @@ def add_times(table: Array, row: int, source: Array, source_row: int, factor: fl
     table[row, column : column + LANES] += source[source_row, column : column + LANES] * factor
 
 
-def fetch(table: Array, row: int) -> None:
+def fetch(table: Array, row: Any) -> None:
     """Say that a row will soon be wanted, so that it is on its way from memory meanwhile. It need not exist."""
 
 

@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from fitline.call import Call
@@ -62,9 +62,14 @@ class Dataset:
         parts = 1 if size < min(most, FEW_ROWS) else 2 * math.ceil(size / (2 * most))
         return request._replace(cells=(size // parts + 1) * width)
 
+    @cached_property
+    def head(self) -> Batch:
+        """The first rows of the columns that the design reads."""
+        return self.rows_for(self.call.command).preview(self.design.request)
+
     def column(self, name: str) -> Column:
         """How a column of labels that the design reads is spelled."""
-        return self.rows_for(self.call.command).preview(self.design.request).column(name)
+        return self.head.column(name)
 
     def rows_for(self, option: str) -> Source:
         if isinstance(self.data, Summary):

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.doubled import Array, is_wide
 from fitline.sources.base import Batch, Request
-from fitline.sources.cells.names import names_at
+from fitline.sources.cells.names import names_at, whole_numbers
 from fitline.summary.lottery import BLOCK, low_places, rows_under
 from fitline.summary.sample import DROPPED_LINES, EXTREME_COLUMNS, Drawn, Sample, sample_size
 
@@ -69,7 +69,9 @@ class Drawing:
             first_dropped = tuple((batch.origin, line) for line in _lines(batch, dropped[:DROPPED_LINES]).tolist())
         labels = np.empty((len(request.labels), len(rows)), object)
         for place, name in enumerate(request.labels):
-            labels[place] = names_at(batch.labels[name].names, batch.labels[name].codes[rows])
+            codes, names = batch.labels[name]
+            ids = whole_numbers(names)  # which become text only if the sample is looked at
+            labels[place] = names_at(names, codes[rows]) if ids is None or not len(ids) else ids[codes[rows]]
         drawn = Drawn(numbers, labels, rows + batch.position, _lines(batch, rows), batch.origin)
         return Sample(request, self.unit, (drawn,), bar, len(extremes), {batch.origin: batch.span}, first_dropped)
 

@@ -170,9 +170,9 @@ def _ids(batch: Batch, names: Sequence[str], used: Array | None) -> tuple[list[I
     """Keys, which may repeat, and each row's place in them: -1 if it has a gap or is not used, or None for its own."""
     labels = [batch.labels[name] for name in names]
     present = used
-    for codes, _ in labels:
-        if codes.min(initial=0) < 0:
-            present = codes >= 0 if present is None else present & (codes >= 0)
+    for own, _ in labels:
+        if own.min(initial=0) < 0:
+            present = own >= 0 if present is None else present & (own >= 0)
     rows = np.s_[:] if present is None or present.all() else np.flatnonzero(present)
     columns, codes = [ids_of(each.names) for each in labels], [each.codes[rows] for each in labels]
     places = None

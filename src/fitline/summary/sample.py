@@ -28,7 +28,7 @@ class Drawn(NamedTuple):
     """Some of the sample's rows. Fresh from a batch they have one origin, are in no order, and may repeat."""
 
     numbers: Array  # columns by rows
-    labels: Array  # columns by rows, as objects
+    labels: Array  # columns by rows, as strings or whole numbers
     number: Array
     line: Array
     origin: Any  # for each row, or one for all
@@ -104,7 +104,9 @@ class Sample:
         labels = {}
         for name, cells in zip(self.request.labels, drawn.labels, strict=True):
             codes: dict[str, int] = {}
-            labels[name] = Labels(np.array([codes.setdefault(cell, len(codes)) for cell in cells], int), list(codes))
+            labels[name] = Labels(
+                np.array([codes.setdefault(str(cell), len(codes)) for cell in cells], int), list(codes)
+            )
         numbers = dict(zip(self.request.numbers, drawn.numbers, strict=True))
         if is_wide(drawn.numbers):  # only whole numbers past float64's digits need the long type
             numbers |= {name: column.astype(float) for name, column in numbers.items() if abs(column).max() <= 2**53}

@@ -28,6 +28,9 @@ def to_labels(raw: Raw, field: Field, plan: Plan) -> Labels:
     gaps = {"", *plan.missing}
     if field.kind == "number":
         gaps.update(map(spell, missing_values(field, plan)))
+    are_ids = isinstance(values, np.ndarray) and values.dtype.kind == "i" and field.kind in ("label", "number")
+    if are_ids and field.uncoded and len(gaps) == 1:
+        return Labels(np.arange(len(values), dtype=np.int32), Names(values.astype(np.int64, copy=False)))
     if raw.place.rows >= _MANY_ROWS and field.kind in ("label", "number"):
         with suppress(UnicodeError):  # the cell at fault is found below
             if (labels := _many_labels(values, raw, field, plan, gaps)) is not None:
@@ -46,11 +49,13 @@ def to_labels(raw: Raw, field: Field, plan: Plan) -> Labels:
 
 
 def _many_labels(values: Values, raw: Raw, field: Field, plan: Plan, gaps: set[str]) -> Labels | None:
-    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(gaps) == 1:
-        if field.uncoded and values.dtype.kind == "i":
-            return Labels(np.arange(len(values), dtype=np.int32), Names(values.astype(np.int64, copy=False)))
-        if counted := counted_codes(values):
-            return Labels(counted[0], Names(counted[1]))
+    if (
+        isinstance(values, np.ndarray)
+        and values.dtype.kind in "iuf"
+        and len(gaps) == 1
+        and (counted := counted_codes(values))
+    ):
+        return Labels(counted[0], Names(counted[1]))
     from fitline.sources.cells.ids import id_array, id_labels
 
     def spelled(cells: list[bytes]) -> list[str]:
