@@ -13,6 +13,7 @@ SUITES = (
     "inference",
     "formulas",
     "groups",
+    "series",
     "resistant",
     "questions",
     "panels",
