@@ -135,3 +135,9 @@ def test_a_season_is_found_where_the_month_has_a_column_of_its_own(draw, names, 
 def test_the_groups_of_by_are_told_of_their_season():
     finding = fitted(fitline.sample("sales"), "sales ~ price + promotion + week", by="store").findings[0]
     assert "+ month(week)" in finding.command
+
+
+def test_errors_that_grow_alike_only_after_the_first_rows_are_found(draw):
+    first, rest = SCRIPT["independent"](draw, 3000), SCRIPT["alike"](draw, 150_000)
+    (finding,) = fitted({name: np.append(first[name], rest[name]) for name in "xy"}).findings
+    assert finding.code == "serial-correlation"

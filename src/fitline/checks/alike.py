@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,8 @@ def _alike(rows: Sampled, ordering: Ordering, level: float) -> Alike | None:
             return None
         return Alike(ordering, timeline.autocorrelation, timeline.autocorrelation - share >= MISLEADING * (1 - share))
     found = None
-    for course in ordering.courses:
-        errors, later = clipped(course.errors), _unclustered(course)
+    for course, later in _neighbours(rows, ordering):
+        errors = clipped(course.errors)
         if misleading(errors, later, level):
             left, _ = without_curves(course, errors)
             # The curves also take up some of a real drift, so what is left need not be as sure.
@@ -57,9 +58,19 @@ def _alike(rows: Sampled, ordering: Ordering, level: float) -> Alike | None:
     return found
 
 
+def _neighbours(rows: Sampled, ordering: Ordering) -> Iterator[tuple[Course, Array]]:
+    """Each way to look at the order: some rows, and those among them that are set against the row before."""
+    for course in ordering.courses:
+        yield course, _unclustered(course)
+    if (course := ordering.far) and course is ordering.of_sample and not rows.complete:
+        # The first rows may be unlike the rest. By chance the sample has some true neighbours, from all over.
+        numbers, later = rows.sample.settled.parts[0].number[course.rows], _unclustered(course)
+        yield course, later[np.abs(numbers[later] - numbers[later - 1]) == 1]
+
+
 def misleading(errors: Array, later: Array, level: float) -> bool:
-    correlation = float(autocorrelation(errors, later))
-    if correlation < MISLEADING or len(later) < 8:
+    correlation = float(autocorrelation(errors, later)) if len(later) >= 8 else 0.0
+    if correlation < MISLEADING:
         return False
     return bool(t_tail(correlation * np.sqrt(len(later) / max(1 - correlation**2, 1e-9)), len(later) - 1) < level)
 
