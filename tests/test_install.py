@@ -62,6 +62,9 @@ def test_the_kernel_is_compiled_once_and_also_runs_where_nothing_can_be_cached(b
     assert fit("cache") == (True, coef)
 
 
-def test_the_sample_is_what_its_script_makes():
-    made = subprocess.run([sys.executable, ROOT / "scripts/make_houses.py"], capture_output=True, text=True, check=True)
-    assert made.stdout == (ROOT / "src/fitline/data/houses.csv").read_text()
+@pytest.mark.parametrize("name", ["houses", "sales", "standards", "trial"])
+def test_the_sample_is_what_its_script_makes(name):
+    made = subprocess.run(
+        [sys.executable, ROOT / f"scripts/make_{name}.py"], capture_output=True, text=True, check=True
+    )
+    assert made.stdout == (ROOT / f"src/fitline/data/{name}.csv").read_text()

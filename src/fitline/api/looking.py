@@ -27,16 +27,16 @@ from fitline.summary.overview import MOST_LABELS, Overview, overview_of
 from fitline.words import defined
 
 HEAD_ROWS, LABELS_SHOWN = 5, 5
-SAMPLES = ("houses", "sales")
+SAMPLES = ("houses", "sales", "standards", "trial")
 
 
 def sample(table: PathLike | None = None, out: PathLike | None = None) -> Path:
-    """The path of a small synthetic table: "houses", or "sales" by store and week. With `out`, it is copied there.
+    """The path of a small synthetic table: "houses", "sales", "standards" or "trial". With `out`, it is copied there.
 
     A path may stand alone, as in `sample("houses.csv")` or `sample("sales.csv")`.
     """
     if out is None and table not in (None, *SAMPLES):
-        table, out = "sales" if Path(table).stem == "sales" else "houses", table
+        table, out = Path(table).stem if Path(table).stem in SAMPLES else "houses", table
     original = Path(__file__).parents[1] / "data" / f"{one_of('sample', table or 'houses', SAMPLES)}.csv"
     if out is None:
         return original

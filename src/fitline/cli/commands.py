@@ -16,7 +16,7 @@ ARGUMENTS = {
     "DATA": ("data", "A file, folder, quoted glob, or - for stdin."),
     "DATA|SUMMARY": ("data", "A file, folder, quoted glob, saved summary, or - for stdin."),
     "[DATA]": ("data", "The new rows. Columns are matched by name."),
-    "[TABLE]": ("table", "houses (the default), or sales: stores by week."),
+    "[TABLE]": ("table", "houses (the default); sales, of stores by week; standards, for a calibration; or trial."),
     "MODEL": ("model", "A file written by --save."),
     "[FORMULA]": ("formula", 'As in "y ~ a + b". With none, the last column is the target.'),
     "FORMULA...": ("formulas", "Formulas with the same target."),

@@ -42,7 +42,7 @@ def group_table(grouped: Grouped, width: int = WIDTH, most: int = MOST_LINES) ->
 
     notes = []
     if first.has_errors:
-        kind = "" if first.sandwich is None else f", which are {first.sandwich.about.partition(' (')[0]}"
+        kind = "" if first.sandwich is None else f", and are {first.sandwich.about.partition(' (')[0]}"
         kind = f" ({first.sandwich.kind.upper()})" if first.sandwich and first.sandwich.kind.startswith("hc") else kind
         notes.append(f"Standard errors are in brackets{kind}.")
     if np.isnan(terms.estimate[shown, : len(columns)]).any():

@@ -38,11 +38,16 @@ def fit_panel(fit: Result) -> Panel:
     return coefficients if sample_of(fit) is None else predicted_against_actual
 
 
+def _only_labels(fit: Result) -> bool:
+    return all(factor.is_label for term in fit.design.terms for factor in term.factors)
+
+
 @themed()
 def model(fit: Result, axes: Axes | Sequence[Axes] | None = None) -> Figure:
     """The fit; and after it a descent's learning curve and path, a grid's costs, or a penalty's path and error."""
     chosen = [fit_panel(fit), *method_panels(fit)]
-    if chosen == [coefficients] and axes is None:
+    is_experiment = chosen == [predicted_against_actual] and len(feature_columns(fit)) == 2 and _only_labels(fit)
+    if (chosen == [coefficients] or is_experiment) and axes is None:
         return effects(fit)
     if chosen == [over_time] and axes is None:
         return both_over_time(fit)
