@@ -37,7 +37,7 @@ class Sheet:
                 pass
             case float() if math.isfinite(value):
                 self.cells.write_number(row, column, value, style)
-            case int() | Decimal() if abs(value) < LARGEST_WHOLE:
+            case int() | Decimal() if abs(float(value)) < LARGEST_WHOLE:
                 self.cells.write_number(row, column, float(value), style)
             case date() if value.year >= FIRST_YEAR and getattr(value, "tzinfo", None) is None:
                 self.cells.write_datetime(

@@ -45,16 +45,19 @@ class Changes:
         self.fit, self.places, self._known = fit, places_by_input(fit.encoding), KnownMeans(fit)
         self._means = {moved: averaged.means for moved, averaged in zip(self.places, averages.inputs, strict=True)}
 
-    def sums_at(self, moved: Input, values: Sequence[Any], held: Mapping[Input, Any] | None = None) -> Array:
-        """The average prediction at each value, but for a constant. NaN if that needs an average that was not kept."""
+    def sums_at(self, moved: Input, values: Sequence[Any], held: Mapping[Input, Array] | None = None) -> Array:
+        """The average prediction at each value, but for a constant. NaN if that needs an average that was not kept.
+
+        `held` gives other inputs a value beside each of those.
+        """
         sums, given = np.zeros((len(values), len(self.fit.coef) + 1)), np.asarray(values)
         for place, mean in zip(self.places[moved], self._means[moved], strict=False):
             column = self.fit.encoding.columns[place]
             own, product, cell = _set(moved, given, column.product, column.cell, as_change=True)
             is_averaged = moved.is_label or is_straight_in(moved, column.product)
-            for other, value in (held or {}).items():
+            for other, beside in (held or {}).items():
                 if column.term and any(map(other.is_in, column.term.factors)):
-                    factor, product, cell = _set(other, np.asarray([value]), product, cell)
+                    factor, product, cell = _set(other, beside, product, cell)
                     own, is_averaged = own * factor, False
             if is_averaged:
                 sums[:, place] = (own if moved.is_label else given) * mean

@@ -104,7 +104,7 @@ class Headlines:
             move = Move("labels", extremes.lowest[0], extremes.highest[-1])
         else:
             move, extremes = self._move_of(moved), None
-        (change,) = self.changes.of(self._sums(moved, move)[None])
+        (change,) = self.changes.of(self._sums(moved, move))
         if math.isfinite(change.estimate):
             return Headline(moved, move, change, effects, extremes, self._turns(moved) if move.kind == "curve" else ())
         if moved.is_label or effects[0].estimate is None:
@@ -112,8 +112,10 @@ class Headlines:
         slope = np.array([effects[0].estimate, effects[0].low, effects[0].high], float)
         return Headline(moved, Move("slope", None, None), Change(*slope), effects)
 
-    def _sums(self, moved: Input, move: Move, held: dict[Input, Any] | None = None) -> Array:
-        before, after = self.changes.sums_at(moved, [move.before, move.after], held)
+    def _sums(self, moved: Input, move: Move, held: dict[Input, Array] | None = None) -> Array:
+        """One row; or one for each value at which another input is held."""
+        count = max(map(len, held.values())) if held else 1
+        before, after = (self.changes.sums_at(moved, [value] * count, held) for value in (move.before, move.after))
         return after - before
 
     def _move_of(self, moved: Input) -> Move:
@@ -139,13 +141,15 @@ class Headlines:
 
     def _extremes(self, labels: Sequence[Any], sums: Array) -> Extremes:
         heights = self.changes.heights(sums)
-        lowest, highest = ([labels[i] for i in np.flatnonzero(heights == end)] for end in (min(heights), max(heights)))
+        lowest, highest = (
+            [labels[i] for i in np.flatnonzero(heights == end).tolist()] for end in (min(heights), max(heights))
+        )
         p = self.changes.p_of_none(sums[1:] - sums[0]) if len(labels) > 2 else None
         return Extremes(lowest, highest, len(labels), p)
 
     def _turns(self, moved: Input) -> list[Turn]:
         values = np.linspace(*self.fit.profile.ranges[moved.name], CURVE_POINTS)
-        sums = self.changes.sums_at(moved, values)
+        sums = self.changes.sums_at(moved, values.tolist())
         heights, turns = self.changes.heights(sums - sums[0]), []
         for is_peak, place in ((True, np.nanargmax(heights)), (False, np.nanargmin(heights))):
             if heights[place] not in (heights[0], heights[-1]):
@@ -178,8 +182,8 @@ class Headlines:
         values: Sequence[Any] = (0.0, 1.0)
         if other.move.kind != "flag":
             values = self.fit.encoding.levels[held.name] if held.is_label else self.fit.profile.ranges[held.name]
-        sums = np.array([self._sums(moved, move, {held: value}) for value in values])
-        answered = np.flatnonzero([math.isfinite(change.estimate) for change in self.changes.of(sums)])
+        sums = self._sums(moved, move, {held: np.array(values)})
+        answered = np.flatnonzero([math.isfinite(change.estimate) for change in self.changes.of(sums)]).tolist()
         values, sums = [values[place] for place in answered], sums[answered]
         if len(values) < 2:
             return None

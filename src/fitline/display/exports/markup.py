@@ -59,7 +59,7 @@ def latex_text(text: str) -> str:
 def _latex_letter(letter: str) -> str:
     if letter in LATEX:
         return LATEX[letter]
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     is_accented = len(letter) > 1 and base.isascii() and base.isalpha()  # as in x̄, which has no code of its own
     if (base in MATHEMATICS or is_accented) and all(accent in ACCENTS for accent in accents):
         written = MATHEMATICS.get(base, base)

@@ -47,7 +47,11 @@ def has_lines(grouped: Grouped) -> bool:
 def groups(fits: Any, axes: Axes | Sequence[Axes] | None = None) -> Figure:
     """What `fit(..., by=...)` gives: with one feature the groups' lines, and otherwise their estimates."""
     grouped = fits if isinstance(fits, Grouped) else fits.grouped
-    return group_lines(grouped, axes and each_of(axes)[0]) if has_lines(grouped) else group_estimates(grouped, axes)
+    return (
+        group_lines(grouped, None if axes is None else each_of(axes)[0])
+        if has_lines(grouped)
+        else group_estimates(grouped, axes)
+    )
 
 
 @themed()
@@ -111,7 +115,9 @@ def group_estimates(grouped: Grouped, axes: Axes | Sequence[Axes] | None = None,
                 as_labels(place.yaxis, grouped.groups.named(order), 24)
             across = f"estimate, with its {percent(first.level)} interval" if first.has_errors else "estimate"
         else:
-            place.hist(estimate[~np.isnan(estimate)], 40, tuple(np.nanquantile(estimate, [0.005, 0.995])), color=DATA)
+            place.hist(
+                estimate[~np.isnan(estimate)], 40, range=tuple(np.nanquantile(estimate, [0.005, 0.995])), color=DATA
+            )
             across = "estimate (the middle 99%)"
         left, right = place.get_xlim()
         if left < 0 < right:

@@ -161,7 +161,7 @@ def _room(axes: Axes) -> tuple[float, float]:
     cell, figure = axes.get_subplotspec(), axes.figure
     if not (cell and figure.figure.get_layout_engine()):
         return axes.bbox.width / figure.dpi, axes.bbox.height / figure.dpi
-    (rows, columns), (across, up) = cell.get_gridspec().get_geometry(), figure.bbox.size / figure.dpi
+    (rows, columns), (across, up) = cell.get_gridspec().get_geometry(), np.divide(figure.bbox.size, figure.dpi)
     up -= sum(figure.added.values()) if isinstance(figure, Picture) else 0
     return across * len(cell.colspan) / columns - 0.55, up * len(cell.rowspan) / rows - 0.7
 

@@ -76,7 +76,8 @@ def _cut(part: Line | Table, headlines: Headlines) -> Paragraph:
     """A long table of terms keeps the first of every column's rows before any column's second, the strongest first."""
     if not isinstance(part, Table) or len(part.rows) <= MOST_ROWS:
         return [part]
-    names, priority = headlines.fit.names, {}
+    names = headlines.fit.names
+    priority: dict[str, tuple[int, int]] = {}
     for rank, moved in reversed(list(enumerate(headlines.effects))):
         priority |= {names[place]: (nth, rank) for nth, place in enumerate(headlines.changes.places[moved])}
     kept = sorted(sorted(range(len(part.rows)), key=lambda row: priority.get(part.rows[row][0], (0, -1)))[:MOST_ROWS])

@@ -69,8 +69,9 @@ def sentences_of(model: Result, headlines: Headlines) -> list[Sentence]:
         found.append(
             Sentence(f"{len(rest):,} more", f"{listing(rest, MOST_NAMED)}.", ["--effects gives every column's"])
         )
-    if idle := [moved.name for moved in headlines.idle] if headlines.ranked or model.details(Penalty) else []:
-        why = "The penalty dropped" if model.details(Penalty) else "The model gives no effect to"
+    is_penalised, idle = model.details(Penalty) is not None, [moved.name for moved in headlines.idle]
+    if idle and (headlines.ranked or is_penalised):
+        why = "The penalty dropped" if is_penalised else "The model gives no effect to"
         found.append(Sentence("not used", f"{why} {counted(len(idle), 'column')}: {listing(idle, MOST_NAMED)}."))
     return found
 
