@@ -24,7 +24,7 @@ from fitline.summary.folds import Folds
 
 
 class _Part(NamedTuple):
-    origin: str
+    origin: str | Array  # one for all its rows, or one for each
     columns: dict[str, Array]
     own: Batch | None  # the same rows' input columns, if they are carried along
 
@@ -42,7 +42,8 @@ def _of_batch(describe: Callable[[Batch], dict[str, Array]], folds: Folds | None
         carried = batch.carried if used.all() else batch.carried.take(to_arrow(np.flatnonzero(used)))
         numbers = {name: values[kept] for name, values in batch.numbers.items()}
         own = batch._replace(numbers=numbers, labels={}, carried=carried)
-    return _Part(batch.origin, {name: values[kept] for name, values in columns.items()}, own)
+    origin = batch.origins()[kept] if batch.origins else batch.origin
+    return _Part(origin, {name: values[kept] for name, values in columns.items()}, own)
 
 
 def _parts(pool: Pool, source: Source, request: Request, fit: Result, folds: Folds | None) -> Iterator[_Part]:

@@ -57,7 +57,10 @@ class Spool:
         for part, columns, keyed, more in scan_each(pool, numbered(self._source, pool), request, coded):
             group, *labels = (self._renumbered(place, *pair) for place, pair in enumerate(keyed))
             check(len(self.groups.keys))
-            self._write(part.origin, [group, *columns, *labels])
+            start = 0
+            for origin, rows in part.files:
+                self._write(origin, [column[start : start + rows] for column in (group, *columns, *labels)])
+                start += rows
             self.described |= part.described
             homeless = more if homeless is None else homeless.merged(more)
         assert homeless is not None
@@ -142,11 +145,12 @@ def _coded(request: Request, by: Sequence[str], grouper: Grouper, batch: Batch) 
         batch, groups = taken(batch, np.flatnonzero(groups >= 0)), groups[groups >= 0]
     columns = [batch.lines(), *(batch.numbers[name] for name in request.numbers)]
     keyed = [(groups, keys), *(keys_in(batch, [name]) for name in request.labels)]
-    return _Part(batch.origin, dict(batch.described)), columns, keyed, homeless
+    files = [(origin, len(list(rows))) for origin, rows in groupby(batch.origins())] if batch.origins else []
+    return _Part(files or [(batch.origin, batch.rows)], dict(batch.described)), columns, keyed, homeless
 
 
 class _Part(NamedTuple):
-    origin: str
+    files: list[tuple[str, int]]  # each with how many of the rows are its own
     described: dict[str, Column]
 
 

@@ -23,9 +23,10 @@ def taken(batch: Batch, rows: Array, request: Request | None = None) -> Batch:
         rows=len(rows),
         numbers=_numbers_at({name: batch.numbers[name] for name in numbers}, rows),
         labels={name: batch.labels[name]._replace(codes=_at(batch.labels[name].codes, rows)) for name in labels},
-        lines=partial(_lines, batch.lines, rows),
+        lines=partial(_each_of, batch.lines, rows),
         where=partial(_where, batch.where, rows),
         carried=carried,
+        origins=batch.origins and partial(_each_of, batch.origins, rows),
     )
 
 
@@ -51,8 +52,8 @@ def _at(column: Array, rows: Array) -> Array:
     return column.take(rows, axis=0, mode="clip") if column.flags.c_contiguous else column[rows]
 
 
-def _lines(lines: Callable[[], Array], rows: Array) -> Array:
-    return lines()[rows]
+def _each_of(of_all: Callable[[], Array], rows: Array) -> Array:
+    return of_all()[rows]
 
 
 def _where(where: Callable[[int], str], rows: Array, row: int) -> str:

@@ -22,7 +22,9 @@ def whole(batches: Sequence[Batch]) -> Batch:
     first, rows = batches[0], int(starts[-1])
     numbers = {name: np.concatenate([batch.numbers[name] for batch in batches]) for name in first.numbers}
     labels = {name: _recoded([batch.labels[name] for batch in batches]) for name in first.labels}
-    return first._replace(rows=rows, numbers=numbers, labels=labels, lines=lambda: np.arange(rows) + 1, where=where)
+    return first._replace(
+        rows=rows, numbers=numbers, labels=labels, lines=lambda: np.arange(rows) + 1, where=where, origins=None
+    )
 
 
 def _recoded(parts: Sequence[Labels]) -> Labels:

@@ -159,6 +159,7 @@ class Batch(NamedTuple):
     described: Mapping[str, Column] = {}  # of the labels
     left_out: LeftOut = NOTHING_LEFT_OUT
     faults: Sequence[tuple[NDArray[Any], Callable[[int], Any]]] = ()  # rows, and what raises the error for one of them
+    origins: Callable[[], NDArray[Any]] | None = None  # each row's file, where it holds several small ones whole
 
     def column(self, name: str) -> Column:
         """How the labels of this name are spelled and ordered."""

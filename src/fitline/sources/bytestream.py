@@ -8,11 +8,12 @@ import re
 import sys
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from stat import S_ISREG
 from typing import IO, Any
 
 from fitline.errors import FitlineError
@@ -55,6 +56,20 @@ class File:
                 yield stack.enter_context(pa.CompressedInputStream(raw, codec.lastgroup)), raw
             else:
                 yield raw, raw
+
+    def whole(self) -> bytes:
+        """All of a small file as it is stored, with the fewest calls to the system."""
+        if not self.store:
+            with suppress(OSError):
+                handle = os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+                try:
+                    data, status = os.read(handle, self.size), os.fstat(handle)
+                finally:
+                    os.close(handle)
+                if len(data) == status.st_size == self.size and status.st_mtime_ns == self.modified:
+                    return data
+        with self.open() as stream:  # which also says what is wrong
+            return stream.read()
 
     def _check(self) -> None:
         try:
@@ -106,12 +121,11 @@ def file_system(url: str) -> tuple[Any, str]:
 
 
 def local_file(name: str, path: str) -> File:
-    with reading(name):
-        if os.path.isfile(path):
-            status = os.stat(path)
+    with suppress(OSError, ValueError):
+        if S_ISREG((status := os.stat(path)).st_mode):
             return File(name, os.path.abspath(path), status.st_size, status.st_mtime_ns)
-        with open(path, "rb") as pipe:
-            return spool(name, pipe)
+    with reading(name), open(path, "rb") as pipe:
+        return spool(name, pipe)
 
 
 def standard_input() -> File:

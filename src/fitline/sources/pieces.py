@@ -82,12 +82,14 @@ class Place(NamedTuple):
     span: int
     above: int | Callable[[], int] = 0  # the lines before the span, which may have to be counted
     numbered: NDArray[Any] | None = None  # each row's line in the span, unless they simply fill the end of it
+    origins: NDArray[Any] | None = None  # each row's file, where there are several; the lines are then their own
 
     def lines(self) -> NDArray[Any]:
         return np.arange(self.span - self.rows + 1, self.span + 1) if self.numbered is None else self.numbered
 
     def where(self, row: int) -> str:
-        return self.line(int(self.lines()[row]))
+        place = self if self.origins is None else self._replace(origin=self.origins[row])
+        return place.line(int(self.lines()[row]))
 
     def line(self, number: int) -> str:
         return f"{self.origin}, {self.unit} {number + (self.above() if callable(self.above) else self.above)}"
@@ -119,7 +121,15 @@ def held(raw: Raw, share: float, plan: Plan) -> Piece:
     return Piece(raw._replace, share, plan)
 
 
+class Joined(NamedTuple):
+    """Several small files, read as one. Its place has each row's line in its own file."""
+
+    raw: Raw
+    rows: NDArray[Any]  # how many each file has
+
+
 Pieces = Callable[[Plan], Iterator[Piece]]
+Together = Callable[[Sequence["File"], Plan], Joined | None]  # picklable; None if any needs to be read by itself
 
 
 def in_sequence(partitions: Iterator[Any], read: Callable[[Any], T]) -> Iterator[T]:
@@ -143,6 +153,7 @@ class Reader:
     choices: Mapping[str, str] = field(default_factory=dict)
     paths: Sequence[str] = ()
     sibling: Callable[[File], Pieces | None] | None = None  # a short cut for another file that is laid out the same
+    together: Together | None = None  # and one for many small ones
 
 
 def cut(columns: Mapping[int, Values], origin: str, start: int, rows: int, total: int, plan: Plan) -> Iterator[Piece]:

@@ -66,14 +66,20 @@ class Drawing:
             kept = np.ones(batch.rows, bool)
             kept[dropped] = False
             rows, numbers = rows[kept[rows]], numbers.compress(kept[rows], axis=1)
-            first_dropped = tuple((batch.origin, line) for line in _lines(batch, dropped[:DROPPED_LINES]).tolist())
+            first = dropped[:DROPPED_LINES]
+            files = batch.origins()[first] if batch.origins else [batch.origin] * len(first)
+            first_dropped = tuple(zip(files, _lines(batch, first).tolist(), strict=True))
         labels = np.empty((len(request.labels), len(rows)), object)
         for place, name in enumerate(request.labels):
             codes, names = batch.labels[name]
             ids = whole_numbers(names)  # which become text only if the sample is looked at
             labels[place] = names_at(names, codes[rows]) if ids is None or not len(ids) else ids[codes[rows]]
         drawn = Drawn(numbers, labels, rows + batch.position, _lines(batch, rows), batch.origin)
-        return Sample(request, self.unit, (drawn,), bar, len(extremes), {batch.origin: batch.span}, first_dropped)
+        spans = {batch.origin: batch.span}
+        if batch.origins:
+            drawn = drawn._replace(origin=batch.origins()[rows]).in_order(fresh=True)
+            spans |= dict.fromkeys(drawn.origin, 0)
+        return Sample(request, self.unit, (drawn,), bar, len(extremes), spans, first_dropped)
 
 
 def _bar(request: Request, complete_rows: int, spare: int) -> float:

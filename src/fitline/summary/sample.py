@@ -33,11 +33,12 @@ class Drawn(NamedTuple):
     line: Array
     origin: Any  # for each row, or one for all
 
-    def in_order(self) -> Drawn:
-        if not isinstance(self.origin, str):
+    def in_order(self, fresh: bool = False) -> Drawn:
+        of_one = isinstance(self.origin, str)
+        if not (of_one or fresh):
             return self
         _, firsts = np.unique(self.number, return_index=True)
-        origins = np.array([self.origin], object).repeat(len(firsts))
+        origins = np.array([self.origin], object).repeat(len(firsts)) if of_one else self.origin[firsts]
         numbers, labels = self.numbers.take(firsts, axis=1), self.labels.take(firsts, axis=1)
         return Drawn(numbers, labels, self.number[firsts], self.line[firsts], origins)
 

@@ -38,6 +38,7 @@ def to_batch(raw: Raw, plan: Plan) -> Batch:
         described,
         LeftOut(excluded=raw.excluded) if raw.excluded else NOTHING_LEFT_OUT,
         raw.faults or (),
+        None if place.origins is None else place.origins.view,
     )
 
 

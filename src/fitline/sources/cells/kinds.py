@@ -24,13 +24,15 @@ PLAIN_GAPS = frozenset(
 DTYPE_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", "m": "number", "i": "number", "u": "number", "f": "number"}
 DATES = "holds dates"
 
-_all_plain = re.compile(rf"(?:{PLAIN}\n)*+").fullmatch
+all_plain = re.compile(rf"(?:{PLAIN}\n)*+").fullmatch
 _SWAP = str.maketrans(",.", ".,")
 _FEW_SIZES = 4
 _JUDGED = 200  # distinct cells: enough to tell a column's kind
 
 
 def tally(values: Values, encoding: str | None, strip: Sequence[str] = ()) -> Counter[Any]:
+    if isinstance(values, tuple) and len(values) <= HEAD_ROWS and not strip and set(map(type, values)) == {str}:
+        return Counter(values)  # the top of a text file
     codes, cells, _ = distinct(values, encoding)
     counts = np.bincount(codes[codes >= 0], minlength=len(cells))
     found: Counter[Any] = Counter()
@@ -45,7 +47,7 @@ def is_plain(cells: Collection[Any], mark: str | None, missing: Sequence[str]) -
         text = "".join([cell + "\n" for cell in cells if cell not in PLAIN_GAPS and cell not in missing])
     except TypeError:
         return False
-    return bool(_all_plain(text.translate(_SWAP) if mark == "," else text))
+    return bool(all_plain(text.translate(_SWAP) if mark == "," else text))
 
 
 def judge(position: int, name: str, counts: Counter[Any], missing: Sequence[str], categorical: bool = False) -> Field:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -27,9 +28,10 @@ from fitline.sources.cells.grammar import (
     spell,
     stripped,
 )
+from fitline.sources.cells.kinds import all_plain
 from fitline.sources.cells.values import Coded, distinct, typed, unwrap
 from fitline.sources.cells.wide import unrounded, with_gaps
-from fitline.sources.pieces import Field, Plan, Raw
+from fitline.sources.pieces import Field, Plan, Raw, Values
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -43,7 +45,7 @@ _ASK = {
 
 def to_numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
     values = raw.columns[field.position]
-    values = unwrap(typed(values) if isinstance(values, tuple) else values)  # a workbook's column is a tuple
+    values = unwrap(_at_once(values, field) if isinstance(values, tuple) else values)
     if field.kind == "label":  # most likely a column of numbers with many words, so the first word is reported
         field = field._replace(kind="number")
     if not isinstance(values, np.ndarray | Coded):
@@ -60,6 +62,17 @@ def to_numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
         if hits.any():
             values = with_gaps(values, hits) if is_wide(values) else np.where(hits, np.nan, values)
     return values
+
+
+def _at_once(cells: tuple[Any, ...], field: Field) -> Values:
+    """A sheet's column, or the top of a text file's, as an array if every cell is a number or spells a plain one."""
+    if field.plain:
+        with suppress(TypeError, ValueError):
+            text = "\n".join(cells) + "\n"
+            if all_plain(text) and (field.form == "." or "." not in text):
+                numbers = np.fromiter(map(float, cells), float, len(cells))
+                return numbers if np.abs(numbers).max() < 2**53 else cells
+    return typed(cells)
 
 
 def _days(values: NDArray[Any]) -> NDArray[Any]:

@@ -17,7 +17,8 @@ _whole = re.compile(r"\s*-?[0-9]{1,19}\s*").fullmatch
 
 
 def has_wide(cells: Iterable[Any]) -> bool:
-    return any(isinstance(cell, str) and len(cell) > 15 and _whole(cell) and abs(int(cell)) > 2**53 for cell in cells)
+    long = [cell for cell in cells if isinstance(cell, str) and len(cell) > 15]
+    return any(_whole(cell) and abs(int(cell)) > 2**53 for cell in long)
 
 
 def unrounded(numbers: NDArray[Any], cells: Values, encoding: str | None) -> NDArray[Any]:

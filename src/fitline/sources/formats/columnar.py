@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from fitline.errors import FitlineError
@@ -15,12 +16,26 @@ from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import File, extra, temporary
 from fitline.sources.cells.arrow import column_of, data_columns
 from fitline.sources.formats.row_groups import passed_over, unwanted_groups
-from fitline.sources.pieces import HEAD_ROWS, Piece, Pieces, Plan, Raw, Reader, Values, cut, held, rows_at
+from fitline.sources.pieces import (
+    HEAD_ROWS,
+    Joined,
+    Piece,
+    Pieces,
+    Place,
+    Plan,
+    Raw,
+    Reader,
+    Values,
+    cut,
+    held,
+    rows_at,
+)
 
 PARTITION_ROWS = 100_000  # smaller row groups are read together
 # A row group cannot be entered midway, so one with more cells than this is read in sequence and handed out in parts.
 # On a cluster those parts would have to travel, so a worker takes on more.
 LARGEST_GROUP, LARGEST_FOR_A_WORKER = 3 << 20, 24 << 20
+_LARGEST_TOGETHER = 8 << 20  # cells: a small file may still unpack to very many
 _HEAD_COLUMNS = 32  # each open column holds a page in memory
 # Spark's INT96 timestamps would be read as nanoseconds, which wrap round outside 1677 to 2262.
 _SETTINGS = {"coerce_int96_timestamp_unit": "us", "page_checksum_verification": True, "pre_buffer": False}
@@ -99,7 +114,37 @@ def open_parquet(file: File, options: ReadOptions) -> Reader:
             columns |= _by_position(top, schema, some)
     rows = min(map(len, columns.values()))
     head = Raw({i: values[:rows] for i, values in columns.items()}, rows_at(file.name, 0, rows))
-    return Reader(file.name, names, head, partial(_groups, file), size, rows == size, sibling=partial(_sibling, names))
+    return Reader(
+        file.name,
+        names,
+        head,
+        partial(_groups, file),
+        size,
+        rows == size,
+        sibling=partial(_sibling, names),
+        together=partial(_together, schema),
+    )
+
+
+def _together(schema: pa.Schema, files: Sequence[File], plan: Plan) -> Joined | None:
+    from pyarrow.parquet import ParquetFile
+
+    used = plan.positions
+    names, tables, cells = None if len(used) == len(schema) else _stored(schema, used), [], 0
+    try:
+        for file in files:
+            parquet = ParquetFile(pa.BufferReader(file.whole()), **_SETTINGS)
+            cells += parquet.metadata.num_rows * len(used)
+            if cells > _LARGEST_TOGETHER or not parquet.schema_arrow.equals(schema):
+                return None
+            tables.append(parquet.read(names, use_threads=False))
+        table = pa.concat_tables(tables).combine_chunks()
+    except (pa.ArrowException, OSError):
+        return None
+    rows = np.array(list(map(len, tables)))
+    lines = np.arange(1, len(table) + 1) - np.repeat(np.cumsum(rows) - rows, rows)
+    place = Place(files[0].name, "row", 0, len(table), 0, 0, lines)
+    return Joined(Raw(_by_position(table, schema, used), place), rows)
 
 
 def _sibling(names: dict[int, str], file: File) -> Pieces | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,13 +13,15 @@ from fitline.errors import FitlineError
 from fitline.sources.addresses import is_postgresql, without_secrets
 from fitline.sources.base import ReadOptions, Resume
 from fitline.sources.bytestream import File, changed
-from fitline.sources.cells.values import Coded
+from fitline.sources.cells.coded import Coded, code
 from fitline.sources.choices import opened_as_before
 from fitline.sources.formats.known import open_file
 from fitline.sources.formats.listing import Keys, find_all
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, rows_at
 
 _FILE_BITS = 44  # a position is the file's number, then the place in the file
+MANY_FILES = 8  # from so many, the small ones are read in runs, since a partition costs as much as a thousand rows
+SMALL_BYTES, RUN_BYTES, RUN_FILES = 512 << 10, 2 << 20, 200
 
 
 class _Folder(NamedTuple):
@@ -66,7 +68,7 @@ class _Member(NamedTuple):
         except Resume as resume:
             raise Resume(partial(self.resume, resume.rest)) from None
 
-    def resume(self, rest: Callable[[], Iterator[Any]]) -> Iterator[Piece]:
+    def resume(self, rest: Callable[[], Iterator[Any]] | None) -> Iterator[Piece]:
         folder = _gather(self.given, find_all(self.given), self.options)
         if folder.size != self.size:
             raise changed(_name(self.given))
@@ -130,26 +132,77 @@ def _member(folder: _Folder, number: int, own: Mapping[int, int], plan: Plan) ->
 def _pieces(
     folder: _Folder, plan: Plan, start: int = 0, rest: Callable[[], Iterator[Any]] | None = None
 ) -> Iterator[Piece]:
-    first = folder.first
-    for number in range(start, len(folder.files)):
-        file = folder.files[number][0]
-        pieces = first.pieces if number == 0 else first.sibling and first.sibling(file)
-        own, adapted = {i: i for i in first.names}, plan
-        if pieces is None:
-            reader = open_file(file, folder.options)
-            pieces, own = reader.pieces, _present(folder, reader) if folder.in_lake else _match(first, reader)
-            if reader.choices.get("separator") != first.choices.get("separator"):
-                adapted = plan.mapped(partial(_unsettled, folder.options))
-        member = _member(folder, number, own, plan)
-        in_file = adapted.mapped(partial(_moved, own))
-        if plan.hopeless:
-            in_file = in_file._replace(hopeless=partial(member.hopeless, plan.hopeless))
-            if member.hopeless(plan.hopeless, {}) and not plan.carry and first.head.place.unit == "line":
-                # Its keys rule it out, so its rows are only counted, and every cell of theirs is a gap.
-                member = member._replace(own={}, constants=dict.fromkeys(plan.positions, "") | dict(member.constants))
-                in_file = in_file.mapped(lambda _: None)
-        inner = rest() if rest and number == start else pieces(in_file)
-        yield from member.wrap(inner, adapted)
+    """`rest` has what is left of the file at `start`. Resuming without it means that a run must be read apart."""
+    apart = folder.first.together is None or len(folder.files) < MANY_FILES or (start > 0 and rest is None)
+    for numbers in _runs(folder, plan, start, apart):
+        if len(numbers) > 1:
+            yield _of_run(folder, plan, numbers)
+        else:
+            yield from _of_file(folder, plan, numbers[0], rest if numbers[0] == start else None)
+
+
+def _runs(folder: _Folder, plan: Plan, start: int, apart: bool) -> Iterator[list[int]]:
+    """The files' numbers: small neighbours together, and each of the others alone."""
+    run: list[int] = []
+    size, own, first_keys = 0, {i: i for i in folder.first.names}, folder.files[0][1].keys()
+    for number, (file, keys) in enumerate(folder.files[start:], start):
+        alone = apart or number == start or file.size > SMALL_BYTES or file.spooled or bool(file.member)
+        alone = alone or keys.keys() != first_keys
+        if not alone and plan.hopeless and folder.keys:
+            alone = _member(folder, number, own, plan).hopeless(plan.hopeless, {})
+        # The first runs are short, for whoever wants only the first rows.
+        if run and (alone or size >= RUN_BYTES or len(run) >= min(RUN_FILES, max(2 * MANY_FILES, run[0]))):
+            yield run
+            run, size = [], 0
+        if alone:
+            yield [number]
+        else:
+            run.append(number)
+            size += file.size
+    if run:
+        yield run
+
+
+def _of_run(folder: _Folder, plan: Plan, numbers: list[int]) -> Piece:
+    own = {i: i for i in folder.first.names}
+    files, keys = zip(*(folder.files[number] for number in numbers), strict=True)
+    constants = {i: [each[key] for each in keys] for i, key in folder.keys.items()}
+    in_files = plan.mapped(partial(_moved, own))._replace(hopeless=None)
+    load = partial(_load_run, folder.first.together, files, in_files, constants, _member(folder, numbers[0], own, plan))
+    return Piece(load, sum(file.size for file in files) / folder.size, plan)
+
+
+def _load_run(together: Any, files: Sequence[File], plan: Plan, keys: Mapping[int, list[str]], first: _Member) -> Raw:
+    joined = together(files, plan)
+    if joined is None:
+        raise Resume(partial(first.resume, None))
+    raw, columns = joined.raw, dict(joined.raw.columns)
+    for i, values in keys.items():
+        codes, cells, _ = code(values)
+        columns[i] = Coded(codes.repeat(joined.rows), cells)
+    origins = np.array([file.name for file in files], object).repeat(joined.rows)
+    return raw._replace(columns=columns, place=raw.place._replace(position=first.number << _FILE_BITS, origins=origins))
+
+
+def _of_file(folder: _Folder, plan: Plan, number: int, rest: Callable[[], Iterator[Any]] | None) -> Iterator[Piece]:
+    first, file = folder.first, folder.files[number][0]
+    pieces = first.pieces if number == 0 else first.sibling and first.sibling(file)
+    own, adapted = {i: i for i in first.names}, plan
+    if pieces is None:
+        reader = open_file(file, folder.options)
+        pieces, own = reader.pieces, _present(folder, reader) if folder.in_lake else _match(first, reader)
+        if reader.choices.get("separator") != first.choices.get("separator"):
+            adapted = plan.mapped(partial(_unsettled, folder.options))
+    member = _member(folder, number, own, plan)
+    in_file = adapted.mapped(partial(_moved, own))
+    if plan.hopeless:
+        in_file = in_file._replace(hopeless=partial(member.hopeless, plan.hopeless))
+        if member.hopeless(plan.hopeless, {}) and not plan.carry and first.head.place.unit == "line":
+            # Its keys rule it out, so its rows are only counted, and every cell of theirs is a gap.
+            member = member._replace(own={}, constants=dict.fromkeys(plan.positions, "") | dict(member.constants))
+            in_file = in_file.mapped(lambda _: None)
+    inner = rest() if rest else pieces(in_file)
+    yield from member.wrap(inner, adapted)
 
 
 def _moved(own: Mapping[int, int], field: Field) -> Field | None:

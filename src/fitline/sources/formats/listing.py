@@ -18,6 +18,7 @@ from fitline.sources.bytestream import File, file_system, local_file, reading, s
 Keys = dict[str, str]  # from folders named like `year=2020`
 Found = list[tuple[File, Keys]]
 _WILD = re.compile(r"[*?[]")
+_HIDDEN = re.compile(r"(?:^|/)(?:[._]|~\$)[^/=]*(?:/|$)").search
 _IN_STORE = re.compile(r"(?s)(.*?://(?:[^/:]*:\S*@)?[^/?]*)(.*?)(\?[\w-]+=.*)?")  # the bucket, the path, the query
 _DATABASES = ("mysql", "mariadb", "mssql", "oracle", "mongodb", "snowflake", "redshift", "duckdb")
 _EMPTY_WHEN_PACKED = 64  # bytes
@@ -143,9 +144,12 @@ def _visible(paths: Iterable[str], root: str) -> list[tuple[str, Keys]]:
     """The paths in order, with their keys, leaving out markers such as _SUCCESS, hidden files and Excel's locks."""
     found = []
     for path in sorted(paths):
-        parts = [part for part in path.removeprefix(root).replace(os.sep, "/").split("/") if part]
-        hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in parts)
-        if not hidden and not path.endswith("_$folder$"):
-            pairs = (unquote(part).split("=", 1) for part in parts[:-1] if "=" in part)
-            found.append((path, {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}))
+        below = path.removeprefix(root).replace(os.sep, "/")
+        if not _HIDDEN(below) and not path.endswith("_$folder$"):
+            found.append((path, _keys_in(below.rpartition("/")[0]) if "=" in below else {}))
     return found
+
+
+def _keys_in(folders: str) -> Keys:
+    pairs = (unquote(part).split("=", 1) for part in folders.split("/") if "=" in part)
+    return {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}

@@ -11,7 +11,8 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ from fitline.sources.base import ReadOptions, Resume
 from fitline.sources.bytestream import File
 from fitline.sources.options import SEPARATORS, line_range
 from fitline.sources.passed import Passed
-from fitline.sources.pieces import Piece, Pieces, Place, Plan, Raw, Reader
+from fitline.sources.pieces import Joined, Piece, Pieces, Place, Plan, Raw, Reader
 from fitline.sources.text.ending import ending_in, may_end
 from fitline.sources.text.grid import grid_pieces, to_raw
 from fitline.sources.text.layout import Head, Layout, find_encoding, ragged, read_head, too_long, unclosed
@@ -64,8 +65,12 @@ def open_text(file: File, options: ReadOptions) -> Reader:
     )
     named = head.top.header is not None
     alike = head.layout._replace(encoding=options.encoding and layout.encoding)
-    sibling = partial(_sibling, alike, data[: layout.start]) if named and not layout.recode and not last else None
-    return Reader(file.name, head.top.names, raw, pieces, size, whole, named, choices, sibling=sibling)
+    reader = Reader(file.name, head.top.names, raw, pieces, size, whole, named, choices)
+    preamble = data[: layout.start]
+    if not named or layout.recode or last or not preamble.endswith(b"\n"):
+        return reader
+    together = None if packed or alike.passed else partial(_together, alike, preamble)
+    return replace(reader, sibling=partial(_sibling, alike, preamble), together=together)
 
 
 class _Top(NamedTuple):
@@ -111,8 +116,14 @@ def _recode(file: File, decoder: codecs.IncrementalDecoder, data: bytes, final: 
 
 def _sibling(layout: Layout, preamble: bytes, file: File) -> Pieces | None:
     with file.unpacked() as (stream, stored):
-        same = stream.read(len(preamble)) == preamble and preamble.endswith(b"\n")
+        same = stream.read(len(preamble)) == preamble
     return partial(_pieces, file, layout, stream is not stored, layout.start) if same else None
+
+
+def _together(layout: Layout, preamble: bytes, files: Sequence[File], plan: Plan) -> Joined | None:
+    from fitline.sources.text.together import read_together
+
+    return read_together(layout, preamble, files, plan)
 
 
 def _pieces(file: File, layout: Layout, packed: bool, first: int, plan: Plan) -> Iterator[Piece]:
