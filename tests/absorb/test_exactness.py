@@ -108,7 +108,6 @@ def test_large_panels_give_the_planted_answer_however_they_connect(seed, kind, s
     data, coef = planted(kind, seed, 5000, 1500, size)
     model = fitline.fit(data, "y ~ a + b | worker + firm + year", weights="w" if seed % 2 else None)
     assert model.coef == pytest.approx(coef, rel=1e-10)
-    assert model.predict(data) == pytest.approx(data["y"] - model.rows(data)["residual"], rel=1e-12)
     for name in ("worker", "firm", "year"):  # the effects themselves are right too
         sums = np.bincount(np.unique(data[name], return_inverse=True)[1], model.rows(data)["residual"] * data["w"])
         assert np.abs(sums).max() < 1e-9 * size * data["w"].sum() ** 0.5

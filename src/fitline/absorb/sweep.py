@@ -17,7 +17,7 @@ import numpy as np
 
 from fitline.absorb.links import Links
 from fitline.doubled import Array
-from fitline.native.lanes import LANES, add_times, aligned_zeros, clear
+from fitline.native.lanes import LANES, aligned_zeros, load, plus_times, store, zeros
 from fitline.native.loop import Loop
 from fitline.summary.index import COMPILED_FROM
 
@@ -52,7 +52,7 @@ class Grouped:
 
         def piece(ends: tuple[int, int]) -> Array:
             sums = aligned_zeros(*effects.shape)
-            run(*ends, self.starts, self.others, self.weights, effects, means, sums, aligned_zeros(2, LANES))
+            run(*ends, self.starts, self.others, self.weights, effects, means, sums)
             return sums
 
         return reduce(operator.iadd, (each if pieces > 1 else map)(piece, pairwise(cuts)))
@@ -101,40 +101,33 @@ def _sort_plainly(groups: Array, starts: Array, places: Array) -> int:
 
 
 def _sweep_groups(
-    first: int,
-    last: int,
-    starts: Array,
-    others: Array,
-    weights: Array,
-    effects: Array,
-    means: Array,
-    sums: Array,
-    spare: Array,
+    first: int, last: int, starts: Array, others: Array, weights: Array, effects: Array, means: Array, sums: Array
 ) -> int:
-    own, fitted = 0, 1  # the rows of `spare`
     for group in range(first, last):
-        total = 0.0
-        clear(spare, own)
-        clear(spare, fitted)
-        for link in range(starts[group], starts[group + 1]):
-            weight = weights[np.uint64(link)] if len(weights) else 1.0
-            total += weight
-            for column in range(others.shape[1]):
-                add_times(spare, fitted, effects, others[np.uint64(link), column], weight, 0)
-        add_times(spare, own, spare, fitted, -1 / total, 0)
+        links = range(starts[group], starts[group + 1])
+        total, of_others = 0.0, zeros()
+        for link in links:
+            total += _weight(weights, link)
+            of_others = plus_times(of_others, _with_effects(zeros(), others, link, effects), _weight(weights, link))
+        own = plus_times(load(means, group, 0) if len(means) else zeros(), of_others, -1 / total)
         if len(means):
-            add_times(spare, own, means, group, 1.0, 0)
-            clear(means, group)
-            add_times(means, group, spare, own, 1.0, 0)
-        for link in range(starts[group], starts[group + 1]):
-            weight = weights[np.uint64(link)] if len(weights) else 1.0
-            clear(spare, fitted)
-            add_times(spare, fitted, spare, own, 1.0, 0)
+            store(means, group, 0, own)
+        for link in links:
+            fitted = _with_effects(own, others, link, effects)
             for column in range(others.shape[1]):
-                add_times(spare, fitted, effects, others[np.uint64(link), column], 1.0, 0)
-            for column in range(others.shape[1]):
-                add_times(sums, others[np.uint64(link), column], spare, fitted, weight, 0)
+                level = others[np.uint64(link), column]
+                store(sums, level, 0, plus_times(load(sums, level, 0), fitted, _weight(weights, link)))
     return 0
+
+
+def _weight(weights: Array, link: int) -> float:
+    return weights[np.uint64(link)] if len(weights) else 1.0
+
+
+def _with_effects(total: Array, others: Array, link: int, effects: Array) -> Array:
+    for column in range(others.shape[1]):
+        total = plus_times(total, load(effects, others[np.uint64(link), column], 0), 1.0)
+    return total
 
 
 def _sweep_plainly(
@@ -146,7 +139,6 @@ def _sweep_plainly(
     effects: Array,
     means: Array,
     sums: Array,
-    _: Array,
 ) -> int:
     links = slice(starts[first], starts[last])
     levels, begins = others[links], starts[first:last] - starts[first]
@@ -164,8 +156,8 @@ def _sweep_plainly(
 def _sweep_example() -> tuple[Any, ...]:
     effects, means = np.sqrt(np.arange(4.0 * LANES)).reshape(4, LANES), np.ones((2, LANES))
     others = [[0, 2], [1, 3], [0, 3], [1, 2], [1, 3]]
-    return 0, 2, [0, 2, 5], others, [1, 2, 3, 4, 5], effects, means, 0 * effects, means
+    return 0, 2, [0, 2, 5], others, [1, 2, 3, 4, 5], effects, means, 0 * effects
 
 
 _sort = Loop(_sort_links, plain=_sort_plainly, example=lambda: ([1, 0, 1, 2], [0] * 4, [0] * 4))
-_sweep = Loop(_sweep_groups, plain=_sweep_plainly, example=_sweep_example, scratch=(8,))
+_sweep = Loop(_sweep_groups, plain=_sweep_plainly, example=_sweep_example)

@@ -26,7 +26,7 @@ ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{32}(\.\w+)?")
 
 def entry_for(name: str, recipe: object) -> Path:
     """Where the code is kept that this Numba, with its present settings, makes from the recipe for this machine."""
-    compiler = Path(__file__).with_name("machine.py").read_bytes()
+    compiler = [Path(__file__).with_name(file).read_bytes() for file in ("machine.py", "lanes_llvm.py")]
     key = hashlib.sha256(repr((recipe, compiler, target(), sys.version_info[:2], _numba())).encode())
     home = os.environ.get("XDG_CACHE_HOME", "")
     folder = Path(home if os.path.isabs(home) else os.path.expanduser("~/.cache"), "fitline")

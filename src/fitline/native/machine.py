@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,8 @@ def compiled(function: Any, helpers: Sequence[Any], arguments: Sequence[Any], fa
     options = {"_nrt": False, "error_model": "numpy", "fastmath": set(fastmath)}
     alone = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     for helper in helpers:
-        if helper in (lanes.add_times, lanes.fetch):
-            lanes.teach_numba()
+        if helper in lanes.INSTRUCTIONS:
+            import_module("fitline.native.lanes_llvm")
         else:
             register_jitable(forceinline=True, **options)(helper)
     dispatcher = CPUDispatcher(function, targetoptions=options | alone)

@@ -24,7 +24,7 @@ from fitline.summary.record import Summary
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Mergeable)
-FEW_ROWS, BULK_ROWS, BULK_CELLS = 100_000, 1 << 22, 1 << 25
+FEW_ROWS, BULK_ROWS, BULK_CELLS = 200_000, 1 << 22, 1 << 25
 SOME_ROWS = ("where", "by", "holdout")  # the options under which a pass sees only some of the rows
 
 

@@ -9,16 +9,18 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.doubled import Array
-from fitline.native.lanes import AHEAD, LANES, add_times, fetch, padded
+from fitline.native.lanes import AHEAD, LANES, fetch, load, padded, plus_times, store
 from fitline.native.loop import Loop
 from fitline.summary.index import COMPILED_FROM
 
-CHUNK_CELLS = 1 << 18
+FEWEST_CELLS, MOST_CELLS = 1 << 16, 1 << 18  # of a chunk
 ONES = np.empty(0)
 
 
 def chunks_of(rows: int, width: int) -> list[slice]:
-    step = max(CHUNK_CELLS // max(padded(width), LANES), 512)
+    """Small chunks reuse their memory, which is most of the time for few rows. Large ones leave threads more alone."""
+    cells = min(max(rows // 4, FEWEST_CELLS), MOST_CELLS)
+    step = max(cells // max(padded(width), LANES), 512)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
@@ -45,7 +47,7 @@ def subtract_by(codes: Array, amounts: Array, rows: Array, compiled: bool = Fals
 def _add_row(table: Array, row: int, source: Array, source_row: int, factor: float) -> None:
     column = 0
     while column + LANES <= table.shape[1]:
-        add_times(table, row, source, source_row, factor, column)
+        store(table, row, column, plus_times(load(table, row, column), load(source, source_row, column), factor))
         column += LANES
     while column < table.shape[1]:
         table[np.uint64(row), np.uint64(column)] += factor * source[np.uint64(source_row), np.uint64(column)]
