@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -98,6 +99,9 @@ def application() -> click.Group:
 
 
 def main() -> None:
+    # Nearly all that a command makes is its imports, and searching those for garbage took a fifth of a small fit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Ending by an exception lets scratch files and workers be cleared away, as they are after Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if sys.stderr is None:  # it was closed, so messages go nowhere

@@ -20,7 +20,7 @@ from fitline.scan.run import Bundle, Kept, Pool
 from fitline.sources.base import Batch, Partition, Request, Resume, Source
 from fitline.sources.formats.arrays import Ready
 
-MOST_KEPT_TOGETHER = 4  # their rows wait in a worker's memory
+MOST_KEPT_TOGETHER = 8  # their rows wait in a worker's memory
 
 
 @dataclass(frozen=True)

@@ -15,21 +15,32 @@ MOST_BY_DEFAULT = 16  # each thread holds a partition in memory, and past this m
 WAKE_SECONDS = 0.2  # a signal that lands on another thread, or just before a wait, does not end the wait
 
 
+# Threads whose call has ended wait for the next, since starting and joining them is a tenth of a narrow fit.
+_resting: dict[int, Any] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_resting.clear)  # a forked process has none of its parent's threads
+
+
 class Threads:
     def __init__(self, count: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.count = count or min(cores, MOST_BY_DEFAULT)
         self.window = 2 * self.count
         self._executor: Any = None
-        self._cleanup = ExitStack()
+        self._unfinished: set[Any] = set()
 
     def __enter__(self) -> Threads:
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:
-        if self._executor is not None:  # after Ctrl-C, a partition that is slow to finish is not waited for
-            self._executor.shutdown(wait=kind is None or issubclass(kind, Exception), cancel_futures=True)
-        self._cleanup.close()
+        if self._executor is None:
+            return
+        executor, self._executor = self._executor, None
+        with self._cleanup:
+            is_idle = all(future.done() for future in self._unfinished.copy())
+            if not is_idle or _resting.setdefault(self.count, executor) is not executor:
+                # After Ctrl-C, a partition that is slow to finish is not waited for.
+                executor.shutdown(wait=kind is None or issubclass(kind, Exception), cancel_futures=True)
 
     def bundle(self, first: Partition) -> int:
         return 1
@@ -50,9 +61,13 @@ class Threads:
         if self._executor is None:
             from concurrent.futures import ThreadPoolExecutor
 
+            self._cleanup = ExitStack()
             self._cleanup.enter_context(one_blas_thread())
-            self._executor = ThreadPoolExecutor(self.count, "fitline")
-        return self._executor.submit(work)
+            self._executor = _resting.pop(self.count, None) or ThreadPoolExecutor(self.count, "fitline")
+        future = self._executor.submit(work)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def wait(self, started: Callable[[], Any]) -> Any:
         return started()
