@@ -50,6 +50,6 @@ def _flags(name: str, value: Any) -> Iterator[str]:
 
 def shell_word(text: str) -> str:
     """In double quotes where those are safe, since they also work on Windows."""
-    if shlex.quote(text) == text or re.search(r'["$`\\!]', text):
+    if shlex.quote(text) == text or re.search(r'["$`\\]|!(?!=)', text):
         return shlex.quote(text)
     return f'"{text}"'

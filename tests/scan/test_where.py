@@ -130,3 +130,46 @@ def test_summaries_of_different_conditions_add():
     model, rows = fitline.fit(one + other), people().query("n < 1000 or n >= 2500")
     assert model.coef == approx(np.polyfit(rows.x, rows.y, 1)[::-1], rel=1e-10)
     assert model.to_dict()["where"] == "n < 1000; and also n >= 2500"
+
+
+def test_row_groups_that_are_kept_whole_mix_with_those_that_are_cut(tmp_path):
+    people().to_parquet(tmp_path / "people", row_group_size=50)
+    model = fitline.fit(tmp_path / "people", "y ~ x", where="n < 275")
+    assert model.to_dict()["rows"]["used"] == 275
+
+
+@pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
+def test_long_whole_numbers_are_compared_by_all_their_digits(tmp_path, form):
+    start = 1_700_000_000_000_000_000
+    frame = data = people(600).assign(stamp=np.array([start + n for n in range(600)]))
+    if form != "frame":
+        data = tmp_path / "people"
+        frame.to_csv(data, index=False) if form == "csv" else frame.to_parquet(data, row_group_size=50)
+    for condition, kept in ((f"stamp >= {start + 301}", 299), (f"stamp - {start + 7} < 70", 77)):
+        assert fitline.fit(data, "y ~ x", where=condition).to_dict()["rows"]["used"] == kept
+
+
+def test_nan_is_missing_whatever_a_row_group_says(tmp_path):
+    frame = people(600)
+    flag = pa.array(np.where(frame.n % 6, 1.0, np.nan), from_pandas=False)
+    pq.write_table(pa.table({"flag": flag, "x": frame.x, "y": frame.y}), tmp_path / "people", row_group_size=50)
+    assert fitline.fit(tmp_path / "people", "y ~ x", where="missing(flag)").to_dict()["rows"]["used"] == 100
+
+
+def test_a_condition_that_is_undefined_is_named_for_the_rows_that_it_drops():
+    frame = people()
+    with pytest.warns(fitline.FitlineWarning):
+        model = fitline.fit(frame, "y ~ n", where="log(x) > 0")
+    assert f"log(x) > 0 {(frame.x < 0).sum():,}" in str(model)
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "region"}])
+def test_a_mistyped_label_in_a_term_gets_the_nearest(options):
+    with pytest.raises(FitlineError, match=r"Did you mean 'north'.*\n.*\n {24}\^"):
+        fitline.fit(people(), "y ~ x + I(region ==   'Nort')", **options)
+
+
+def test_a_part_that_is_summarized_may_lack_a_label():
+    parts = [fitline.summarize(part, "y ~ I(region == 'north')") for _, part in people().groupby("region")]
+    whole = fitline.fit(people(), "y ~ I(region == 'north')")
+    assert fitline.fit(parts[0] + parts[1] + parts[2]).coef == approx(whole.coef)

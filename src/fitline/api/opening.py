@@ -89,6 +89,10 @@ def opened(
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
         dataset = Dataset(source, design, pool, call, positions, index=index_of(data))
+        if design.derived and spec.command != "summarize":  # which may see only a part of the data
+            from fitline.scan.where import check_formula_labels
+
+            check_formula_labels(source, pool, design)
         # Each group of --by is prepared for itself.
         yield dataset if spec.by else prepared(dataset, spec, designs)
         note_reading(source, call)

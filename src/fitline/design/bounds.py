@@ -12,7 +12,7 @@ import numpy as np
 from fitline.design.evaluator import Evaluator, Truth
 from fitline.formula.derive import reads
 from fitline.formula.kinds import number_for
-from fitline.formula.tree import Name, Node, Number, Operation, Text, as_labels
+from fitline.formula.tree import Call, Name, Node, Number, Operation, Text, as_labels, nodes_in
 from fitline.sources.base import Batch
 
 UNSURE = Truth(False, False)  # type: ignore[arg-type]
@@ -33,7 +33,9 @@ def _is_constant(name: str, is_label: bool, ends: Batch) -> bool:
 
 
 def _truth(node: Node, ends: Batch) -> Truth:
-    if all(_is_constant(name, is_label, ends) for name, is_label in reads(node)):
+    # A NaN lies outside every range, and is not counted among a Parquet file's nulls.
+    seeks_gaps = any(isinstance(inner, Call) and inner.function == "missing" for inner in nodes_in(node))
+    if not seeks_gaps and all(_is_constant(name, is_label, ends) for name, is_label in reads(node)):
         return Truth(*map(np.all, Evaluator(ends).truth(node)))
     match node:
         case Operation(("not",), (operand,)):
@@ -56,8 +58,8 @@ def _compared(sign: str, column: Node, typed: Node, ends: Batch) -> Truth:
     if not isinstance(column, Name) or as_labels(column) or column.text not in ends.numbers:
         return UNSURE
     match typed:
-        case Number(value):
-            pass
+        case Number(value, whole):
+            value = whole or value
         case Operation(("negate",), (Number(size),)):
             value = -size
         case Text(text):

@@ -66,8 +66,8 @@ class Evaluator:
             case _ if isinstance(node, Name) or is_supplied(node):
                 column = self.batch.numbers[node.text if isinstance(node, Name) else shown(node)]
                 result = widened(column) if self.extended or is_wide(column) else np.asarray(column, float)
-            case Number(number):
-                result = np.float64(number)
+            case Number(number, whole):
+                result = np.float64(number) if whole in (None, number) else widened(np.array([whole], np.uint64))[0]
             case _ if is_condition(node):
                 holds, fails = self.truth(node)
                 result = np.where(holds | fails, holds, np.nan)
@@ -135,6 +135,8 @@ class Evaluator:
                 return self.batch.numbers[text]
             case Text(text):
                 return number_for(text, subject)
+            case Number(whole=int(whole)):
+                return whole
         value = rounded(self.value(node))
         return value if np.ndim(value) else float(value)
 

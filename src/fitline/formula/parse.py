@@ -209,7 +209,9 @@ class _Parser:
             case "name" | "backticks":
                 return Name(token.text, at=token.at)
             case "number" if math.isfinite(float(token.text)):
-                return Number(float(token.text), at=token.at)
+                value = float(token.text)
+                is_long = 2**53 <= value < 2**64 and token.text.isdecimal()
+                return Number(value, int(token.text.lstrip("0")) if is_long else None, at=token.at)
             case "text":
                 return Text(token.text, at=token.at)
             case ".":

@@ -37,6 +37,7 @@ class Derived(Name):
 @dataclass(frozen=True)
 class Number(Node):
     value: float
+    whole: int | None = None  # every digit of one that is too long for a float, such as epoch nanoseconds
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,8 @@ def written(node: Node, plain: bool = False, within: int = 0) -> str:
             return written(inner, plain, within)
         case Name(text):
             return text if plain else quoted(text)
-        case Number(value):
-            return _numeral(value)
+        case Number(value, whole):
+            return _numeral(value) if whole in (None, value) else str(whole)
         case Text(value):
             return "'" + value.replace("'", "''") + "'"
         case Line():

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from fitline.design.bind import Design
 from fitline.design.bounds import fails_throughout
 from fitline.design.conditions import Condition, bind_condition
 from fitline.design.evaluator import Truth
@@ -62,6 +63,13 @@ def check_conditions(source: Source, pool: Pool, conditions: Sequence[Condition]
         )
 
 
+def check_formula_labels(source: Source, pool: Pool, design: Design) -> None:
+    """Refuse a mistyped label in a term such as `I(region == 'Nort')`."""
+    for node in design.derived.values():
+        for named in Condition(design.formula, node).named_labels():
+            _check_label(source, pool, named, skipping=True)
+
+
 def filtered(source: Source, conditions: Sequence[Condition], skipping: bool) -> Source:
     """With `skipping`, the parts of a file in which no row can match are not read."""
     return Mapped(source, partial(_needs, conditions, skipping), partial(_kept, conditions))
@@ -104,7 +112,8 @@ def _kept(conditions: Sequence[Condition], request: Request, batch: Batch) -> Ba
     if len(rows) < batch.rows:
         batch = taken(batch, rows, request)
     labels = {name: batch.labels[name] for name in request.labels}  # a gap in any other must not drop the row
-    return batch._replace(labels=labels, left_out=left_out, faults=())
+    numbers = {name: batch.numbers[name] for name in request.numbers}
+    return batch._replace(numbers=numbers, labels=labels, left_out=left_out, faults=())
 
 
 def _together(conditions: Sequence[Condition]) -> str:
@@ -113,11 +122,12 @@ def _together(conditions: Sequence[Condition]) -> str:
 
 
 def _blame(conditions: Sequence[Condition], unknown: Batch) -> dict[str, int]:
-    """How many of these rows have a gap in each of the conditions' columns."""
+    """How many of these rows have a gap in each column. With none, as in log(-1), the condition is named."""
     gaps = {}
     for request in (condition.request for condition in conditions):
         gaps |= {name: np.isnan(unknown.numbers[name]) for name in request.numbers}
         gaps |= {name: unknown.labels[name].codes < 0 for name in request.labels}
+    gaps[_together(conditions)] = ~reduce(np.logical_or, gaps.values(), np.zeros(unknown.rows, bool))
     return {name: int(np.count_nonzero(rows)) for name, rows in gaps.items() if rows.any()}
 
 
