@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,35 @@ def test_the_reference_has_every_command_and_option():
     text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     flags = [option.flag for option in OPTIONS.values()]
     assert [name for name in flags + [f"fitline {each.name}" for each in COMMANDS] if name not in text] == []
+
+
+def keys_in(value):
+    """At any depth, but not those of a mapping whose keys are the data's own names."""
+    if isinstance(value, list):
+        return {key for each in value for key in keys_in(each)}
+    if not isinstance(value, dict):
+        return set()
+    named_by_data = {"gaps", "least_squares", "absorbed", "dates", "exact", "ranges", "group", "unit", "clusters_by"}
+    inner = (each for key, each in value.items() if key not in {*named_by_data, "head", "reading"})
+    return {*value, *keys_in(list(inner))}
+
+
+def test_the_reference_has_every_json_key_and_attribute():
+    houses, sales, formula = fitline.sample(), fitline.sample("sales"), "price ~ size + age + district"
+    fit = partial(fitline.fit, houses, formula)
+    models = [
+        fit(where="age > 3", folds=2, holdout=0.2, test="size = 0", anova=True, effects=True, pairs="district"),
+        *(fit(lasso="cv"), fit(loss="huber"), fit(loss="bisquare"), fit(quantile=0.5), fit(cluster="age,bedrooms")),
+        fitline.fit(houses, "price ~ 1 | district | size ~ bedrooms + age"),
+        fitline.descend(houses, formula),
+        fitline.grid(houses, "price ~ 0 + size", ranges={"size": (0, 400, 1)}),
+        in_time := fitline.fit(sales, "sales ~ week", time="week", unit="store", errors="hac"),
+    ]
+    others = [
+        *(fit(quantile=[0.2, 0.8]), fitline.fit(sales, "sales ~ price", by="region"), models[0].score(houses)),
+        *(fitline.compare(houses, "price ~ size", formula), fitline.curves(houses, formula), fitline.peek(houses)),
+        *(fitline.summarize(houses, formula), fitline.predict(in_time, ahead=1)),
+    ]
+    names = keys_in([result.to_dict() for result in models + others]).union(*map(dir, models))
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert sorted(name for name in names if not re.search(rf"`{name}[`(]", text)) == []
