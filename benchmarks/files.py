@@ -234,7 +234,9 @@ def partitions(folder: Path, rows: int) -> None:
 
     class Measuring(Threads):
         def start(self, function: Any, partition: Any, alone: bool) -> Any:
-            costs.setdefault("task bytes", []).append(len(parcel_of(function, partition).pickled))
+            if function is list:  # the reading, whose rows stay on the worker until they are numbered and summed
+                costs.setdefault("task bytes", []).append(len(parcel_of(function, partition).pickled))
+                return partial(measured, "read", lambda: list(partition.read()))
             return partial(measured, "sum", lambda: function(partition.read()))
 
         def merge(self, combine: Any, earlier: Any, later: Any) -> Any:
@@ -247,7 +249,8 @@ def partitions(folder: Path, rows: int) -> None:
         usual = {what: statistics.median(values) for what, values in costs.items()}
         report(
             f"one of {len(costs['sum']):,} partitions of {name}",
-            f"{duration(usual['sum'])} to read and sum, {duration(statistics.mean(costs['merge']))} to merge",
+            f"{duration(usual['read'] + usual['sum'])} to read and sum, "
+            f"{duration(statistics.mean(costs['merge']))} to merge",
             f"{usual['task bytes'] / 1e3:.1f} kB out, {usual['sum bytes'] / 1e3:.1f} kB back; "
             f"the largest merged result is {max(costs['merge bytes']) / 1e6:.1f} MB",
         )

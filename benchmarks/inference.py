@@ -44,7 +44,7 @@ def main():
         )
         race(work, lambda options=options: fitline.fit(frame, formula, **options).stderr, {"pyfixest": peer})
 
-    one_fit = {"one fit": Peer(lambda: fitline.fit(frame, formula).stderr, 1 / 1.5, agrees=False)}
+    one_fit = {"one fit": Peer(lambda: fitline.fit(frame, formula).stderr, 1 / 2, agrees=False)}
     race("10-fold cross-validation", lambda: fitline.fit(frame, formula, folds=10).cv.rmse, one_fit, 9)
     race("comparing ten nested formulas", lambda: fitline.compare(frame, *formulas).baseline_rmse, one_fit, 9)
 

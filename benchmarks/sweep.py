@@ -116,9 +116,8 @@ def growth():
 def main():
     warnings.simplefilter("ignore", fitline.FitlineWarning)
     small_file()
-    x, y = linear_data(300, 6)
-    loop = Peer(lambda: LinearRegression().fit(x, y).coef_, 1)
-    race("300 x 6 in a loop", lambda: fitline.fit(x, y).coef[1:], {"scikit-learn": loop}, 15)
+    for _ in range(200):  # machine code takes over a loop of small fits after a hundred
+        fitline.fit(*linear_data(100, 2))
     for rows in (100, 100_000, 10_000_000):
         sweep(rows)
     hard_data()

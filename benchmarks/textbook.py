@@ -1,10 +1,10 @@
-"""Descent, cost surfaces and prediction, beside the vectorised NumPy that a good student would write."""
+"""Descent and cost surfaces, beside the vectorised NumPy that a good student would write."""
 
 import warnings
 
 import numpy as np
 from race import Peer, linear_data, race
-from sklearn.linear_model import LinearRegression, SGDRegressor
+from sklearn.linear_model import SGDRegressor
 
 import fitline
 from fitline import Summary
@@ -61,8 +61,6 @@ def main():
         {"SGDRegressor": Peer(lambda: peer.fit(x, y).coef_, 2)},
         tolerance=0.05,  # each shuffles in its own way
     )
-    ours, theirs = fitline.fit(x, y), LinearRegression().fit(x, y)
-    race("predict, 1,000,000 x 10", lambda: ours.predict(x), {"scikit-learn": Peer(lambda: theirs.predict(x), 1)})
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ from fitline.cli.run import run
 from fitline.display.layout import visible
 from fitline.errors import FitlineError, FitlineWarning, UsageError
 from fitline.options import Option, advice_for
-from fitline.sources.addresses import text_without_secrets, without_secrets
 from fitline.spec import options_of
 
 
@@ -60,6 +59,8 @@ class _Command(click.Command):
 
     def invoke(self, context: click.Context) -> Any:
         if context.args:
+            from fitline.sources.addresses import without_secrets
+
             extra = " ".join(map(without_secrets, context.args))
             _fail(f"There are too many arguments: {extra}\nPut a formula, or a glob, in quotes.", 2)
         try:
@@ -84,6 +85,8 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
+    from fitline.sources.addresses import text_without_secrets  # late, since its room loads NumPy
+
     print(visible(text_without_secrets(message)), file=sys.stderr, flush=True)
     sys.exit(status)
 

@@ -53,7 +53,8 @@ def _summed(pool: Pool, source: Source, design: Design, extended: bool, folds: F
     cells = source.size * width
     small = source.size <= SMALL_ROWS and cells <= SMALL_CELLS
     extended = extended or small
-    large = cells >= (COMPILED_IN_FILES if source.paths else COMPILED_IN_MEMORY)
+    work = cells * (1 + len(design.label_blocks))  # each term with labels goes over the numbers again
+    large = cells >= COMPILED_IN_FILES if source.paths else work >= COMPILED_IN_MEMORY
     plan = Plan(design, extended, large, None, folds, Drawing(source.unit) if sample else None)
     if small and width < FEW_COLUMNS and type(source) is Numbers and not design.request.labels:
         return summarize_batch(plan, source.whole(design.request))  # in less time than a pass takes to begin

@@ -73,7 +73,12 @@ class Drawing:
         for place, name in enumerate(request.labels):
             codes, names = batch.labels[name]
             ids = whole_numbers(names)  # which become text only if the sample is looked at
-            labels[place] = names_at(names, codes[rows]) if ids is None or not len(ids) else ids[codes[rows]]
+            if ids is not None and len(ids):
+                labels[place] = ids[codes[rows]]
+            elif len(names) < len(rows):  # each is made once, instead of once a row
+                labels[place] = np.array([*names, ""], object)[codes[rows]]
+            else:
+                labels[place] = names_at(names, codes[rows])
         drawn = Drawn(numbers, labels, rows + batch.position, _lines(batch, rows), batch.origin)
         spans = {batch.origin: batch.span}
         if batch.origins:

@@ -132,10 +132,13 @@ def declared(field: Field, kind: str) -> Field:
 def _commonest(values: list[Any], counts: Counter[Any]) -> Kind:
     rows: Counter[Kind] = Counter()
     spellings: Counter[Kind] = Counter()
+    total = sum(counts[cell] for cell in values)
     for cell in values:
         kind = kind_of(cell)
         rows[kind] += counts[cell]
         spellings[kind] += 1
+        if 2 * rows["label"] > total and 11 * spellings["label"] > len(values):
+            return "label"  # whatever the other cells are
     if len(values) <= _FEW_SIZES and all(isinstance(cell, str) and re.fullmatch(r"\d+k", cell) for cell in values):
         return "label"  # 5k and 10k alone are races or screens
     for kind in ("number", "date"):
