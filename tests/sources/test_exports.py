@@ -30,6 +30,8 @@ DRESSED = {
     "numbered footnotes": YEARS + '\nFootnotes:\n1,"Revised in May."\n2,"Without the islands."\n\n"How to cite: us"\n',
     "a note of several lines": YEARS + '"Note: these were\ncounted by hand,\n2015,1,2"\n',
     "a legend": PLACES + "\nSpecial value\n:,not available\n\nAvailable flags:\nb,break in time series\n",
+    "a source in two cells": PLACES + "Source,Office of Figures,\n",
+    "a sentence of three parts": PLACES + "Figures are all rounded, may be revised, and are not final\n",
     "a star": PLACES + "* provisional\n",
     "an end mark": DAYS + "END\n",
     "a count of rows": DAYS + "(6 rows)\n",
@@ -164,6 +166,12 @@ def test_a_header_that_comes_again_is_an_error(write, between):
         (YEARS + "2016,see the note below,\n", 8),
         (YEARS + "2016,oops,oops\nSource: us\n", 8),
         (PLACES + "Gorland,7.5\nSource: us\n", 8),
+        (PLACES + "Isle of Gor and Hor,did not report,did not report\n", 8),
+        (PLACES + "Gorland,sample lost,\n", 8),
+        (PLACES.replace("Aland,1.5,20", "Isle of Gor,did not report,did not report"), 2),
+        (YEARS + "2016;7.5;70\n", 8),
+        (YEARS.replace("2010,1.5,20", "2010 1.5 20"), 2),
+        ("year,x,y\n2008,1,2\n2009,2,3\n\n" + YEARS, 5),
         (ALIGNED + "2016  7.5\n", 8),
         (ALIGNED + "2016  7.5  70  8\n", 8),
     ],
@@ -171,6 +179,22 @@ def test_a_header_that_comes_again_is_an_error(write, between):
 def test_a_damaged_row_at_either_end_is_an_error(write, text, line):
     with pytest.raises(FitlineError, match=rf"line {line}\b"):
         read(write(text), ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"),
+    [
+        ("2023-12-31,lost,unread", body("day")),
+        ("2O09,l.5,19", body("year")),
+        ("2009;0.5;19", body("year")),
+        ("Zedland,0.5", body("place")),
+        ("Aland,lost,unread", body("place")),
+        ("Aland", body("place")),
+    ],
+)
+def test_a_damaged_first_row_is_no_header_or_title(write, first, rows):
+    with pytest.raises(FitlineError, match=r"line 1\b"):
+        read(write(f"{first}\n{rows}"))
 
 
 def test_years_under_details_are_names_and_one_year_is_asked_about(write):

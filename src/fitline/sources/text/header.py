@@ -49,11 +49,18 @@ class Search:
         best = self._nearest(fitting) if len(fitting) > 1 else fitting[0]
         if not shape.kinds and options.names and not options.header:  # nothing but the names themselves can tell
             return best if [n.casefold() for n in self.names(best)] == [n.casefold() for n in options.names] else None
-        cells = rows[best].cells
-        values = sum(is_value(cells[i]) for i in shape.kinds) if len(cells) == shape.width else 0
-        if values and 2 * values >= len(shape.kinds) and not year_steps(cells):
+        if shape.kinds and self._could_be_data(self.names(best)):
             self._ask(best)
         return best
+
+    def _could_be_data(self, names: list[str]) -> bool:
+        """Whether these could be a damaged first row. Years, and the 0, 1, 2 that pandas writes, are usual names."""
+        shape = self.shape
+        values = [names[i] for i in shape.kinds if is_value(names[i])]
+        if year_steps(names):
+            return False
+        odd = any(not is_year(value) and value not in map(str, range(shape.width)) for value in values)
+        return odd or 2 * len(values) >= len(shape.kinds) or shape.shares_a_label(names)
 
     def _is_wordy(self, at: int) -> bool:
         cells = self.rows[at].cells
@@ -180,8 +187,8 @@ class Search:
         if row.apart or any(map(is_value, row.cells)) or shape.shares_a_label(row.cells):
             return False
         key, words = spell(row.cells[0]), shape.tally(row.cells)[1]
-        if not alone or _KEY(key) or (self._has_prose(at) and words > 1):
+        if not alone or _KEY(key):
             return words > 0
         varied = len({cell for i, cell in enumerate(row.cells) if i in shape.kinds}) > 1
-        unlike_data = not key or (0 in shape.kinds and varied)
+        unlike_data = not key or (varied and (0 in shape.kinds or self._has_prose(at)))
         return unlike_data and words + sum(map(is_flagged, row.cells)) > 1

@@ -16,8 +16,8 @@ Cells = Sequence[Any]
 _WORDS = re.compile(r"(?i)(?! *(?:true|false|inf))(?:[a-z ]*|[a-z]\d+|\w*_\w*)").fullmatch
 _FLAGGED = re.compile(r"[<>≤≥~]? ?[-+]?\d[\d.,]* ?\S{0,3}").fullmatch
 _YEAR = re.compile(r"(?:1[789]|2[01])\d\d").fullmatch
-_CREDIT = re.compile(r"(?i)©|copyright \d|(?:sources?|(?:foot)?notes?|quelle|fuente|fonte) ?:").match
-_PUNCTUATED = re.compile(r"^(?:[#%*†‡(\[{]|//|[-_=]{4}|(?:Foot[nN]|N)otes$)|[^\d\s]:(?: |$)|\w{4}\.$|\?$|://").search
+_CREDIT = re.compile(r"(?i)©|copyright\s\d|(?:sources?|(?:foot)?notes?|quelle|fuente|fonte)(?: ?:|\t\D)").match
+is_punctuated = re.compile(r"^(?:[#%*†‡(\[{]|//|[-_=]{4}|(?:Foot[nN]|N)otes$)|[^\d\s]:(?: |$)|\w{4}\.$|\?$|://").search
 
 
 class Row(NamedTuple):
@@ -59,13 +59,13 @@ def is_comment(cells: Cells) -> bool:
 
 
 def is_credit(cells: Cells) -> bool:
-    return bool(_CREDIT(" ".join(filled(cells[:2]))))
+    return bool(_CREDIT("\t".join(filled(cells[:2]))))
 
 
 def is_prose(text: str, labels: Sequence[str] = ()) -> bool:
     """Whether it reads like a note, and unlike the labels of its column."""
     longest = max((len(label.split()) for label in labels), default=1)
-    return len(text.split()) > longest + 1 or (bool(_PUNCTUATED(text)) and not any(map(_PUNCTUATED, labels)))
+    return len(text.split()) > longest + 1 or (bool(is_punctuated(text)) and not any(map(is_punctuated, labels)))
 
 
 def year_steps(cells: Cells) -> list[int]:

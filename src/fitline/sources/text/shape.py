@@ -18,6 +18,7 @@ from fitline.sources.text.rows import (
     is_flagged,
     is_names,
     is_prose,
+    is_punctuated,
     is_value,
     kind,
     opening,
@@ -121,7 +122,7 @@ class Shape(NamedTuple):
     def is_note(self, row: Row) -> bool:
         """Whether it is plainly something else. A row that is neither is left to the parser, which may refuse it."""
         cells, (values, words) = row.cells, self.tally(row.cells)
-        if self.holds(cells) or self.shares_a_label(cells) or self._is_cut_value(cells):
+        if self.holds(cells) or self.shares_a_label(cells) or self._is_cut_value(cells) or self._is_unsplit(cells):
             return False
         if is_credit(cells):
             return True
@@ -129,9 +130,22 @@ class Shape(NamedTuple):
         if values or any(map(is_value, cells)):
             footnote = apart and any(map(is_prose, texts))  # which may have a number before it
             return words >= values and (footnote or (prose and (self.aligned or len(texts) != self.width)))
+        if len(texts) > 1 and len(cells) == self.width and not apart and self._starts_like_a_row(cells):
+            return False
         if len(texts) == len(cells) == self.width:
             return prose
         return prose or words > 0 or (apart and len(texts) == 1 and not is_gap(cells[0]))
+
+    def _starts_like_a_row(self, cells: Cells) -> bool:
+        """As `Van der Berg,did not attend,` does. A sentence has a space after its comma."""
+        label = spell(cells[0])
+        in_sentence = self.aligned or (isinstance(cells[1], str) and cells[1].startswith(" "))
+        return 0 not in self.kinds and bool(label) and not is_punctuated(label) and not in_sentence
+
+    def _is_unsplit(self, cells: Cells) -> bool:
+        """Whether it is a sound row that was typed with another separator."""
+        texts = filled(cells)
+        return len(texts) == 1 < self.width and self.is_sound(re.split(r"[\s;,|]+", texts[0]))
 
     def _is_prose(self, row: Row) -> bool:
         start = opening(row)

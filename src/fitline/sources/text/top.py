@@ -83,7 +83,8 @@ def _above_values(rows: Sequence[Row], run: int, shape: Shape) -> range:
     """The rows above the first sound one, and below any scrap of a table that has the same shape."""
     floor, data = 0, _first_sound(rows, 0, shape)
     while data < run:
-        end = find_end(rows[data : run + 1], range(1, run + 1 - data), shape)
+        scrap = shape._replace(names=rows[data - 1].cells if data else ())
+        end = find_end(rows[data : run + 1], range(1, run + 1 - data), scrap)
         if not end or end.table is None or end.row >= LONG_WITH_NAMES:
             break
         floor, data = data + end.row, _first_sound(rows, data + end.table, shape)
@@ -96,9 +97,8 @@ def _below_titles(rows: Sequence[Row], above: range, shape: Shape) -> int:
     """The first row of a table that has no names. A row that could be data is never passed over."""
 
     def is_title(row: Row) -> bool:
-        lone_word = len(row.cells) == 1 < shape.width and not is_value(row.cells[0])
         short = shape.aligned or len(filled(row.cells)) < shape.width
-        return is_comment(row.cells) or lone_word or (short and shape.is_note(row))
+        return is_comment(row.cells) or (short and shape.is_note(row._replace(apart=True)))
 
     return next((at for at in above if not is_title(rows[at])), min(above.stop, len(rows) - 1))
 
