@@ -40,3 +40,12 @@ def test_compiled_sums_are_within_the_noise_that_is_claimed_for_them(seed):
     rows = rows * exactly(np.sqrt(weights))
     errors, norms = exactly(sums.hi) + exactly(sums.lo) - rows @ rows.T, np.sqrt(sums.hi.diagonal())
     assert (np.abs(errors.astype(float)) <= EXTENDED_NOISE * np.outer(norms, norms)).all()
+
+
+def test_each_group_has_its_own_compiled_sums_across_pieces():
+    table = np.random.default_rng(0).integers(-99, 99, (2, 60_000)).astype(float)
+    groups = [np.arange(0, 60_000, 2), np.arange(0), np.arange(1, 50_000, 2)]
+    sums = blocks._by_loop(table, None, np.zeros(2), groups, large=True)
+    for rows, found in zip(groups, sums.hi, strict=True):
+        whole = np.vstack([np.ones(len(rows)), table[:, rows]])
+        assert np.array_equal(found, whole @ whole.T)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -74,19 +75,23 @@ def product_sums(
 def _by_loop(table: Any, weights: Array | None, shift: Array, groups: Sequence[Any], large: bool) -> Doubled | None:
     width, total = len(shift) + 1, rounded(table).shape[1]
     sums, shifts, rooms = np.zeros((len(groups), 2, width, width)), np.zeros(width), rooms_for(width)
-    shifts[1:], run = shift, None
-    for group, rows in enumerate(groups):
-        for piece in pieces(rows, total, BLOCK_CELLS // width):
-            some = taken(table, piece)
-            values = np.zeros((2, width, rounded(some).shape[1]))
-            values[0, 0], values[0, 1:] = 1 if weights is None else np.sqrt(weights[piece]), rounded(some)
-            if isinstance(some, Doubled):
-                values[1, 1:] = some.lo
-            given = (values, shifts, *rooms, sums[group])
-            run = run or (add_products.code_for if large else add_products.code_if_repeated)(*given)
-            if run is None:
-                return None
-            run(*given)
+    shifts[1:] = shift
+    rows = groups[0] if len(groups) == 1 else np.concatenate(groups)
+    edges = [0, total] if isinstance(rows, slice) else [0, *accumulate(map(len, groups))]
+    run, done = None, 0
+    for piece in pieces(rows, total, BLOCK_CELLS // width):
+        some = taken(table, piece)
+        count = rounded(some).shape[1]
+        values = np.zeros((2, width, count))
+        values[0, 0], values[0, 1:] = 1 if weights is None else np.sqrt(weights[piece]), rounded(some)
+        if isinstance(some, Doubled):
+            values[1, 1:] = some.lo
+        given = (values, np.array([min(max(edge - done, 0), count) for edge in edges]), shifts, *rooms, sums)
+        run = run or (add_products.code_for if large else add_products.code_if_repeated)(*given)
+        if run is None:
+            return None
+        run(*given)
+        done += count
     return Doubled(sums[:, 0], sums[:, 1])
 
 

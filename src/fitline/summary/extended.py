@@ -6,6 +6,8 @@ where nothing rounds and the compiler is free to use vectors.
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from fitline.doubled import Array, Doubled, row_products
@@ -16,19 +18,24 @@ ROWS = 256  # so many products of two slices fit in 63 bits
 FIRST, STEP = 2.0**26, 2.0**27  # the size of the first slice, and how much finer each is than the one before
 
 
-def _add_products(values: Array, shift: Array, rooms: Array, slices: Array, sums: Array) -> int:
-    """`values` are high and low parts by columns by rows. The first column scales the rows, and is itself summed."""
-    width, rows, units = values.shape[1], values.shape[2], rooms[2]
-    for start in range(0, rows, ROWS):
-        count = min(ROWS, rows - start)
-        for j in range(width):
-            _shifted(values, j, start, count, shift[j], rooms[0], rooms[1])
-            units[j] = _cut(rooms[0], rooms[1], count, slices[j])
-        for i in range(width):
-            for j in range(i, width):
-                total, unit = _product(slices[i], slices[j], count), units[i] * units[j]
-                total = plus((sums[0, i, j], sums[1, i, j]), (total[0] * unit, total[1] * unit))
-                sums[0, i, j], sums[1, i, j] = sums[0, j, i], sums[1, j, i] = total
+def _add_products(values: Array, edges: Array, shift: Array, rooms: Array, slices: Array, sums: Array) -> int:
+    """`values` are high and low parts by columns by rows. The first column scales the rows, and is itself summed.
+
+    The rows between each two `edges` are a group, which has its own sums.
+    """
+    width, units = values.shape[1], rooms[2]
+    for group in range(len(sums)):
+        hi, lo = sums[group, 0], sums[group, 1]
+        for start in range(edges[group], edges[group + 1], ROWS):
+            count = min(ROWS, edges[group + 1] - start)
+            for j in range(width):
+                _shifted(values, j, start, count, shift[j], rooms[0], rooms[1])
+                units[j] = _cut(rooms[0], rooms[1], count, slices[j])
+            for i in range(width):
+                for j in range(i, width):
+                    total, unit = _product(slices[i], slices[j], count), units[i] * units[j]
+                    hi[i, j], lo[i, j] = plus((hi[i, j], lo[i, j]), (total[0] * unit, total[1] * unit))
+                    hi[j, i], lo[j, i] = hi[i, j], lo[i, j]
     return 0
 
 
@@ -74,11 +81,13 @@ def _product(left: Array, right: Array, count: int) -> Pair:
     return total
 
 
-def _add_by_blas(values: Array, shift: Array, _rooms: Array, _slices: Array, sums: Array) -> int:
+def _add_by_blas(values: Array, edges: Array, shift: Array, _rooms: Array, _slices: Array, sums: Array) -> int:
     block = Doubled(values[0], values[1]) - shift[:, None]
     block[1:] *= values[0, 0]
-    total = Doubled(sums[0], sums[1]) + row_products(block, block)
-    sums[0], sums[1] = total.hi, total.lo
+    for own, (start, stop) in zip(sums, pairwise(edges), strict=True):
+        rows = block[:, start:stop]
+        total = Doubled(own[0], own[1]) + row_products(rows, rows)
+        own[0], own[1] = total.hi, total.lo
     return 0
 
 
@@ -88,7 +97,7 @@ def rooms_for(width: int) -> tuple[Array, Array]:
 
 def _example() -> tuple[Array, ...]:
     values = np.sin(np.arange(2 * 3 * 300.0)).reshape(2, 3, 300) * [[[1]], [[1e-17]]]
-    return values, np.array([0.0, 1, 2]), *rooms_for(3), np.zeros((2, 3, 3))
+    return values, np.array([0, 9, 300]), np.array([0.0, 1, 2]), *rooms_for(3), np.zeros((2, 2, 3, 3))
 
 
-add_products = Loop(_add_products, plain=_add_by_blas, example=_example, scratch=(2, 3))
+add_products = Loop(_add_products, plain=_add_by_blas, example=_example, scratch=(3, 4))
