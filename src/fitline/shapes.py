@@ -36,7 +36,11 @@ def _finite(saved: Any) -> Any:
 
 
 def _nested_lists(array: Any) -> Any:
-    return (array if np.isfinite(array).all() else np.where(np.isfinite(array), array, None)).tolist()  # type: ignore[call-overload]
+    if np.isfinite(array).all():
+        return array.tolist()
+    cells = array.astype(object)
+    cells[~np.isfinite(array)] = None
+    return cells.tolist()
 
 
 TEXT = Shape(str, lambda saved: _only(saved, str))

@@ -15,7 +15,7 @@ from fitline.api.outputs import Outputs, outputs
 from fitline.api.predicting import predicted_values, scored
 from fitline.api.timing import with_time
 from fitline.design.bind import name_matcher
-from fitline.design.conditions import bind_condition
+from fitline.design.conditions import bind_condition, supplied_by
 from fitline.design.derived import derivations, request_of, underlying
 from fitline.display.groups import group_table, heading, spread_table, whether_they_differ
 from fitline.display.results import Score
@@ -227,7 +227,7 @@ def _columns_read(table: Dataset, spec: Spec) -> Request:
     columns = table.rows_for("--by").columns
     design = with_time(table.design, columns, spec)
     conditions = [bind_condition(text, columns) for text in spec.where or ()]
-    supplied = {name: node for each in (design, *conditions) for name, node in each.supplied.items()}
+    supplied = supplied_by([design], conditions)
     wanted = [
         underlying(derivations(design, [column.name for column in columns]), design.request),
         request_of(node.argument for node in supplied.values() if isinstance(node, Call)),

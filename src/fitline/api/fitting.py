@@ -43,7 +43,8 @@ def fit(data: Any, formula: Any = None, *, y: Any = None, **options: Any) -> Any
         if spec.rows is not None:
             from fitline.api.by_row import write_rows
 
-            files.write("rows", lambda path: write_rows(dataset, model, model.first_pass.folds, path))
+            folds = model.first_pass.folds if model.first_pass else None
+            files.write("rows", lambda path: write_rows(dataset, model, folds, path))
         files.model(model)
         files.table("out", model.table_columns)
     singletons = model.method.facts(model)["singletons"] if model.design.absorbed else 0

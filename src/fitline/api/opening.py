@@ -110,11 +110,11 @@ def prepared(dataset: Dataset, spec: Spec, others: Sequence[Design] = (), check:
     if not (spec.where or spec.time is not None or design.supplied or others or isinstance(spec.holdout, float)):
         return with_design(dataset, design)
     from fitline.api.timing import in_time, with_time
-    from fitline.design.conditions import bind_condition
+    from fitline.design.conditions import bind_condition, supplied_by
     from fitline.scan.where import LINE, check_conditions, filtered, with_lines
 
     conditions = [bind_condition(text, source.columns) for text in spec.where or ()]
-    supplied = {name: node for each in (design, *others, *conditions) for name, node in each.supplied.items()}
+    supplied = supplied_by([design, *others], conditions)
     if LINE in supplied:
         source = with_lines(source, pool)
     design = with_time(design, source.columns, spec)

@@ -60,8 +60,8 @@ def _alike(rows: Sampled, ordering: Ordering, level: float) -> Alike | None:
 
 def _neighbours(rows: Sampled, ordering: Ordering) -> Iterator[tuple[Course, Array]]:
     """Each way to look at the order: some rows, and those among them that are set against the row before."""
-    for course in ordering.courses:
-        yield course, _unclustered(course)
+    for each in ordering.courses:
+        yield each, _unclustered(each)
     if (course := ordering.far) and course is ordering.of_sample and not rows.complete:
         # The first rows may be unlike the rest. By chance the sample has some true neighbours, from all over.
         numbers, later = rows.sample.settled.parts[0].number[course.rows], _unclustered(course)

@@ -6,6 +6,7 @@ This is the condition's own three-valued logic, on ranges in place of values. Wh
 from __future__ import annotations
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,8 @@ def _truth(node: Node, ends: Batch) -> Truth:
     # A NaN lies outside every range, and is not counted among a Parquet file's nulls.
     seeks_gaps = any(isinstance(inner, Call) and inner.function == "missing" for inner in nodes_in(node))
     if not seeks_gaps and all(_is_constant(name, is_label, ends) for name, is_label in reads(node)):
-        return Truth(*map(np.all, Evaluator(ends).truth(node)))
+        holds, fails = Evaluator(ends).truth(node)
+        return Truth(np.asarray(holds).all(), np.asarray(fails).all())  # type: ignore[arg-type]
     match node:
         case Operation(("not",), (operand,)):
             return _truth(operand, ends).denied()
@@ -57,6 +59,7 @@ def _compared(sign: str, column: Node, typed: Node, ends: Batch) -> Truth:
     """A column of numbers or dates against a value. The ends of its range have the column's own type."""
     if not isinstance(column, Name) or as_labels(column) or column.text not in ends.numbers:
         return UNSURE
+    value: Any
     match typed:
         case Number(value, whole):
             value = whole or value

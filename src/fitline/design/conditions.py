@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from fitline.design.bind import bind_expression
+from fitline.design.bind import Design, bind_expression
 from fitline.design.derived import request_of
 from fitline.design.evaluator import Evaluator, Truth
 from fitline.formula.derive import supplied_in
@@ -47,3 +47,9 @@ class Condition:
 
 def bind_condition(text: str, columns: Sequence[Column]) -> Condition:
     return Condition(text, bind_expression(text, columns, "condition"))
+
+
+def supplied_by(designs: Sequence[Design], conditions: Sequence[Condition]) -> dict[str, Node]:
+    """Each `lag`, `diff` and `line()` in any of them."""
+    each = [*(design.supplied for design in designs), *(condition.supplied for condition in conditions)]
+    return {name: node for supplied in each for name, node in supplied.items()}

@@ -31,7 +31,7 @@ def group_table(grouped: Grouped, width: int = WIDTH, most: int = MOST_LINES) ->
     before.append(["rows", *(f"{rows:,}" for rows in grouped.rows[shown].tolist())])
     after = _qualities(grouped, shown)
     room = width - sum(max(map(cells_wide, column)) + 2 for column in before + after)
-    columns = []
+    columns: list[list[str]] = []
     for term, name in enumerate(terms.names):
         column = [name, *(_with_error(*pair) for pair in zip(*(t[shown, term] for t in terms[1:3]), strict=True))]
         room -= max(map(cells_wide, column)) + 2

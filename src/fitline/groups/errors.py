@@ -65,7 +65,7 @@ def _residuals(groups: GroupLabels, stack: Stack, batch: Batch) -> Iterator[tupl
         residual = target[rows] - stack.fitted(places, shifted)
         used = np.isfinite(residual) & np.isfinite(weight)
         parts = (rows, places, stack.orthonormal(places, shifted), residual, weight)
-        yield parts if used.all() else tuple(part[used] for part in parts)  # type: ignore[misc]
+        yield parts if used.all() else tuple(part[used] for part in parts)
 
 
 def _meat(groups: GroupLabels, stack: Stack, power: int, batch: Batch) -> Array:

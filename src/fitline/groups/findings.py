@@ -69,11 +69,11 @@ def _of_the_table(grouped: Grouped) -> Iterator[Finding]:
     call = grouped.first.call
     for name, variants in grouped.variants.items():
         pairs = listing(f"{in_quotes(spelled)} as {in_quotes(label)}" for spelled, label in variants.items())
-        command = call and str(call.changed(type=(*_given(call.options.get("type")), f"{name}=text")))
+        command = str(call.changed(type=(*_given(call.options.get("type")), f"{name}=text"))) if call else None
         yield Finding("similar-labels", f"Groups of {name} that are spelled alike were taken as one: {pairs}.", command)
     for name, labels in zip(grouped.groups.by, grouped.groups.labels, strict=True):
         if odd := names_at(labels, like_gaps(labels)):
-            command = call and str(call.changed(missing=(*_given(call.options.get("missing")), *odd)))
+            command = str(call.changed(missing=(*_given(call.options.get("missing")), *odd))) if call else None
             message = f"{name} has {listing(map(in_quotes, odd))} among its groups, which may stand for a gap."
             yield Finding("label-like-missing", message, command)
     if grouped.dropped:

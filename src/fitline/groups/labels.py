@@ -29,7 +29,7 @@ class GroupLabels:
     def __len__(self) -> int:
         return self.places.shape[1]
 
-    def __getitem__(self, groups: Array) -> GroupLabels:
+    def __getitem__(self, groups: Any) -> GroupLabels:
         return GroupLabels(self.columns, self.labels, self.places[:, groups])
 
     @property

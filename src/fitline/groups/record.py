@@ -93,7 +93,7 @@ class Grouped:
         place, checked = int(self.places[group]), group in self.checked
         result = Result(
             **self.estimate(group).parts() | dict(self.origin),
-            first_pass=self.summary_of and self.summary_of(place, checked),  # type: ignore[arg-type]
+            first_pass=self.summary_of(place, checked) if self.summary_of else None,
             saved_verdict=self.verdicts.get(group, Verdict()),
             saved_averages=self.averages.get(group),
             by=self.groups.by,

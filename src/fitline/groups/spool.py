@@ -100,8 +100,8 @@ class Spool:
         edges = np.unique(np.concatenate([[0, len(rows)], filled, large, large + 1]))
         cuts = np.array([np.searchsorted(self._read(c, GROUP, 0, c.rows), edges) for c in self._chunks])
         for stretch, (first, stop) in enumerate(pairwise(edges.tolist())):
-            spans = [(c, *cut) for c, cut in zip(self._chunks, cuts[:, stretch : stretch + 2].tolist(), strict=True)]
-            spans = [span for span in spans if span[1] < span[2]]
+            bounds = zip(self._chunks, cuts[:, stretch].tolist(), cuts[:, stretch + 1].tolist(), strict=True)
+            spans = [(chunk, start, end) for chunk, start, end in bounds if start < end]
             if first in large:
                 yield _Rows(self._source, int(rows[first]), partial(self._streamed, spans))
                 continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -49,9 +49,9 @@ class Stack:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def __getitem__(self, groups: Array) -> Stack:
+    def __getitem__(self, groups: Any) -> Stack:
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: part[groups] for name, part in parts.items() if isinstance(part, np.ndarray)})
+        return Stack(**parts | {name: part[groups] for name, part in parts.items() if isinstance(part, np.ndarray)})
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -167,5 +167,5 @@ def solved_stack(design: Design, summed: GroupSums) -> tuple[Stack, Array]:
     reach = np.maximum(-low, high)
     in_range = ((reach <= LARGEST) & ((reach >= 1 / LARGEST) | (reach == 0))).all(axis=1)
     profile = (tallies, weight, means[design.intercept :].T, squares[design.intercept :].T, low, high)
-    solution = (np.ascontiguousarray(np.moveaxis(part, -1, 0)) for part in (shift[:-1], solved.local, solved.root))
-    return Stack(design, *profile, *solution, solved.squared_error), solved.sure & in_range  # type: ignore[call-arg]
+    origin, local, root = (np.ascontiguousarray(np.moveaxis(part, -1, 0)) for part in (shift[:-1], *solved[:2]))
+    return Stack(design, *profile, origin, local, root, solved.squared_error), solved.sure & in_range

@@ -101,7 +101,7 @@ def differences(grouped: Grouped) -> list[Difference]:
 def _tested(what: str, fits: _Fits, classical: bool) -> Difference:
     """How far each group is from the best common coefficients, measured by its own covariance."""
     count, size = fits.coef.shape
-    whiten = np.linalg.inv(np.linalg.qr(fits.root.mT, mode="r").mT)  # type: ignore[union-attr]
+    whiten = np.linalg.inv(np.linalg.qr(fits.root.mT).R.mT)
     goals = (whiten @ (fits.coef - fits.coef[0])[:, :, None])[:, :, 0]
     basis = np.linalg.qr(whiten.reshape(-1, size)).Q
     distances = ((goals - (basis @ (goals.ravel() @ basis)).reshape(count, size)) ** 2).sum(axis=1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 
-def t_tail(t: Any, df: float) -> Any:
+def t_tail(t: Any, df: Any) -> Any:
     """The two-sided p-value."""
     from scipy.special import stdtr
 

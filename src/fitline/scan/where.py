@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial, reduce
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -123,7 +124,7 @@ def _together(conditions: Sequence[Condition]) -> str:
 
 def _blame(conditions: Sequence[Condition], unknown: Batch) -> dict[str, int]:
     """How many of these rows have a gap in each column. With none, as in log(-1), the condition is named."""
-    gaps = {}
+    gaps: dict[str, Any] = {}
     for request in (condition.request for condition in conditions):
         gaps |= {name: np.isnan(unknown.numbers[name]) for name in request.numbers}
         gaps |= {name: unknown.labels[name].codes < 0 for name in request.labels}
@@ -144,7 +145,7 @@ def _check_label(source: Source, pool: Pool, named: Condition, skipping: bool) -
     assert isinstance(named.node, Operation)
     (sign,), (subject, typed) = named.node.operators, named.node.operands
     assert isinstance(typed, Text)
-    column, label, wanted, request = shown(as_labels(subject)), typed.value, sign == "==", named.request
+    column, label, wanted, request = shown(as_labels(subject) or subject), typed.value, sign == "==", named.request
     equal = replace(named, node=replace(named.node, operators=("==",)))
     if has_a_row(filtered(source, [equal], skipping), pool):
         return
