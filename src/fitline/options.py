@@ -175,7 +175,7 @@ SECTIONS = {
     ],
     "Reading": [
         Option("names", "A,B,C", READING, "Name the columns.", _names),
-        Option("type", "COL=TYPE", READING, "Read a column as text, number or date.", repeats=True),
+        Option("type", "COL=TYPE", READING, "Read a column as text, number, date or local time.", repeats=True),
         Option("missing", "TEXT", READING, "Also treat this as a gap.", _texts, True),
         Option("strip", "TEXT", READING, "Take this mark off the end of numbers.", _texts, True),
         Option("sheet", "NAME", READING, "The workbook's sheet."),

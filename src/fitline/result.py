@@ -45,7 +45,8 @@ class Result(Estimate):
     def verdict(self) -> Verdict:
         if self.first_pass is None or self.call is None:
             return self.saved_verdict
-        findings, checked = check_fit(Evidence(self, self.first_pass, self.call, self.among, self.glimpse))
+        evidence = Evidence(self, self.first_pass, self.call, self.among, self.glimpse, self.choices.zoned)
+        findings, checked = check_fit(evidence)
         of_lines = ["lines-skipped"] if "header" in self.reading else []  # only text and sheets have any to skip
         return Verdict((*self.skipped, *findings), (*of_lines, *checked))
 

@@ -16,6 +16,7 @@ from fitline.design.bind import Design, name_matcher
 from fitline.design.derived import derivations, needed_columns, own_columns, underlying, with_values
 from fitline.errors import CellError, FitlineError, UsageError
 from fitline.formula.functions import FUNCTIONS
+from fitline.formula.kinds import which_clock
 from fitline.formula.tree import Call, nodes_in
 from fitline.result import Result
 from fitline.rows.mapped import Mapped
@@ -163,7 +164,10 @@ def _open(
 def _check_dates(design: Design, source: Source, spelled: Mapping[str, str]) -> None:
     """A date is read as a number of days, so neither may pass for the other."""
     kinds = {column.name: column.kind for column in source.columns if column.kind == "date" or not column.skip}
+    zones = {column.name: column.zone for column in source.columns}
     for name in spelled.keys() & own_columns(design).numbers:
+        if (zone := zones.get(spelled[name])) and _takes_dates(design):
+            raise FitlineError(which_clock(spelled[name], zone))
         place, kind = f"{source.name}, column {spelled[name]}", kinds.get(spelled[name])
         if kind == "date" and name not in design.dates:
             raise FitlineError(f"{place}: it holds dates, where the model has numbers.")

@@ -34,6 +34,7 @@ class Evidence:
     call: Call
     fits: int = 1  # how many are checked together, and so share the chance of a false alarm
     glimpse: Glimpse | None = None  # for the checks of time
+    zoned: tuple[str, ...] = ()  # the dates that have a zone, and were read in UTC
 
     def refit(self, formula: str | None) -> str | None:
         """The call with fewer terms, which a summary can also answer."""

@@ -50,6 +50,7 @@ class Season(NamedTuple):
     parts: Array  # each row's place in the cycle
     low: str
     high: str
+    time: str | None = None  # the column of dates that it is a part of
 
 
 def check(evidence: Evidence, rows: Sampled) -> Finding | None:
@@ -68,7 +69,11 @@ def check(evidence: Evidence, rows: Sampled) -> Finding | None:
         head, rest = split_at_bar(formula)
         formula = f"log({design.outcome.code}) ~{head.rpartition('~')[2]}{rest}"
         message += f" With one, log({design.outcome.name}) also fits better than {design.outcome.name} does."
-    return Finding("serial-correlation", message, evidence.reread(formula))
+    options = {}
+    if season.time in evidence.zoned:
+        message += f" Those times are in UTC, and the command reads {season.time} by its own clock."
+        options["type"] = (*evidence.given("type"), f"{season.time}=local")
+    return Finding("serial-correlation", message, evidence.reread(formula, **options))
 
 
 def _in_dates(rows: Sampled) -> Iterator[Season | None]:
@@ -88,7 +93,7 @@ def _in_dates(rows: Sampled) -> Iterator[Season | None]:
                 assert function.value is not None
                 parts = function.value(times)
                 found = _tested(errors, parts, names, rows.false_alarms)
-                yield found and Season(found[0], cycle, term, course, parts[places], *found[1:])
+                yield found and Season(found[0], cycle, term, course, parts[places], *found[1:], ordering.time)
 
 
 def _in_a_column(rows: Sampled) -> Iterator[Season | None]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 from fitline.design.default import default_formula
 from fitline.errors import FitlineError, UsageError
@@ -220,7 +221,7 @@ def bind(
     weights, counts = (None if given is None else _weighting(given, columns) for given in (weights, counts))
     clusters = _clusters(cluster, columns)
     kinds = {column.name: column.kind for column in columns}
-    examples = {column.name: column.example for column in columns}
+    told = _told_of(columns)
     text = default_formula(columns, [weights, counts, *clusters]) if formula is None else formula
     parts = Parts(*(part and _resolved(part, text, match) for part in parse_parts(text)))  # type: ignore[arg-type]
     left, right = parts.target, parts.features
@@ -240,11 +241,9 @@ def bind(
         return [column.name for column in candidates if column.skip is None]
 
     def terms_of(part: Node | None, absorbing: bool = False) -> tuple[Term, ...]:
-        return (
-            () if part is None else Expansion(text, kinds.__getitem__, others, absorbing, examples=examples).terms(part)
-        )
+        return () if part is None else Expansion(text, kinds.__getitem__, others, absorbing, **told).terms(part)
 
-    expansion = Expansion(text, kinds.__getitem__, others, examples=examples)
+    expansion = Expansion(text, kinds.__getitem__, others, **told)
     outcome = expansion.target(left)
     if not in_target:
         raise pointing_at(text, left.at, "The target needs a column.", UsageError)
@@ -285,6 +284,11 @@ def bind(
     )
 
 
+def _told_of(columns: Sequence[Column]) -> dict[str, Any]:
+    """What a `Checker` needs to know of them, beside their kinds."""
+    return {"examples": {c.name: c.example for c in columns}, "zones": {c.name: c.zone for c in columns if c.zone}}
+
+
 def _clusters(given: str | tuple[str, ...] | None, columns: Sequence[Column]) -> tuple[str, ...]:
     """Each text is a column's name, or failing that several names with commas between."""
     names = [column.name for column in columns]
@@ -314,7 +318,7 @@ def bind_expression(text: str, columns: Sequence[Column], noun: str = "expressio
     """Arithmetic, or if `noun` is "condition" a condition, tied to the columns and checked."""
     kinds = {column.name: column.kind for column in columns}
     node = _resolved(parse_expression(text, noun), text, name_matcher(list(kinds)))
-    checker = Checker(text, kinds.__getitem__, examples={column.name: column.example for column in columns})
+    checker = Checker(text, kinds.__getitem__, **_told_of(columns))
     checker.refuse_unlearned(node, "here")
     return checker.condition(node) if noun == "condition" else checker.number(node)
 

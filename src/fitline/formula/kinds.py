@@ -6,6 +6,7 @@ A checked expression no longer needs the columns' kinds, since whatever it reads
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -49,11 +50,20 @@ def number_for(text: str, compared: Node) -> float | None:
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(days=1)
 
 
+def which_clock(name: str, zone: str) -> str:
+    local, utc = (shlex.quote(f"{name}={kind}") for kind in ("local", "date"))
+    return (
+        f"The times of {name} are in the zone {zone}, where the hour and the day can differ from those of UTC.\n"
+        f"Give --type {local} for the column's own clock, or --type {utc} for UTC."
+    )
+
+
 @dataclass
 class Checker:
     formula: str
     kind_of: Callable[[str], str]  # of a column
     examples: Mapping[str, str | None] = field(default_factory=dict, kw_only=True)  # a cell of each column of text
+    zones: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # of the dates whose clock is in doubt
 
     def holds_text(self, node: Node) -> str:
         example = self.examples.get(shown(node))
@@ -122,8 +132,15 @@ class Checker:
                 f"{call.function} needs dates, and {name} is not read as dates. If it is, give --type {name}=date."
             )
             raise self.error(call.argument, message, FitlineError)
+        if function.takes == "date":
+            self.refuse_zones(call.argument)
         if function.earlier_rows:
             self.refuse_unlearned(call.argument, f"inside {call.function}")
+
+    def refuse_zones(self, date: Node) -> None:
+        for name in names_in(date):
+            if name.text in self.zones:
+                raise self.error(name, which_clock(name.text, self.zones[name.text]), FitlineError)
 
     def refuse_unlearned(self, node: Node, place: str) -> None:
         for inner in filter(is_unlearned, nodes_in(node)):
@@ -155,6 +172,8 @@ class Checker:
             case Text(text) if isinstance(subject, Name) and self.kind_of(name) == "boolean" and text.lower() in TRUTHS:
                 return Number(TRUTHS[text.lower()], at=node.at)
             case Text(text) if (labelled or self.is_date(subject)) and number_for(text, subject) is not None:
+                if not labelled and datetime.fromisoformat(text).tzinfo is None:
+                    self.refuse_zones(subject)
                 return node
             case Text() if labelled:
                 message = f"{name} is one of {', '.join(labelled.values())}."

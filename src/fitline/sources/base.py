@@ -59,14 +59,16 @@ class Choices:
     encoding: str | None = None
     skip: int | None = None
     header: bool | None = None
+    zoned: tuple[str, ...] = field(default=(), compare=False)  # dates with a zone that were read in UTC; not saved
 
     def followed_by(self, later: Choices) -> Choices:
         """Those of two files together. Where both made a choice, the later one's stands."""
         if later is self:
             return self
-        made = {name: value for name, value in vars(later).items() if value not in (None, (), {})}
+        made: dict[str, Any] = {name: value for name, value in vars(later).items() if value not in (None, (), {})}
         made |= {name: tuple(dict.fromkeys(vars(self)[name] + vars(later)[name])) for name in ("missing", "strip")}
-        return replace(self, **made | {"types": self.types | later.types})
+        made["types"] = self.types | later.types
+        return replace(self, **made)
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,7 @@ class Column(NamedTuple):
     spelling: Spelling = "text"
     order: tuple[str, ...] = ()  # its labels, if they have an order of their own; the first is the baseline
     example: str | None = None  # a cell of text and its place, for messages: 'line 2 has "north"'
+    zone: str | None = None  # that of its times, if it is not UTC and --type has not said which clock counts
 
 
 class Request(NamedTuple):

@@ -70,6 +70,7 @@ def choices_of(fields: Sequence[Field], types: dict[str, str], reader: Reader, o
         tuple(reader.names.values()) if laid_out else (),
         None if names is None else tuple(names),
         encoding=options.encoding or saved.encoding,
+        zoned=tuple(field.name for field in fields if field.zone),
         **layout,
     )
 

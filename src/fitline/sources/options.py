@@ -69,14 +69,14 @@ def line_range(options: ReadOptions) -> tuple[int, int | None]:
 
 
 def types_of(given: str | Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
-    """`--type` as a mapping from a column's name to text, number or date."""
+    """`--type` as a mapping from a column's name to text, number, date or local."""
     if isinstance(given, Mapping):
         given = [f"{name}={kind}" for name, kind in given.items()]
     types: dict[str, str] = {}
     for text in [given] if isinstance(given, str) else given or ():
         name, _, kind = (clean_name(part) for part in str(text).rpartition("="))
-        if not name or kind.lower() not in ("text", "number", "date"):
-            raise UsageError(f'--type is COLUMN=text, COLUMN=number or COLUMN=date, not "{text}".')
+        if not name or kind.lower() not in ("text", "number", "date", "local"):
+            raise UsageError(f'--type is COLUMN=text, COLUMN=number, COLUMN=date or COLUMN=local, not "{text}".')
         if types.setdefault(name, kind.lower()) != kind.lower():
             raise UsageError(f"--type gives {name} two types, {types[name]} and {kind}.\nChoose one.")
     return types

@@ -38,10 +38,12 @@ class Field(NamedTuple):
     spelling: Spelling = "written"
     order: tuple[str, ...] = ()
     example: str | None = None
+    zone: str | None = None
+    local: bool = False  # its times are read as their own clocks showed them
 
     @property
     def column(self) -> Column:
-        return Column(self.name, self.kind, self.skip, self.spelling, self.order, self.example)
+        return Column(self.name, self.kind, self.skip, self.spelling, self.order, self.example, self.zone)
 
 
 class Plan(NamedTuple):

@@ -16,6 +16,7 @@ from fitline.sources.cells.forms import with_forms
 from fitline.sources.cells.grammar import evidence, stripped
 from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, declared, described, judge, tally
 from fitline.sources.cells.values import Coded, distinct, unwrap
+from fitline.sources.cells.zones import zone_of
 from fitline.sources.choices import choices_of, declared_types, given_names, names_of
 from fitline.sources.passed import Ledger, Passed
 from fitline.sources.pieces import Field, Piece, Plan, Raw, Reader, Values, in_sequence, rows_at
@@ -142,7 +143,13 @@ class Table:
         for i, field in fields.items():
             if i in self._tallies:
                 field = described(field, head, unwrapped[i], self._tallies[i], folder, typed)
-            fields[i] = declared(field, self._types[field.name]) if field.name in self._types else field
+            if (given := self._types.get(field.name)) == "local":
+                field = declared(field, "date")._replace(local=True)
+            elif given:
+                field = declared(field, given)
+            elif field.kind == "date":
+                field = field._replace(zone=zone_of(head.columns[i], self._tallies.get(i, ())))
+            fields[i] = field
         first = next(iter(names))
         unnamed = self._reader.names[first] in _ROW_NAMES
         if names[first] in (f"column {first + 1}", "Unnamed: 0") and len(names) > 1 and unnamed:

@@ -81,7 +81,7 @@ CHOICES = record(
     Choices,
     missing=tuple_of(TEXT),
     strip=optional(tuple_of(TEXT)),
-    types=optional(map_of(one_of("text", "number", "date"))),
+    types=optional(map_of(one_of("text", "number", "date", "local"))),
     decimal=optional(maybe(DECIMAL)),
     decimals=optional(map_of(DECIMAL)),
     date_order=optional(maybe(DATE_ORDER)),

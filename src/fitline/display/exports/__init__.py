@@ -31,6 +31,11 @@ def exported(model: Result, to: str, original_scale: bool, dialect: str | None =
         )
     if to == "excel":
         return excel(model, original_scale)
+    if local := [name for name in model.design.dates if model.choices.types.get(name) == "local"]:
+        raise UsageError(
+            f"{local[0]} was read by its own clock, which a database may not keep, so the SQL could be wrong.\n"
+            "Use fitline predict, or fit a column of local times that has no zone."
+        )
     return sql(model, original_scale, None if dialect is None else one_of("--dialect", dialect, tuple(DIALECTS)))
 
 

@@ -31,6 +31,7 @@ from fitline.sources.cells.grammar import (
 from fitline.sources.cells.kinds import all_plain
 from fitline.sources.cells.values import Coded, distinct, typed, unwrap
 from fitline.sources.cells.wide import unrounded, with_gaps
+from fitline.sources.cells.zones import on_own_clock
 from fitline.sources.pieces import Field, Plan, Raw, Values
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ _ASK = {
 
 def to_numbers(raw: Raw, field: Field, plan: Plan) -> NDArray[Any]:
     values = raw.columns[field.position]
+    if field.local:
+        values = on_own_clock(values, raw.encoding)
     values = unwrap(_at_once(values, field) if isinstance(values, tuple) else values)
     if field.kind == "label":  # most likely a column of numbers with many words, so the first word is reported
         field = field._replace(kind="number")

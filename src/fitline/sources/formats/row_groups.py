@@ -22,6 +22,10 @@ def unwanted_groups(footer: Any, plan: Plan) -> list[bool]:
     stored = {footer.schema.column(leaf).path: leaf for leaf in range(footer.num_columns)}
     fields = {i: schema.field(i) for i in plan.positions if schema.names.count(schema.names[i]) == 1}
 
+    for field in plan.numbers:
+        if field.local:  # a clock that is put back shows times outside those of its first and last instants
+            fields.pop(field.position, None)
+
     def ends(group: Any) -> Iterator[tuple[int, Values]]:
         for position, field in fields.items():
             seen = group.column(stored[field.name]).statistics if field.name in stored else None
