@@ -130,3 +130,12 @@ def test_a_fit_that_has_not_converged_is_an_error(monkeypatch):
     monkeypatch.setattr(solver, "MOST_STEPS", 2)
     with pytest.raises(fitline.FitlineError, match="did not converge"):
         fitline.fit(planted("ring", 0, 5000, 1500, 3)[0], "y ~ a + b | worker + firm")
+
+
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(["ring", "movers", "islands"])))
+def test_levels_too_many_to_factorise_converge_in_few_steps(monkeypatch, seed, kind):
+    monkeypatch.setattr(solver, "cost_of_factors", lambda _: (np.inf, np.inf))
+    monkeypatch.setattr(solver, "MOST_STEPS", 600)
+    data, coef = planted(kind, seed, 5000, 1500, 10**8)
+    model = fitline.fit(data, "y ~ a + b | worker + firm + year", weights="w" if seed % 2 else None)
+    assert model.coef == pytest.approx(coef, rel=1e-10)

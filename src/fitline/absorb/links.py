@@ -116,7 +116,7 @@ def _connected(many: Array, few: Array, many_count: int, few_count: int) -> tupl
         levels, others = many[start:stop], few[start:stop]
         new = partner[levels] < 0
         partner[levels[new]] = others[new]
-        leader = _led(leader, partner[levels], others)
+        leader = led(leader, partner[levels], others)
         if not leader.any():
             return None
         start, stop = stop, stop + min(stop, 1 << 22)
@@ -124,7 +124,7 @@ def _connected(many: Array, few: Array, many_count: int, few_count: int) -> tupl
     return sets[partner], sets
 
 
-def _led(leader: Array, ones: Array, others: Array) -> Array:
+def led(leader: Array, ones: Array, others: Array) -> Array:
     """The leaders, once each of `ones` is joined to its fellow in `others`."""
     while len(ones):
         ones, others = leader[ones], leader[others]

@@ -1,4 +1,4 @@
-"""How absorbed effects are saved: four numbers or fewer a level, beside its labels."""
+"""How absorbed effects are saved: a few numbers a level, beside its labels."""
 
 from __future__ import annotations
 

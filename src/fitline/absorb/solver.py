@@ -4,8 +4,9 @@ The column with the most levels is eliminated exactly. That leaves K z = r for t
 of their dummies less their means in the largest column's levels. Conjugate gradients solve it for many columns at once.
 
 Well-mixed data takes a dozen steps, each a sweep over the links. Data that is slow to converge has few movers, so its
-K is sparse: it is then written out, which makes a step cheap, and factorised, which leaves two or three steps. Each of
-those is done only once the steps that it would save cost more than it does.
+K is sparse: it is then written out, which makes a step cheap, and factorised, which leaves two or three steps. Where
+that would cost too much, `coarse.py` cuts the steps severalfold. Each of those is done only once the steps that it
+would save cost more than it does.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from fitline.absorb.coarse import by_clumps
 from fitline.absorb.links import Links
 from fitline.absorb.sweep import Map, grouped, widened
 from fitline.absorb.written import MOST_ENTRIES, columns_of, cost_of_factors, factorised, written_out
@@ -23,6 +25,7 @@ from fitline.errors import FitlineError
 from fitline.native.lanes import LANES
 
 MOST_STEPS, MOST_WHOLE_STEPS = 50_000, 200
+CLUMPING_STEPS = 100
 DENSE_LEVELS = 300  # up to so many, K is inverted without SciPy, which takes longer to import than such a fit takes
 NUDGE = 1e-13  # K is singular. This share of each level's weight on its diagonal lets it be factorised
 Operator = Callable[[Array], Array]
@@ -158,11 +161,14 @@ class Solver:
             self.upgrade, self.is_factorised = None, True
 
         work, entries = cost_of_factors(matrix)
-        if entries < MOST_ENTRIES:
-            self.upgrade, self.patience = (
-                factorise,
-                work / (20 * min(matrix.nnz, self.links.others.size) + 200 * self.links.count),
-            )
+        step = 20 * min(matrix.nnz, self.links.others.size) + 200 * self.links.count
+        steps = work / step if entries < MOST_ENTRIES else math.inf  # that factorising costs as much as
+
+        def clump() -> None:
+            self.precondition = by_clumps(matrix, self.totals[:, 0])
+            self.upgrade, self.patience = factorise if steps < math.inf else None, steps
+
+        self.upgrade, self.patience = (factorise, steps) if steps <= CLUMPING_STEPS else (clump, CLUMPING_STEPS)
 
 
 def _steps_needed(history: list[float]) -> float:
