@@ -84,6 +84,7 @@ def large(folder: Path) -> None:
 
 def libraries(folder: Path) -> None:
     import deltalake
+    import pyarrow as pa
     import pyreadstat
     from pyarrow import csv
     from pyarrow import json as arrow_json
@@ -103,7 +104,7 @@ def libraries(folder: Path) -> None:
         "data.jsonl": ("pyarrow", arrow_json.read_json),
         "data.json": ("json", lambda path: json.loads(path.read_bytes())),
         "data.zip": ("zipfile and pyarrow", unzipped),
-        "delta": ("deltalake", lambda path: deltalake.DeltaTable(path).to_pyarrow_table()),
+        "delta": ("deltalake", lambda path: pa.table(deltalake.DeltaTable(path).scan())),
         "data.db": ("sqlite3", fetched),
     }
     for name, (library, read) in readers.items():

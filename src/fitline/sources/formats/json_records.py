@@ -11,6 +11,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ import numpy as np
 from fitline.errors import FitlineError
 from fitline.sources.base import ReadOptions, clean_name
 from fitline.sources.bytestream import File, temporary
-from fitline.sources.formats.queries import column_from
-from fitline.sources.pieces import HEAD_ROWS, Piece, Place, Plan, Raw, Reader, Values, cut, rows_at
+from fitline.sources.formats.kept import CHUNK_CELLS, column_from, kept
+from fitline.sources.pieces import HEAD_ROWS, Piece, Place, Plan, Raw, Reader, Values
 
 BLOCK_BYTES = 4 << 20
 LONGEST_LINE = 32 << 20
@@ -59,12 +60,10 @@ def _open_list(file: File) -> Reader:
     for row, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise _no_record(f"{file.name}, row {row}")
-    paths, rows = _paths_in(records), len(records)
-    columns = {i: _column(records, path) for i, path in enumerate(paths)}
-    head = Raw({i: values[:HEAD_ROWS] for i, values in columns.items()}, rows_at(file.name, 0, min(rows, HEAD_ROWS)))
-    return Reader(
-        file.name, _names(paths), head, partial(cut, columns, file.name, 0, rows, rows), rows, rows <= HEAD_ROWS
-    )
+    paths = _paths_in(records)
+    step = max(HEAD_ROWS, CHUNK_CELLS // len(paths))
+    chunks = (records[start : start + step] for start in range(0, len(records), step))
+    return kept(file.name, list(_names(paths).values()), ([_column(some, path) for path in paths] for some in chunks))
 
 
 def _open_lines(file: File) -> Reader:
@@ -93,7 +92,7 @@ def _paths_in(records: Sequence[dict[str, Any]]) -> list[Path]:
 
 
 def _column(records: Iterable[dict[str, Any]], path: Path) -> Values:
-    cells = [record.get(path[0]) for record in records]
+    cells = list(map(dict.get, records, repeat(path[0])))
     for key in path[1:]:
         cells = [cell.get(key) if isinstance(cell, dict) else cell for cell in cells]
     return column_from(cells)

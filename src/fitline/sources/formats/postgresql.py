@@ -14,7 +14,8 @@ from fitline.sources.addresses import without_secrets
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import extra, reading
 from fitline.sources.cells.arrow import strings
-from fitline.sources.formats.queries import READ_ONLY, kept, statement
+from fitline.sources.formats.kept import kept
+from fitline.sources.formats.queries import READ_ONLY, statement
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import Reader, Values
 

@@ -9,14 +9,16 @@ from __future__ import annotations
 import sqlite3
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import File, on_disk, reading
-from fitline.sources.formats.queries import READ_ONLY, column_from, kept, statement
-from fitline.sources.pieces import HEAD_ROWS, Reader
+from fitline.sources.formats.kept import CHUNK_CELLS, column_from, kept
+from fitline.sources.formats.queries import READ_ONLY, statement
+from fitline.sources.pieces import HEAD_ROWS, Reader, Values
 
-CHUNK_CELLS = 1 << 18
 _TABLES = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name"
 
 
@@ -30,7 +32,12 @@ def open_sqlite(file: File, options: ReadOptions) -> Reader:
             cursor = database.execute(query)
             names = [column[0] for column in cursor.description or ()]
             fetch = partial(cursor.fetchmany, max(HEAD_ROWS, CHUNK_CELLS // max(1, len(names))))
-            return kept(file.name, names, (list(map(column_from, zip(*rows, strict=True))) for rows in iter(fetch, [])))
+            return kept(file.name, names, map(_columns, iter(fetch, [])))
+
+
+def _columns(rows: list[tuple[Any, ...]]) -> list[Values]:
+    cells, width = list(chain.from_iterable(rows)), len(rows[0])
+    return [column_from(cells[i::width]) for i in range(width)]
 
 
 def _no_other_file(action: int, *_: object) -> int:

@@ -16,9 +16,10 @@ from fitline.sources.bytestream import File, extra, on_disk, reading
 from fitline.sources.cells.grammar import spell
 from fitline.sources.cells.values import distinct
 from fitline.sources.choices import declared_types
+from fitline.sources.formats.kept import floats_from
 from fitline.sources.pieces import HEAD_ROWS, Piece, Plan, Raw, Reader, Values, cut, rows_at
 
-CHUNK_CELLS = 1 << 20
+CHUNK_CELLS = 3 << 20
 MOST_CHUNKS = 12  # where reaching a chunk means going through all the rows before it
 _ADVICE = "Check that it is not damaged or cut short. If its text is at fault, give --encoding."
 
@@ -114,7 +115,7 @@ def _pieces(
 
 
 def _column(variable: _Variable, cells: Sequence[Any], name: str, start: int) -> Values:
-    values = list(cells) if variable.kind == "string" else np.array(cells, float)
+    values = list(cells) if variable.kind == "string" else floats_from(cells)
     if variable.labels:
         return _as_labels(variable, values, name, start)
     if isinstance(values, list):

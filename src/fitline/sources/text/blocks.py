@@ -36,6 +36,7 @@ from fitline.sources.text.records import (
 _LABELS = pa.dictionary(pa.int32(), pa.binary())
 # Letters, and the first bytes of any UTF-8 but currency signs.
 _STARTS_WORD = np.array([byte >= ord("A") and byte not in b"\xc2\xe2\x80\xa3" for byte in range(256)])
+_DASHES = {gap for gap in PLAIN_GAPS if gap.startswith("-")}
 _NO_MARK = "\x01"  # as the decimal mark, it lets only whole numbers through
 
 
@@ -98,8 +99,13 @@ def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
     mark = max(sorted(set(marks.values())), key=list(marks.values()).count, default=".")
     as_text = {field.position for field in plan.labels + plan.carry}
     numbers = {i: pa.float64() for i in marks if marks[i] == mark and i not in as_text}
-    attempts = [texts | numbers, texts] if numbers else [texts or {0: pa.binary()}]
-    for types in attempts:
+    gaps = [*PLAIN_GAPS, *(text for text in plan.missing if text.isascii())]
+    attempts = [(texts | numbers, gaps), (texts, gaps)] if numbers else [(texts or {0: pa.binary()}, gaps)]
+    if numbers and not any(cell in _DASHES for cells in layout.shape.sample for cell in cells):
+        # Comparing every negative number with these takes a fifteenth of the time, and few files have them.
+        attempts.insert(0, (texts | numbers, [gap for gap in gaps if gap not in _DASHES]))
+    while attempts:
+        types, nulls = attempts.pop(0)
         try:
             return csv.read_csv(
                 pa.BufferReader(data),
@@ -110,12 +116,13 @@ def _table(data: bytes, layout: Layout, plan: Plan) -> pa.Table | None:
                 csv.ConvertOptions(
                     column_types={str(i): kind for i, kind in types.items()},
                     include_columns=list(map(str, types)),
-                    null_values=[*PLAIN_GAPS, *(text for text in plan.missing if text.isascii())],
+                    null_values=nulls,
                     decimal_point=mark,
                 ),
             )
-        except pa.ArrowInvalid:
-            continue
+        except pa.ArrowInvalid as error:
+            if nulls is not gaps and "invalid value '-" not in str(error):
+                attempts.pop(0)  # no dash was to blame
     return None
 
 
