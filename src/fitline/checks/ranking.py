@@ -90,10 +90,10 @@ CHECKS = (
     Check("collinear", suits=lambda fit: fit.method.least_squares),
     # What was done to the data.
     Check("many-labels", suits=lambda fit: fit.has_errors and fit.encoding.levels),
+    Check("aliased", suits=_has_errors),
     Check("similar-labels"),
     Check("label-like-missing"),
     Check("rows-dropped"),
-    Check("aliased", suits=_has_errors),
     Check("column-skipped"),
 )
 
@@ -117,8 +117,10 @@ def verdict_on(evidence: Evidence) -> Verdict:
                     if hasattr(module, "is_urgent") and module.is_urgent(*given[check.needs]):
                         urgent.add(check.code)
     codes = [check.code for check in CHECKS]
-    urgent.update(codes[: codes.index(URGENT_AFTER) + 1])
-    findings.sort(key=lambda finding: finding.code not in urgent)
+    first = [finding for finding in findings if codes.index(finding.code) <= codes.index(URGENT_AFTER)]
+    # Among those that move up, what was done to the data comes before what was then seen in it.
+    first += [finding for finding in reversed(findings) if finding.code in urgent and finding not in first]
+    findings = first + [finding for finding in findings if finding not in first]
     return Verdict(tuple(findings), tuple(dict.fromkeys(checked)))
 
 
