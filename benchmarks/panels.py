@@ -110,12 +110,13 @@ def ids(fixest):
 
 def hard(fixest):
     for moves in ("few movers", "ring", "near and far"):
-        table = loaded(fixest, 1_000_000, moves, "sparse")
+        table = loaded(fixest, 500_000, moves, "sparse")
         compare(f"{ALL}, {moves}", table, fixest, f"{TERMS} | {ALL}", hard=True, rounds=0)
 
 
 def large(fixest):
-    compare(f"{ALL}, sparse ids", loaded(fixest, 20_000_000, ids="sparse"), fixest, f"{TERMS} | {ALL}", rounds=0)
+    for rows in (8_000_000, 20_000_000):
+        compare(f"{ALL}, sparse ids", loaded(fixest, rows, ids="sparse"), fixest, f"{TERMS} | {ALL}", rounds=0)
 
 
 def write_firms(path, rows, firms=1_000_000):
