@@ -96,6 +96,7 @@ MODELS = "fit show descend grid"
 SECTIONS = {
     "Which rows": [
         Option("where", "CONDITION", READING, 'Keep these rows, as in "age >= 18".', _texts, True),
+        Option("keep_totals", None, f"score table {FITTING}", "Keep a row though it adds up all the others."),
         Option("by", "COL", "fit", "One fit for each group.", _columns, True),
         Option("time", "COL", "fit compare curves table", "The date or number that orders the rows, or line().", _name),
         Option("unit", "COL", "fit compare curves table", "In a panel, what each series belongs to.", _names,

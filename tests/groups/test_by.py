@@ -217,3 +217,12 @@ def test_too_many_groups_are_refused_by_the_limit(monkeypatch):
         fitline.fit(stores(), FORMULA, by="store")
     with pytest.raises(UsageError, match="--holdout"):
         fitline.fit(stores(), FORMULA, by="store", holdout="other.csv")
+
+
+def test_a_score_keeps_every_digit_of_epoch_nanoseconds():
+    random = np.random.default_rng(0)
+    sent = 1_700_000_000_000_000_000 + random.integers(0, 10**12, 200)
+    data = pd.DataFrame({"sent": sent, "got": sent + random.integers(-5, 6, 200), "link": ["a", "b"] * 100})
+    fits = fitline.fit(data, "got ~ sent", by="link")
+    squares = sum(model.sigma**2 * model.df_resid for model in fits.values())
+    assert fits.score(data).rmse == approx((squares / 200) ** 0.5, rel=1e-3)

@@ -133,3 +133,22 @@ def test_every_command_tells_of_skipped_lines_once(tmp_path, command, name):
     printed, as_json = (command(name, *arguments, *more) for more in ([], ["--json"]))
     assert printed.output.count("lines 23 to 24") == 1
     assert [found["code"] for found in json.loads(as_json.stdout)["findings"]].count("lines-skipped") == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "g"}, {"by": "g", "ridge": 1}, {"by": "g", "time": "t"}])
+def test_a_row_that_only_looks_like_totals_can_be_kept(options):
+    frame = with_total(table(60)).assign(g=["a", "b", "c"] * 20 + ["a"], t=range(61))
+    with pytest.raises(FitlineError, match=r"row 61: this row holds totals.*\n.*--keep-totals"):
+        fitline.fit(frame, "y ~ x", **options)
+    assert fitline.fit(frame, "y ~ x", where="line() != 61", **options).to_dict()["rows"]["used"] == 60
+    kept = fitline.fit(frame, "y ~ x", keep_totals=True, **options)
+    assert kept.to_dict()["rows"]["used"] == 61
+    assert kept.score(frame, keep_totals=True).rows == 61
+
+
+def test_no_line_is_named_to_leave_out_of_a_folder(tmp_path):
+    frame = with_total(table(60))
+    frame[:30].to_csv(tmp_path / "a.csv", index=False)
+    frame[30:].to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(FitlineError, match=r"b\.csv, line 32: this row holds totals.*\n.*with --where\. "):
+        fitline.fit(tmp_path, "y ~ x")

@@ -29,12 +29,10 @@ from fitline.groups.fitting import GroupFitter, can_be_stacked
 from fitline.groups.predict import Router, router_of
 from fitline.groups.record import Grouped
 from fitline.groups.tables import differences, long_table
-from fitline.groups.together import request_of as request_by
 from fitline.scan.dataset import Dataset
 from fitline.scan.learn import learns
 from fitline.scan.threads import Threads
-from fitline.scan.totals import refuse_totals
-from fitline.scan.where import chosen
+from fitline.scan.where import LINE, chosen
 from fitline.series.order import ROW
 from fitline.sources.base import Request, Source
 from fitline.sources.cells.grammar import spell
@@ -43,7 +41,7 @@ from fitline.words import Paragraph, counted
 
 # With no other option, least squares is solved for all the groups at once.
 STACKED = {*READ, *RUNNING, *WRITTEN, "by", "where", "weights", "counts", "errors", "cluster", "level"}
-STACKED |= {"test", "anova", "anova_type"}  # the other questions need each group's own sample
+STACKED |= {"keep_totals", "test", "anova", "anova_type"}  # the other questions need each group's own sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,9 +184,7 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
         if rows is None:
             grouped = fitter.one_by_one()
             # No group's sums show a total of them all, and beside these fits two more passes cost little.
-            if spec.time is None:
-                fitted = prepared(table, in_group)
-                refuse_totals(fitted.pool, fitted.rows_for("--by"), request_by(fitted.design, by))
+            _refuse_totals(table, in_group, fitter.request._replace(labels=(*fitter.request.labels, *by)))
         else:
             grouped = fitter.at_once(rows, None if spec.errors == "classical" else spec.errors)
     origin = {"call": table.call, "reading": table.reading, "choices": table.choices, "positions": table.positions}
@@ -205,6 +201,14 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
         message = f"There is no fit for {counted(len(grouped.failed), 'group')}; .failed says why."
         warnings.warn(message, FitlineWarning, stacklevel=3)
     return fits
+
+
+def _refuse_totals(table: Dataset, spec: Spec, used: Request) -> None:
+    """Among the rows of all the groups. Those have no one order in time, so a condition on a lag is not applied."""
+    source = table.rows_for("--by")
+    timeless = [text for text in spec.where or () if bind_condition(text, source.columns).supplied.keys() <= {LINE}]
+    used = used._replace(labels=tuple(dict.fromkeys(used.labels)))
+    replace(table, data=chosen(source, table.pool, timeless)).refuse_totals(used)
 
 
 def _stackable(table: Dataset, spec: Spec) -> Dataset | None:

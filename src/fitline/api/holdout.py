@@ -32,4 +32,4 @@ def unseen_rows(dataset: Dataset, model: Result, spec: Spec) -> tuple[Source, Re
 
 def holdout_score(dataset: Dataset, model: Result, spec: Spec) -> Score:
     source, request = unseen_rows(dataset, model, spec)
-    return score_on(model, dataset.pool, source, request)
+    return score_on(model, dataset.pool, source, request, spec)

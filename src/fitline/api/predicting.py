@@ -139,12 +139,13 @@ def scored(model: Result, data: Any, y: Any, weights: Any, spec: Spec) -> Score:
     _scale(model, bool(spec.original_scale))  # refuses a transform that cannot be undone
     with pool_for(data, spec) as pool:
         source, request = open_cases(model, data, y, weights, spec, pool)
-        score = score_on(model, pool, source, request, bool(spec.original_scale))
+        score = score_on(model, pool, source, request, spec)
     note_reading(source)
     return score
 
 
-def score_on(model: Result, pool: Pool, source: Source, request: Request, original_scale: bool = False) -> Score:
+def score_on(model: Result, pool: Pool, source: Source, request: Request, spec: Spec) -> Score:
+    original_scale = bool(spec.original_scale)
     undo = back_to_original(model) if original_scale else np.asarray
     work = partial(_counted, model.scorer(undo))
     sums, left_out = scan_sum(pool, source, request, work, _added)
@@ -156,7 +157,8 @@ def score_on(model: Result, pool: Pool, source: Source, request: Request, origin
     if dropped:
         warnings.warn(f"Rows dropped for gaps or unseen labels: {dropped:,.0f}.", FitlineWarning, stacklevel=4)
     spread = total_squares - total**2 / weight
-    if spread / weight > 2 * model.profile.squares[-1] / model.profile.weight:  # a row of totals would spread it so
+    could_hold_totals = spread / weight > 2 * model.profile.squares[-1] / model.profile.weight
+    if could_hold_totals and not spec.keep_totals:
         refuse_totals(pool, source, request)
     r2 = 1 - squared / spread if spread > 1e-14 * total_squares else None
     cost = squared / (2 * (weight if model.design.counts else rows))

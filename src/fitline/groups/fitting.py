@@ -22,7 +22,7 @@ from fitline.groups.spool import Spool
 from fitline.groups.stack import Stack, solved_stack
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
-from fitline.scan.totals import has_giant_row, refuse_totals
+from fitline.scan.totals import has_giant_row
 from fitline.sources.base import Column, Request, Source
 from fitline.summary.by_group import DROPPED, GAPS, ROWS
 from fitline.summary.keyed import keys_in
@@ -117,7 +117,7 @@ class GroupFitter:
         summed = together.summed(rows, self.by, partial(keys_in, names=self.by), limit)
         tallies, homeless = summed.sums.tallies, summed.homeless
         if has_giant_row(summed.sample, int(tallies.sums[:, ROWS].sum())):
-            refuse_totals(rows.pool, rows.rows_for("--by"), together.request_of(design, self.by))
+            rows.refuse_totals(together.request_of(design, self.by))
         groups, of_key, variants = settled(self.columns, tallies.keys, tallies.sums[:, ROWS])
         if len(groups) < len(of_key):  # as above
             summed = together.summed(rows, self.by, groups.keys_in, limit)

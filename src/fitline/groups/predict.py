@@ -15,7 +15,7 @@ from fitline.doubled import Array
 from fitline.groups.record import Grouped
 from fitline.groups.stack import Stack
 from fitline.inference.distributions import t_multiplier
-from fitline.inference.rows import summed_errors
+from fitline.inference.rows import residuals_of, summed_errors
 from fitline.questions.each_row import row_columns
 from fitline.questions.predict import (
     Doubt,
@@ -137,6 +137,9 @@ def errors_in_groups(grouped: Grouped, centre: Array, undo: Callable[[Array], Ar
     design = grouped.estimate(0).design
     fitted = predict_in_groups(grouped, batch, None, 0.0, np.asarray).predicted
     residual, weights = evaluate([(design.outcome,)], batch)[0] - fitted, row_weights(design, batch)
+    groups = grouped.groups.of_rows(batch)
+    for group, rows in rows_by_group(np.where(grouped.places[groups] < 0, groups, -1)):
+        residual[rows] = residuals_of(grouped.others[group], taken(batch, rows)).residual  # which keeps every digit
     used = np.isfinite(residual) if weights is None else np.isfinite(residual * weights)
     gaps_in(design.inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
     return summed_errors(fitted, residual, weights, used, centre, undo)

@@ -84,10 +84,14 @@ class Dataset:
             return self.data
         summary = summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
         if could_hold_totals(summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS)):
-            refuse_totals(self.pool, self.data, self.design.request)
+            self.refuse_totals(self.design.request)
         if self.index is not None and summary.sample is not None:
             return replace(summary, sample=replace(summary.sample, index=self.index))
         return summary
+
+    def refuse_totals(self, used: Request) -> None:
+        if not self.call.options.get("keep_totals"):
+            refuse_totals(self.pool, self.rows_for(self.call.command), used)
 
     def solved(self, solve: Callable[[Summary], T], folds: Folds | None = None) -> T:
         """Sum the rows as precisely as `solve` needs, and solve."""

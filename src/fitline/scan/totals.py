@@ -61,10 +61,11 @@ def refuse_totals(pool: Pool, source: Source, used: Request) -> None:
     for match in seen.matches:
         if _is_total(match.values, sums, sizes, counts, seen):
             place = match.place()
-            number = place.rpartition(" ")[2]
+            # In a folder, every file has a line of that number.
+            condition = f' "line() != {place.rpartition(" ")[2]}"' if len(source.paths) < 2 else ""
             raise FitlineError(
                 f"{place}: this row holds totals, not an observation.\n"
-                f'Delete it, or leave it out with --where "line() != {number}".'
+                f"Delete it, or leave it out with --where{condition}. If it is an observation, give --keep-totals."
             )
 
 
