@@ -183,7 +183,7 @@ def test_the_choices_are_reported(write):
         bytes(range(256)) * 9,
         b"\0" * 99,
         b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d",
-        b'[{"x": 1}]',
+        b"[[1, 2], [3, 4]]",
         b"\xff" * 5,
     ],
 )
