@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from expected import assert_holds
+from fixtures import make_saved
 from pytest import approx
 from rational import B, assert_exact, exact_fit
 
 import fitline
+from fitline.methods import METHODS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAID_BY_RELEASE_1 = json.loads((FIXTURES / "format-1-answers.json").read_text())  # what 0.1.0 printed for each
@@ -39,6 +41,17 @@ def test_models_of_format_1_open_with_the_same_numbers(kind):
     loaded, said = fitline.load(FIXTURES / f"format-1/{kind}.json"), SAID_BY_RELEASE_1[kind]
     got = loaded.to_dict() | fitline.predict(loaded, PLOTS).to_dict()
     assert_holds(got | {"predictions": got["predictions"][:6]}, said, rel=1e-13)
+
+
+@pytest.mark.parametrize("kind", make_saved.KINDS)
+def test_files_of_format_2_open_with_the_same_numbers(kind):
+    said = json.loads((FIXTURES / "format-2-answers.json").read_text())[kind]
+    assert_holds(make_saved.said_by(FIXTURES / f"format-2/{kind}.json"), said, rel=1e-9)
+
+
+def test_every_method_has_a_saved_fixture():
+    saved = "".join(path.read_text() for path in FIXTURES.glob("format-2/*.json"))
+    assert [name for name in METHODS if f'"method": {{"name": "{name}"' not in saved] == []
 
 
 def test_summaries_of_format_1_still_merge():
