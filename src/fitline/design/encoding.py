@@ -53,7 +53,13 @@ def encode(design: Design, seen: Mapping[str, Tally]) -> Encoding:
             spanned = is_spanned(term, factor, design.terms[:index])
             contrast = spanned and not first_label and len(levels[factor.name]) > 1
             first_label = False
-            choices.append(_label_choices(factor, tallies[factor.name].identities, contrast))
+            choice = _label_choices(factor, tallies[factor.name].identities, contrast)
+            if design.absorbed and factor.baseline is not None and not contrast:
+                choice = [
+                    *choice[1:],
+                    choice[0],
+                ]  # if the levels span these, the last is aliased and so is the baseline
+            choices.append(choice)
         if len(columns) + math.prod(map(len, choices)) > MAX_TERMS + design.intercept:
             raise too_many_labels({name: len(labels) for name, labels in levels.items()})
         for backwards in combinations(*choices[::-1]):  # the first factor varies fastest
