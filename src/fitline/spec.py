@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from fitline.addresses import without_secrets
 from fitline.arguments import listed, plain
 from fitline.errors import UsageError
 from fitline.options import CONFLICTS, OPTIONS, SECTIONS, Option, advice_for, idle
@@ -60,6 +61,8 @@ class Spec:
             if name == "holdout" and not isinstance(self.holdout, float | str):
                 continue  # nor a table
             value = plain(self.holdout if name == "holdout" else value)
+            if name == "holdout" and isinstance(value, str):
+                value = without_secrets(value)
             if isinstance(value, Mapping):
                 value = [f"{key}={each}" for key, each in value.items()]
             if isinstance(value, list | tuple | set):

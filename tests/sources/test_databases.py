@@ -9,8 +9,8 @@ import pytest
 from sources.reading import B_COLUMNS, batches, kinds, opened, read
 
 import fitline
+from fitline.addresses import without_secrets
 from fitline.errors import FitlineError, UsageError
-from fitline.sources.addresses import without_secrets
 from fitline.sources.base import Request
 from fitline.sources.formats import sqlite
 
@@ -107,9 +107,12 @@ def test_postgresqls_types_are_fitlines(server):
     cells = {
         "price": ("12.10::numeric(8,2)", "number", 12.1),
         "whole": ("3::numeric", "number", 3),
+        "cash": ("12.34::money", "number", 12.34),
         "flag": ("true", "boolean", 1),
         "day": ("date '1970-01-03'", "date", 2),
         "moment": ("timestamptz '1970-01-02 14:00+02'", "date", 1.5),
+        "never": ("timestamp 'infinity'", "number", None),
+        "ever": ("date '-infinity'", "number", None),
         "mood": ("'sad'::mood", "label", "sad"),
         "key": (f"'{key}'::uuid", "label", key),
     }
@@ -132,6 +135,7 @@ def test_a_password_appears_nowhere(server, tmp_path, command):
             ["fit", address, "y ~ x", address],
             ["fit", "y ~ x", address],
             ["show", address],
+            ["fit", address, "y ~ x", "--query", "points", "--holdout", address, "--json"],
         ):
             result = command(*words)
             shown.append(result.stdout + result.stderr)

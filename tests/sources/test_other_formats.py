@@ -197,6 +197,7 @@ REFUSED = {
     "web page": b"\n<!DOCTYPE html>\n<html>",
     r"web page \(": "<html><body>1,2</body></html>".encode("utf-16"),
     "XML": b'<?xml version="1.0"?><rows/>',
+    "line 1: this is not valid JSON": b'```json\n[{"x": 1, "y": 2}]\n```',
     "no records": b"[[1, 2], [3, 4]]",
     "not one list of records": b'{"x": {"0": 1, "1": 2}, "y": {"0": 2, "1": 4}}',
 }

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from fitline.addresses import without_secrets
 from fitline.arguments import listed, plain
 from fitline.errors import FitlineError, UsageError
 from fitline.formula.tree import quoted
 from fitline.scan.threads import Threads
 from fitline.sources import ReadOptions, Source, open_source
-from fitline.sources.base import without_secrets
 from fitline.sources.cells.values import library
 from fitline.sources.formats.arrays import array_columns, as_matrix, open_columns
 from fitline.spec import READ, Spec

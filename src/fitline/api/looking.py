@@ -103,5 +103,8 @@ def _head(source: Source) -> list[list[str]]:
         tables = in_sequence(source.partitions(request), lambda partition: partition.read().carried)
         top = next(filter(len, tables), top)
     assert top is not None
-    cells = (["" if cell is None else str(cell) for cell in column[:HEAD_ROWS].to_pylist()] for column in top.columns)
+    columns = (column[:HEAD_ROWS] for column in top.columns)
+    # Python would show a float32 5.1 as 5.099999904632568.
+    columns = (column.cast("string") if column.type == "float32" else column for column in columns)
+    cells = (["" if cell is None else str(cell) for cell in column.to_pylist()] for column in columns)
     return [list(row) for row in zip(*cells, strict=True)]

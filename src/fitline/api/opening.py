@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from fitline.addresses import scheme_of
 from fitline.api.data import (
     as_summary,
     as_table,
@@ -151,7 +152,7 @@ def rebound(dataset: Dataset, formula: str) -> Design:
 
 
 def _is_formula(given: Any) -> bool:
-    return isinstance(given, str) and "~" in given[1:] and not os.path.exists(given)
+    return isinstance(given, str) and "~" in given[1:] and not scheme_of(given) and not os.path.exists(given)
 
 
 def _within(summary: Summary, formula: str) -> Design:

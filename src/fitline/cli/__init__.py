@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import click
 
 import fitline
+from fitline.addresses import text_without_secrets, without_secrets
 from fitline.cli.commands import ARGUMENTS, COMMANDS, Command
 from fitline.cli.help import flag_of, write_help
 from fitline.cli.run import run
@@ -59,8 +60,6 @@ class _Command(click.Command):
 
     def invoke(self, context: click.Context) -> Any:
         if context.args:
-            from fitline.sources.addresses import without_secrets
-
             extra = " ".join(map(without_secrets, context.args))
             _fail(f"There are too many arguments: {extra}\nPut a formula, or a glob, in quotes.", 2)
         try:
@@ -85,8 +84,6 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    from fitline.sources.addresses import text_without_secrets  # late, since its room loads NumPy
-
     print(visible(text_without_secrets(message)), file=sys.stderr, flush=True)
     sys.exit(status)
 

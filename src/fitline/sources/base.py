@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from fitline.sources.addresses import without_secrets as without_secrets
-
 if TYPE_CHECKING:
     import pyarrow as pa
 

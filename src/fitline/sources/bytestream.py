@@ -16,8 +16,8 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import IO, Any
 
+from fitline.addresses import text_without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import text_without_secrets
 
 # zstd may open with a frame that is to be skipped. bzip2 gives its level, and then a block or the end.
 _CODEC = re.compile(

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitline.addresses import is_postgresql, without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import is_postgresql, without_secrets
 from fitline.sources.base import ReadOptions, Resume
 from fitline.sources.bytestream import File, changed
 from fitline.sources.cells.coded import Coded, code

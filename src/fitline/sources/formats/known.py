@@ -26,7 +26,8 @@ class Format(NamedTuple):
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TEXT = Format("a text file", rb"", "text.reader.open_text", seeks=False)
-_JSON = rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+(?:\[[\s\0]*+)?\{[\s\0]*+"'
+# JSON after a code fence or a comment is not valid, but its own reader is the one to say so.
+_JSON = rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:(?:```|//|/\*|#).*\n)*+[\s\0]*+(?:\[[\s\0]*+)?\{[\s\0]*+"'
 FORMATS = (
     Format("a Parquet file", rb"PAR1\x15", "formats.columnar.open_parquet"),
     Format("an Arrow file", rb"ARROW1|\xff{4}", "formats.columnar.open_ipc"),

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from fitline.addresses import without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import without_secrets
 from fitline.sources.base import clean_name
 from fitline.sources.bytestream import File, extra, file_system, reading, temporary
 

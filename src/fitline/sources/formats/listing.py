@@ -11,8 +11,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from fitline.addresses import is_postgresql, scheme_of, without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import is_postgresql, scheme_of, without_secrets
 from fitline.sources.bytestream import File, file_system, local_file, reading, standard_input
 
 Keys = dict[str, str]  # from folders named like `year=2020`

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+import numpy as np
 import pyarrow as pa
 
+from fitline.addresses import without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import without_secrets
 from fitline.sources.base import ReadOptions
 from fitline.sources.bytestream import extra, reading
-from fitline.sources.cells.arrow import strings
+from fitline.sources.cells.arrow import from_arrow, numbers_of, strings, to_arrow
 from fitline.sources.formats.kept import kept
 from fitline.sources.formats.queries import READ_ONLY, statement
 from fitline.sources.options import refuse_unused
 from fitline.sources.pieces import Reader, Values
 
 CONNECT_SECONDS = 30
+_FARTHEST_DAY = 10**7
 _WHAT = "a PostgreSQL database"
 _TABLES = (
     "SELECT table_schema::text, table_name::text FROM information_schema.tables "
@@ -47,9 +50,10 @@ def open_postgresql(address: str, options: ReadOptions) -> Reader:
     with connection, connection.cursor() as cursor, reading(name, READ_ONLY):  # nothing is ever committed
         cursor.execute("SET TRANSACTION READ ONLY")
         query = statement(name, options.query, cursor.execute(_TABLES).fetchall())
+        column = partial(_column, cursor.execute("SELECT scale(0::money::numeric)").fetchone()[0])
         _plainly(cursor.execute, query)
         batches = cursor.fetch_record_batch()
-        chunks = (list(map(_column, batch.schema, batch.columns)) for batch in batches)
+        chunks = (list(map(column, batch.schema, batch.columns)) for batch in batches)
         return replace(kept(name, batches.schema.names, chunks), choices={"format": "PostgreSQL"})
 
 
@@ -61,17 +65,21 @@ def _plainly(call: Any, text: str) -> Any:
         raise RuntimeError(re.sub(r"^.*?(?:(?:ERROR|FATAL): +|Failed to connect: )+", "", str(error))) from None
 
 
-def _column(field: pa.Field, values: pa.Array) -> Values:
-    """The driver gives NUMERIC as text, and a type that it does not know as its bytes."""
-    kind = (
-        getattr(field.type, "type_name", None) or (field.metadata or {}).get(b"ADBC:postgresql:typname", b"").decode()
-    )
-    values = getattr(values, "storage", values)
+def _column(money_digits: int, field: pa.Field, values: pa.Array) -> Values:
+    """The driver gives NUMERIC as text, MONEY in cents, and a date of `infinity` as one that is merely very far off."""
+    notes = field.metadata or {}
+    kind, values = notes.get(b"POSTGRESQL:type", b"").decode(), getattr(values, "storage", values)
     if kind == "numeric":
         try:
             return values.cast(pa.int64())
         except pa.ArrowInvalid:
             return values.cast(pa.float64())
-    if kind == "uuid" or getattr(field.type, "extension_name", None) == "arrow.uuid":
+    if kind == "money":
+        return from_arrow(values) / 10**money_digits
+    if kind == "uuid":
         return strings([cell and str(UUID(bytes=cell)) for cell in values.to_pylist()])
+    if kind in ("date", "timestamp", "timestamptz"):
+        days = numbers_of(values) / (1 if kind == "date" else 86_400e6)
+        if (endless := abs(days) > _FARTHEST_DAY).any():
+            return values.take(to_arrow(np.where(endless, np.nan, np.arange(len(values)))).cast(pa.int64()))
     return values

@@ -14,8 +14,8 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import Request, urlopen
 
+from fitline.addresses import without_secrets
 from fitline.errors import FitlineError
-from fitline.sources.addresses import without_secrets
 from fitline.sources.bytestream import File, temporary
 from fitline.version import __version__
 
