@@ -94,6 +94,7 @@ VALUES = {
     "decimal": ",",
     "date_order": "dmy",
     "encoding": "cp500",
+    "keep_totals": True,
 }
 # What an option is given with, since it means nothing alone.
 BESIDE = {
