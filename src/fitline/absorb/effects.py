@@ -34,6 +34,7 @@ class FixedEffects:
     within_squares: float  # of the target, once the levels are taken out
     explained: dict[str, list[str]]  # the terms that the levels leave nothing of, and which absorbed terms do that
     exact_leverage: Leverage | None = None  # not saved
+    term_means: Array | None = None  # levels by terms, for a forecast's intervals: with one absorbed term and a time
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -129,6 +130,9 @@ def fixed_effects_of(
     _settle(values, panel.levels, panel.splits)
     target = float(within.products.hi[-1, -1])
     is_explained = target <= max(within.blur[-1], PERFECT * within.sizes[-1]) ** 2
+    term_means = None
+    if len(panel.levels) == 1 and regression.columns.encoding.design.time is not None:
+        term_means = within.effects[0][:, : len(names)] + within.columns.shift[1 : len(names) + 1]
     found = FixedEffects(
         panel.levels,
         values,
@@ -137,6 +141,7 @@ def fixed_effects_of(
         0.0 if is_explained else target,
         explained,
         Leverage.within_reach(panel.solver),
+        term_means,
     )
     return found, replace(solution, aliased=aliased)
 

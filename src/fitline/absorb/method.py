@@ -48,13 +48,19 @@ class PanelMethod(Method):
         return self.effects.leverage(matrix.levels, rough) if matrix.levels else np.nan
 
     def fitted_variances(self, estimate: Estimate, batch: Batch, matrix: Matrix) -> Array | None:
-        """The effects' own errors are not kept. At the average effect, only the slopes and the mean are unsure."""
+        """A prediction is a mean of the target, and the slopes times the way from the terms' means in the same rows."""
         if self.effects is None:
             return None
-        if self.effects.codes_of(batch) is not None:
+        codes, columns = self.effects.codes_of(batch), slice(0, batch.rows)
+        of_mean: Array | float
+        if codes is None:  # at the average effect
+            centred = matrix.dense(columns) - estimate.profile.means[:-1, None]
+            of_mean = 0 if estimate.sandwich else estimate.sigma**2 / estimate.profile.weight
+        elif self.effects.term_means is not None:
+            centred = matrix.dense(columns) - self.effects.term_means[codes[0]].T
+            of_mean = estimate.sigma**2 / self.effects.levels[0].weights[codes[0]]
+        else:
             return np.full(batch.rows, np.nan)
-        centred = matrix.dense(slice(0, batch.rows)) - estimate.profile.means[:-1, None]
-        of_mean = 0 if estimate.sandwich else estimate.sigma**2 / estimate.profile.weight
         return np.einsum("ij,ij->j", estimate.local_cov @ centred, centred) + of_mean
 
     def unplaced(self, batch: Batch) -> Iterator[tuple[str, str, Array, Callable[[int], str]]]:

@@ -19,7 +19,9 @@ from fitline.shapes import (
     Shape,
     list_of,
     map_of,
+    maybe,
     one_of,
+    optional,
     record,
     require,
     through,
@@ -52,6 +54,7 @@ def _effects(**parts: Any) -> FixedEffects:
     effects = FixedEffects(**parts)
     counts = effects.counts
     require(counts, [each.shape for each in effects.values] == [(count,) for count in counts])
+    require(effects.term_means is None or (effects.term_means.ndim == 2 and [len(effects.term_means)] == counts))
     for split in effects.splits:
         require((len(split.first_sets), len(split.second_sets)) == (counts[split.first], counts[split.second]))
     return effects
@@ -68,4 +71,5 @@ EFFECTS = record(
     singletons=WHOLE,
     within_squares=NUMBER,
     explained=map_of(list_of(TEXT)),
+    term_means=optional(maybe(ARRAY)),
 )

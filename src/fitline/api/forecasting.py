@@ -10,7 +10,7 @@ import numpy as np
 from fitline.api.future_values import told
 from fitline.api.outputs import outputs
 from fitline.checks import check_predictions
-from fitline.checks.far_ahead import far_ahead, unknown_series
+from fitline.checks.far_ahead import far_ahead, no_interval, unknown_series
 from fitline.checks.finding import Finding
 from fitline.display.forecast import MOST_DRAWN, Drawn, Forecast
 from fitline.doubled import Array
@@ -59,7 +59,7 @@ def forecast(models: Sequence[Result], data: Any, spec: Spec, inputs: Sequence[s
         predicted,
         low,
         high,
-        findings=[*findings, *unknown_series(models, given)],
+        findings=[*findings, *unknown_series(models, given), *no_interval(first, interval, predicted, low)],
         times=np.concatenate([future.places.times for _, future in futures]),
         units={name: np.concatenate([future.labels[name] for _, future in futures]) for name in first.design.units},
         timeline=first.timeline,

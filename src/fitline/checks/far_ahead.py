@@ -7,8 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fitline.checks.finding import Finding
+from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.questions.ahead import Given
+from fitline.questions.predict import Interval
 from fitline.words import counted, listing
 
 FAR = 1 / 3  # of the periods that were fitted
@@ -28,6 +30,24 @@ def far_ahead(fits: Sequence[Estimate], ahead: int, findings: Sequence[Finding])
     messages = [message, *(finding.message for finding in findings if finding.code == "extrapolation")]
     others = [finding for finding in findings if finding.code != "extrapolation"]
     return [*others, Finding("extrapolation", " ".join(messages))]
+
+
+def no_interval(fit: Estimate, interval: Interval, predicted: Array, low: Array) -> list[Finding]:
+    """Why some forecasts have none."""
+    if not (np.isfinite(predicted) & np.isnan(low)).any():
+        return []
+    weights = fit.design.weights
+    if not fit.has_errors:
+        why = f"this model ({fit.method.title}) has no standard errors"
+    elif interval == "prediction" and not fit.method.fits_the_mean:
+        why = f"{fit.method.title} does not say how far a new row may fall. --interval confidence gives the fit's own"
+    elif len(fit.design.absorbed) > 1:
+        why = "the errors of several absorbed terms' effects are not kept. Write all but one as terms, with C()"
+    elif interval == "prediction" and weights:
+        why = f"the fit is weighted, so a new row's own error needs its weight. Give {weights} in --at or in the file"
+    else:
+        why = "the fit has too few rows to measure its error"
+    return [Finding("no-interval", f"There is no interval, since {why}.")]
 
 
 def unknown_series(fits: Sequence[Estimate], given: Given | None) -> list[Finding]:

@@ -130,7 +130,7 @@ def _log_is_better(rows: Sampled, season: Season) -> bool:
     """Box and Cox's comparison, with the season in the model on both scales."""
     course, parts, fit = season.course, season.parts, rows.fit
     small = course.batch.rows * (len(fit.coef) + 24) ** 2 <= MOST_WORK
-    if not (small and can_log_target(fit)) or fit.design.weights:
+    if not (small and can_log_target(fit)) or fit.design.weights or fit.design.instruments:
         return False
     model = course.residuals.matrix.dense(slice(0, course.batch.rows))[:, course.rows]
     columns, logs = np.vstack([model, parts == np.unique(parts)[:, None]]), np.log(course.target)

@@ -40,6 +40,7 @@ class Check(NamedTuple):
     silences: tuple[str, ...] = ()  # later checks, by code or by need, that would only repeat its finding
     file: str = ""  # where two checks share a code
     spare: int = 0  # with fewer rows beyond the terms, it could miss a plain fault, and its silence means nothing
+    any_errors: bool = False  # it can also judge the errors of a fit with instruments, which has no least-squares twin
 
 
 def _unpenalised(fit: Estimate) -> bool:
@@ -73,12 +74,14 @@ CHECKS = (
     # The coefficients may be off.
     Check("weak-instrument", suits=lambda fit: fit.design.instruments),
     Check("row-counter", "rows"),
-    Check("serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season"),
-    Check("spurious-trend", "errors", suits=_is_solved, silences=("errors",)),
+    Check(
+        "serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season", any_errors=True
+    ),
+    Check("spurious-trend", "errors", suits=_is_solved, silences=("errors",), any_errors=True),
     Check(
         "grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and not fit.timeline, silences=(SERIAL, SPREAD)
     ),
-    Check(SERIAL, "errors", suits=_has_errors, silences=("grouped-errors",)),
+    Check(SERIAL, "errors", suits=_has_errors, silences=("grouped-errors",), any_errors=True),
     Check("grouped-errors", "rows", suits=lambda fit: _unclustered(fit) and fit.timeline, silences=(SPREAD,)),
     Check("number-like-label", "errors", silences=("curvature",)),
     Check("influential", "errors", spare=8),
@@ -106,15 +109,16 @@ def verdict_on(evidence: Evidence) -> Verdict:
     urgent: set[str] = set()
     with np.errstate(all="ignore"):  # what is undefined on a degenerate fit is NaN, which passes no threshold
         for check in CHECKS:
-            if check.needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
+            needs = "rows" if check.any_errors and evidence.fit.design.instruments else check.needs
+            if needs in given and check.suits(evidence.fit) and silenced.isdisjoint((check.code, check.needs)):
                 module = import_module(f"fitline.checks.{check.file or check.code.replace('-', '_')}")
-                finding = module.check(*given[check.needs])
+                finding = module.check(*given[needs])
                 if finding or not check.spare or evidence.fit.profile.rows - evidence.fit.rank >= check.spare:
                     checked.append(check.code)
                 if finding:
                     findings.append(finding)
                     silenced.update(check.silences)
-                    if hasattr(module, "is_urgent") and module.is_urgent(*given[check.needs]):
+                    if hasattr(module, "is_urgent") and module.is_urgent(*given[needs]):
                         urgent.add(check.code)
     codes = [check.code for check in CHECKS]
     first = [finding for finding in findings if codes.index(finding.code) <= codes.index(URGENT_AFTER)]

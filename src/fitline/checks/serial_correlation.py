@@ -54,8 +54,8 @@ def causes(rows: Sampled, ordering: Ordering) -> str:
 def told_apart(rows: Sampled) -> Alike | None:
     """Alike neighbours that no other finding accounts for: neither a curve, nor a run of wild rows."""
     alike = rows.once(alike_in)
-    if alike is None:
-        return None
+    if alike is None or rows.fit.design.instruments:  # curves and wild rows are judged by least squares
+        return alike
     curve, _, wild = rows.once(faults_of)
     if curve and curve.formula and not alike.beyond_curve:
         return None

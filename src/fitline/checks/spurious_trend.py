@@ -13,9 +13,9 @@ from fitline.checks.sampled import Sampled
 from fitline.checks.serial_correlation import causes, told_apart
 from fitline.design.bind import Design
 from fitline.doubled import Array
-from fitline.formula.parse import parse_expression, split_at_bar
+from fitline.formula.parse import parse_expression, parse_parts, split_at_bar
 from fitline.formula.terms import Factor, Term, columns_in
-from fitline.formula.tree import Call, nodes_in, quoted
+from fitline.formula.tree import Call, nodes_in, quoted, written
 from fitline.inference.distributions import t_tail
 from fitline.series.patterns import autocorrelation, inflation, leftover, wanders
 from fitline.words import agreeing, listing
@@ -56,7 +56,7 @@ def _shared_trend(
     """Slopes that owe much of their size to a straight line in time, about which the errors are tame."""
     design, order, columns, trend = rows.fit.design, course.order, course.columns, _trend_of(course)
     trending = _trends(columns, trend) & [not is_of_time(rows, term) for term in course.terms]
-    if not trending.any() or not _trends(order.centred(course.target), trend):
+    if design.instruments or not trending.any() or not _trends(order.centred(course.target), trend):
         return None
     (errors, own), rank = leftover(np.array([order.centred(course.residuals.residual[course.rows]), trend]), columns)
     if own @ own < 1e-6 * (trend @ trend):
@@ -124,10 +124,20 @@ def _both(design: Design, names: Sequence[str]) -> str:
 def _in_changes(rows: Sampled) -> str:
     """The formula with every number differenced. A trend becomes the intercept, and labels stay as they are."""
     design = rows.fit.design
-    terms = [_changed(design, term) for term in design.terms if not is_of_time(rows, term)]
+    terms = [
+        _changed(design, term) for term in design.terms if term not in design.endogenous and not is_of_time(rows, term)
+    ]
     terms += [f"offset(diff({spelled(design, offset)[len('offset(') : -1]}))" for offset in design.offsets]
     features = " + ".join(dict.fromkeys(terms)) or "1"
-    return f"diff({spelled(design, design.outcome)}) ~ {features}{split_at_bar(design.formula)[1]}"
+    return f"diff({spelled(design, design.outcome)}) ~ {features}{_after_the_bar(design)}"
+
+
+def _after_the_bar(design: Design) -> str:
+    if not design.instruments:
+        return split_at_bar(design.formula)[1]
+    absorbed = parse_parts(design.formula).absorbed
+    sides = (" + ".join(_changed(design, term) for term in side) for side in (design.endogenous, design.instruments))
+    return f"{f' | {written(absorbed)}' if absorbed else ''} | {' ~ '.join(sides)}"
 
 
 def _changed(design: Design, term: Term) -> str:

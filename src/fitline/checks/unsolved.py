@@ -49,7 +49,7 @@ def of_interval(fit: Estimate, lacks_weight: bool) -> Finding:
     elif lacks_weight:
         why = f"the fit is weighted, so the reading's own error needs its weight, {fit.design.weights}, from --at"
     elif fit.design.absorbed:
-        why = "the errors of absorbed effects are not kept"
+        why = "the errors of absorbed effects are kept only for one absorbed term, and with --time"
     else:
         why = "the fit has too few rows to measure its error"
     return Finding("no-interval", f"There is no interval, since {why}.")

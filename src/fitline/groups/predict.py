@@ -141,7 +141,8 @@ def errors_in_groups(grouped: Grouped, centre: Array, undo: Callable[[Array], Ar
     for group, rows in rows_by_group(np.where(grouped.places[groups] < 0, groups, -1)):
         residual[rows] = residuals_of(grouped.others[group], taken(batch, rows)).residual  # which keeps every digit
     used = np.isfinite(residual) if weights is None else np.isfinite(residual * weights)
-    gaps_in(design.inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
+    inputs = [name for name in design.inputs if name in batch.numbers]  # a score reads no instrument
+    gaps_in(inputs, batch, np.flatnonzero(~used))  # an infinity is an error, not a gap
     return summed_errors(fitted, residual, weights, used, centre, undo)
 
 

@@ -1,0 +1,89 @@
+"""Time together with absorbed effects, instruments and groups."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import fitline
+
+ABOUT_TIME = {"serial-correlation", "spurious-trend"}
+IN_TIME = {"time": "t", "unit": "firm"}
+
+
+@pytest.fixture(scope="module")
+def panel():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"firm": np.repeat(list("abcdef"), 15), "t": np.tile(np.arange(2001, 2016), 6)})
+    x, z, noise = random.normal(size=(3, 90))
+    level = np.repeat(random.normal(size=6), 15)
+    table = table.assign(
+        x=1e6 + x + level, z=z, e=z + noise, w=random.uniform(1, 3, 90), kind=random.choice(list("pq"), 90)
+    )
+    return table.assign(y=table.x + table.e + level + noise).drop(index=[3, 20, 21])
+
+
+@pytest.mark.parametrize("interval", ["prediction", "confidence"])
+@pytest.mark.parametrize(
+    ("terms", "instruments", "options"),
+    [("x + t + kind", "", {}), ("x", "", {"weights": "w"}), ("x", " | e ~ z", {}), ("1", "", {})],
+)
+def test_an_absorbed_term_forecasts_as_its_dummies_do(panel, tmp_path, terms, instruments, options, interval):
+    fitline.fit(panel, f"y ~ {terms} | firm{instruments}", save=tmp_path / "model.json", **IN_TIME, **options)
+    dummies = fitline.fit(panel, f"y ~ {terms} + firm{instruments}", **IN_TIME, **options)
+    future = {"x": [1e6, 1e6 + 1], "e": [0.5, 0.0], "w": [2.0, 1.5], "kind": ["q", "p"]}
+    found, wanted = (
+        fitline.predict(model, future, ahead=2, interval=interval)
+        for model in (fitline.load(tmp_path / "model.json"), dummies)
+    )
+    assert np.isfinite(wanted.low).all()
+    assert found.high - found.predicted == pytest.approx(wanted.high - wanted.predicted, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "why"),
+    [
+        ("y ~ t", {"quantile": 0.9}, "--interval confidence"),
+        ("y ~ t", {"weights": "w"}, "Give w in --at"),
+        ("y ~ t", {"ridge": 1}, "no standard errors"),
+        ("y ~ t | firm + kind", {}, "several absorbed terms"),
+    ],
+)
+def test_a_forecast_with_no_interval_says_why(panel, formula, options, why):
+    model = fitline.fit(panel, formula, **IN_TIME, **options)
+    (finding,) = fitline.predict(model, {"kind": ["p"]}, ahead=1).findings
+    assert finding.code == "no-interval" and why in finding.message
+
+
+def test_groups_with_instruments_are_scored_without_them(panel):
+    fits = fitline.fit(panel, "y ~ x | e ~ z", by="kind")
+    assert fits.score(panel.drop(columns="z")).rmse == fits.score(panel).rmse > 0
+
+
+def market(seed, of_errors, of_instrument, rows=200):
+    shocks = np.random.default_rng(seed).normal(size=(3, rows))
+    demand, cost = lfilter([1], [1, -of_errors], shocks[0]), lfilter([1], [1, -of_instrument], shocks[1])
+    price = cost + demand / 2 + shocks[2] / 2
+    dates = pd.date_range("2000-01-01", periods=rows, freq="MS")
+    return pd.DataFrame({"date": dates, "cost": cost, "price": price, "sold": demand - price})
+
+
+def first_about_time(table, tmp_path):
+    table.to_csv(tmp_path / "market.csv", index=False)
+    findings = fitline.fit(tmp_path / "market.csv", "sold ~ 1 | price ~ cost").findings
+    return next((finding for finding in findings if finding.code in ABOUT_TIME), None)
+
+
+def test_instruments_get_the_checks_of_time(tmp_path):
+    assert first_about_time(market(0, 0.6, 0.6), tmp_path).command.endswith("--time date --errors hac")
+    walks = first_about_time(market(1, 1, 1), tmp_path)
+    assert shlex.split(walks.command)[3:] == ["diff(sold) ~ 1 | diff(price) ~ diff(cost)", "--time", "date"]
+    seasonal = market(2, 0, 0)
+    seasonal["sold"] += 4 * (seasonal.date.dt.month == 12)
+    assert "sold ~ 1 + month(date) | price ~ cost" in first_about_time(seasonal, tmp_path).command
+
+
+def test_instruments_with_independent_errors_get_none(tmp_path):
+    assert not any(first_about_time(market(seed, 0, seed % 2), tmp_path) for seed in range(20))
