@@ -226,3 +226,15 @@ def test_a_score_keeps_every_digit_of_epoch_nanoseconds():
     fits = fitline.fit(data, "got ~ sent", by="link")
     squares = sum(model.sigma**2 * model.df_resid for model in fits.values())
     assert fits.score(data).rmse == approx((squares / 200) ** 0.5, rel=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"errors": "hc1"}, {"errors": "hc3"}, {"cluster": "firm"}])
+def test_groups_too_small_for_errors_are_not_fitted_one_by_one(options, tmp_path):
+    data = stores(40, 2).assign(store=["a"] * 34 + ["b"] * 3 + ["c"] * 3, firm=[*range(37), 0, 0, 0])
+    fits = fitline.fit(data, "y ~ w + z", by="store", **options)
+    assert not fits.grouped.others and list(fits.failed) == (["c"] if "cluster" in options else [])
+    fits.save(tmp_path / "fits.json")
+    for each in (fits, fitline.load(tmp_path / "fits.json")):
+        assert each["b"].coef == approx(fitline.fit(data[34:37], "y ~ w + z", **options).coef)
+        assert np.isnan(each["b"].stderr).all() and np.isfinite(each["a"].stderr).all()
+        assert "nan" not in str(each) + str(each["b"])

@@ -39,7 +39,8 @@ def solved_within(dataset: Dataset, solve: Callable[[Summary, Within], T]) -> T:
     summary, columns, sums = _first_pass(dataset)
     again = partial(dataset.keyed_total, ABSORBING)
     with _mapping(dataset.pool.count if summary.rows > SMALL_ROWS else 1) as each:
-        within = within_of(columns, summary.gram_of(columns.encoding).sums, sums, dataset.column, each)
+        whole = summary.gram_of(columns.encoding)
+        within = replace(within_of(columns, whole.sums, sums, dataset.column, each), exact=whole.exact)
         del sums
         summary = _of_fitted_rows(summary, within)
         for extended in (False, True):

@@ -93,7 +93,7 @@ def two_stages(gram: Gram, encoding: Encoding, wide: Encoding, within: Within | 
 def _about_origin(gram: Gram, solution: Solution, target: int) -> Array:
     """The coefficients with the target less its origin too, as the Gram matrix has it."""
     local = solution.local.copy()
-    local[0] -= gram.origin[target]
+    local[0] = (local[0] - gram.origin[target]) + solution.remainder
     return local
 
 
@@ -103,7 +103,8 @@ def _squared_error(stages: Stages) -> float:
     lost = float(np.sum((gram.blur * residual) ** 2))
     if not gram.extended and lost > BOUND * squares:
         raise Imprecise
-    return squares if squares > max(lost, float(PERFECT * np.abs(residual) @ gram.sizes) ** 2) else 0.0
+    _, sizes = gram.rounded_parts
+    return squares if squares > max(lost, float(PERFECT * np.abs(residual) @ sizes) ** 2) else 0.0
 
 
 def _check_instruments(first: Solution, names: list[str], exogenous: int, encoding: Encoding) -> None:

@@ -56,6 +56,7 @@ class Within:
     effects: list[Array]  # for each absorbed column, levels by columns; they add up to a column less its shift
     blur: Array
     extended: bool
+    exact: Array | None = None  # which columns of `whole` are large whole numbers
 
     def gram(self, encoding: Encoding, rows: int) -> Gram:
         given = Equations(self.products, np.zeros(len(self.blur)), self.sizes, self.blur)
@@ -73,8 +74,9 @@ class Within:
 
     @cached_property
     def sizes(self) -> Array:
-        """Each column's norm as the data has it."""
+        """Each column's norm, as far as the data's rounding grows with it: an exact column's offset adds none."""
         whole, shift = self.whole.hi, self.columns.shift
+        shift = shift if self.exact is None else np.where(self.exact, 0.0, shift)
         return np.sqrt(np.abs(whole.diagonal() + shift * (2 * whole[0] + shift * whole[0, 0])))[1:]
 
     def refined(self, reduce: Callable[[Callable[[Batch], LeftOver]], LeftOver], extended: bool) -> Within:
@@ -92,7 +94,7 @@ class Within:
             cells = UNIT_ROUNDOFF * full * np.sqrt(left.products.hi.diagonal()[1:] / levels[0].rows.sum())
             blur = np.sqrt(blur**2 + cells + (UNIT_ROUNDOFF * full) ** 2)
         effects = [old + new for old, new in zip(self.effects, better.effects, strict=True)]
-        return replace(better, whole=left.whole, effects=effects, blur=blur)
+        return replace(better, whole=left.whole, effects=effects, blur=blur, exact=self.exact)
 
 
 def within_of(
@@ -171,7 +173,9 @@ def _within(
     drift = UNIT_ROUNDOFF / 4 * np.maximum(longest, panel.solver.longest)
     effects, explained = panel.solver.solve(sums, tolerance * norms + drift @ np.sqrt(between))
     reach = _norms(effects, panel.levels)
-    variance = 8 * UNIT_ROUNDOFF * reach * norms + drift @ between + (UNRESOLVED * tolerance * norms) ** 2
+    variance = 8 * UNIT_ROUNDOFF * reach * norms + drift @ between
+    if len(panel.levels) > 1:  # one column's effects are plain means, which need no solver
+        variance += (UNRESOLVED * tolerance * norms) ** 2
     blur = np.sqrt(variance + (0 if extended else BLAS_NOISE * norms**2))
     within = products[1:, 1:] - explained
     # What rounding leaves of a column may be 0 or less, and the solver would take a 0 for a certain one.

@@ -31,6 +31,7 @@ from fitline.words import counted
 MOST_SUMS = 1 << 26  # groups times the square of their columns: 2.7 million groups with three features
 MOST_ONE_BY_ONE = 200_000
 SPOOL_IN_MEMORY = 1 << 26  # bytes
+ONE_CLUSTER = "Column {} puts all its rows in one cluster, and clustered errors need at least two."
 
 
 @dataclass
@@ -128,10 +129,10 @@ class GroupFitter:
         found = _Found(groups, variants, homeless, stack.rows, int(stack.tallies[:, DROPPED].sum()))
         found.gaps.update(dict(zip(design.request.numbers, map(int, stack.tallies[:, GAPS:].sum(axis=0)), strict=True)))
         terms = len(stack.encoding.columns)
-        small = stack.rows < terms
-        found.reasons = {g: too_small(count, terms) for g, count in _pairs(np.flatnonzero(small), stack.rows[small])}
+        failed = stack.rows < terms
+        found.reasons = {g: too_small(count, terms) for g, count in _pairs(np.flatnonzero(failed), stack.rows[failed])}
 
-        easy = np.flatnonzero(sure & ~small)
+        easy = np.flatnonzero(sure & ~failed)
         stack = stack if len(easy) == len(stack) else stack[easy]
         if len(easy) and (errors or design.clusters):
             given = (
@@ -142,9 +143,14 @@ class GroupFitter:
             )
             stack = with_clustered_errors(*given) if design.clusters else with_robust_errors(*given, str(errors))
             assert stack.meat is not None
-            has_errors = np.isfinite(stack.meat).all(axis=(1, 2))
-            stack, easy = stack[has_errors], easy[has_errors]
-        if len(hard := np.setdiff1d(np.flatnonzero(~small), easy, assume_unique=True)):
+            # With no row to spare, a group has no errors however it is fitted.
+            done = np.isfinite(stack.meat).all(axis=(1, 2)) | np.isnan(stack.df_resid)
+            if stack.clusters is not None:
+                alone = easy[stack.clusters < 2]
+                found.reasons |= dict.fromkeys(alone.tolist(), ONE_CLUSTER.format(design.clusters[0]))
+                failed[alone], done = True, done & (stack.clusters > 1)
+            stack, easy = stack[done], easy[done]
+        if len(hard := np.setdiff1d(np.flatnonzero(~failed), easy, assume_unique=True)):
             self._fit_again(found, hard)
         grouped = self._grouped(found, stack if len(easy) else None, easy)
         return replace(

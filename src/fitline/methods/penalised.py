@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from fitline.doubled import Array
+from fitline.doubled import Array, exact_sum
 from fitline.errors import FitlineError
 from fitline.inference.crossval import check_folds, cross_validate, dealt_folds, goes_forward, splits
 from fitline.inference.estimate import Estimate, Fitted, Method
@@ -15,7 +16,7 @@ from fitline.inference.records import CrossValidation, profile_of
 from fitline.scan.dataset import Dataset
 from fitline.shapes import ARRAY, FLAG, NUMBER, maybe, one_of, record, such_that
 from fitline.solve.lasso import MAX_STEPS, Net, lasso_path, solve_lasso, strongest
-from fitline.solve.moments import Moments, moments_of
+from fitline.solve.moments import Moments, moments_of, squared_errors
 from fitline.solve.ridge import ridge_path, solve_ridge
 from fitline.solve.solution import Solution, solution_at
 from fitline.solve.tuning import one_target, trials
@@ -26,6 +27,8 @@ from fitline.words import Line, Paragraph, counted, figure
 
 MOST_STRENGTHS, FEWEST_STRENGTHS = 100, 20
 PATH_CELLS = 20_000  # a wide model's path has fewer strengths, since each costs more and all are saved
+# With very little noise, even the weakest strength causes most of the error. The path then goes further down.
+STILL_FALLING, WIDENING, MOST_WIDENINGS = 0.995, 1e-4, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +124,14 @@ def fit_penalised(
     if folded is not None:
         rmse, stderr = _curve(folded, strengths, l1_ratio)
     if strength is None:
-        assert rmse is not None
+        assert folded is not None and rmse is not None
+        with suppress(FitlineError):  # if so weak a lasso runs out of steps, the stronger ones stand
+            for _ in range(MOST_WIDENINGS):
+                if _is_wide(gram) or rmse[-1] >= STILL_FALLING * rmse[:-1].min():
+                    break
+                weaker = np.geomspace(strengths[0], strengths[-1] * WIDENING, len(strengths))
+                path, (rmse, stderr) = _path(moments, weaker, l1_ratio), _curve(folded, weaker, l1_ratio)
+                strengths = weaker
         alpha = float(strengths[rmse.argmin()])
     else:
         alpha = strength
@@ -130,18 +140,30 @@ def fit_penalised(
         cv = cross_validate(folded, gram, lambda rows: _solve(moments_of(rows, True), alpha, l1_ratio, start))
 
     coef = _solve(moments, alpha, l1_ratio, start)
-    solution = solution_at(gram, coef, "converged")
-    if gram.intercept:
-        local = np.append(gram.means[-1] - gram.sums.hi[0, 1:-1] @ coef[1:] / gram.weight, coef[1:])
-        solution = replace(solution, origin=gram.origin[:-1], local=local)
+    solution = _solution(gram, coef)
     kind: Any = "ridge" if l1_ratio is None else "lasso" if l1_ratio == 1 else "elastic net"
     return solution, Penalty(kind, alpha, l1_ratio or 0.0, strength is None, strengths, path, rmse, stderr), cv
+
+
+def _solution(gram: Gram, coef: Array) -> Solution:
+    """It goes through the means. Worked out from those, a large intercept's rounding does not count as error."""
+    if not gram.intercept:
+        return solution_at(gram, coef, "converged")
+    totals, slopes = gram.sums.hi[0], coef[1:]
+    level = exact_sum(gram.shift[-1], (totals[-1] - totals[1:-1] @ slopes) / gram.weight)
+    squared_error = float(squared_errors(gram, gram, slopes[None])[0])
+    local = np.append(level.hi, slopes)
+    return Solution(coef, squared_error, "converged", gram.origin[:-1], local, remainder=float(level.lo))
+
+
+def _is_wide(gram: Gram) -> bool:
+    return gram.rows <= len(gram.shift) - 1
 
 
 def _strengths(moments: Moments, given: float | None, l1_ratio: float | None) -> Array:
     """From a strength that leaves next to nothing, down to one that changes next to nothing."""
     gram, width = moments.gram, len(moments.with_target)
-    wide = gram.rows <= width + 1
+    wide = _is_wide(gram)
     if l1_ratio:
         top = strongest(moments, Net(l1_ratio)) or 1.0
         bottom = top * l1_ratio * (1e-2 if wide else 1e-4)

@@ -21,6 +21,7 @@ class Equations(NamedTuple):
     origin: Array
     sizes: Array
     blur: Array
+    rounded_parts: tuple[Array, Array] | None = None  # unless they are `origin` and `sizes`
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,6 +43,10 @@ class GivenGram(Gram):
         return self.given.sizes
 
     @cached_property
+    def rounded_parts(self) -> tuple[Array, Array]:
+        return self.given.rounded_parts or (self.origin, self.sizes)
+
+    @cached_property
     def blur(self) -> Array:
         return self.given.blur
 
@@ -53,7 +58,9 @@ def given_gram(encoding: Encoding, given: Equations, weight: float, rows: int, e
 
 def picked(gram: Gram, places: Sequence[int]) -> Gram:
     """Some columns of `gram.system`, the last of them as the target."""
-    given = Equations(gram.system[np.ix_(places, places)], gram.origin[places], gram.sizes[places], gram.blur[places])
+    system, (origin, sizes) = gram.system[np.ix_(places, places)], gram.rounded_parts
+    rounded_parts = origin[places], sizes[places]
+    given = Equations(system, gram.origin[places], gram.sizes[places], gram.blur[places], rounded_parts)
     return given_gram(gram.encoding, given, gram.weight, gram.rows, gram.extended)
 
 
@@ -64,11 +71,13 @@ def with_combinations(gram: Gram, combinations: Array, like: Sequence[int]) -> G
     system = gram.system.each(lambda part: np.pad(part, (0, len(like))))
     system[size:, :size], system[:size, size:] = across, across.each(np.transpose)
     system[size:, size:] = _times(across, Doubled(combinations))
+    origin, sizes = gram.rounded_parts
     given = Equations(
         system,
         np.append(gram.origin, gram.origin[like]),
         np.append(gram.sizes, gram.sizes[like]),
         np.append(gram.blur, np.linalg.norm(combinations * gram.blur, axis=1)),
+        (np.append(origin, origin[like]), np.append(sizes, sizes[like])),
     )
     return given_gram(gram.encoding, given, gram.weight, gram.rows, gram.extended)
 
