@@ -263,7 +263,7 @@ def pairs():
         names = [name for name in options_of(command) if name != "json"]
         for pair in combinations(names, 2):
             # All commands read through the same code, so the reading options are walked in full on fit alone.
-            reading = set(pair) & {*READ, *RUNNING}
+            reading = set(pair) & {*READ, *RUNNING, "keep_totals"}
             if command == "fit" or not reading or (pair[0] == names[0] and pair[1] not in ("type", "missing")):
                 yield pytest.param(command, *pair, id="-".join([command, *pair]))
 
@@ -292,7 +292,7 @@ def test_a_pair_of_options_works_or_is_refused_by_name(run, command, one, other)
         if name in sides[partner]:
             continue
         rest = DEFAULTS.get(command, {}) | {key: value for key, value in options.items() if key != name}
-        if name in (*READ, *RUNNING) or (name == "where" and not options.keys() & {"time", "holdout"}):
+        if name in (*READ, *RUNNING, "keep_totals") or (name == "where" and not options.keys() & {"time", "holdout"}):
             plain = run(command, rest, VALUES["where"] if name == "where" else None)
             assert numbers(both["result"]) == approx(numbers(plain["result"]), rel=1e-7, abs=1e-9), name
             continue
