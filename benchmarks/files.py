@@ -177,7 +177,7 @@ def dask(folder: Path, rows: int) -> None:
     def tasks() -> int:
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
-    with local_cluster(2) as address, Client(address) as client:
+    with local_cluster(2) as (address, security), Client(address, security=security) as client:
         for suffix, name in FORMATS.items():
             for where in ({"threads": 2}, {"scheduler": client}):
                 coefficients(folder / f"small.{suffix}", **where)  # start-up is left aside

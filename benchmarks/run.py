@@ -20,6 +20,7 @@ SUITES = (
     "estimators",
     "lab",
     "files",
+    "formats",
     "sweep",
 )
 

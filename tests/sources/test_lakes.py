@@ -1,6 +1,9 @@
 """Delta Lake tables, and the others that keep their deleted rows."""
 
 import datetime as dt
+import json
+import string
+import struct
 
 import deltalake
 import pyarrow as pa
@@ -49,6 +52,24 @@ def test_a_table_whose_files_need_the_log_goes_through_the_library(tmp_path, fea
     assert fitline.fit(tmp_path, "y ~ x").coef == pytest.approx([2.2, 0.6], rel=1e-13)
     with pytest.raises(FitlineError, match="Give the table's folder"):
         opened(f"{tmp_path}/**/*.parquet")
+
+
+def deletion_vector(row):
+    """One row's, inline, as the protocol lays it out: a Roaring bitmap, padded and written in Z85."""
+    bitmap = struct.pack("<IQIIIHHIH", 1681511377, 1, 0, 12346, 1, 0, 0, 16, row)
+    digits = string.digits + string.ascii_letters + ".-:+=^!/*?&<>()[]{}@%$#"
+    words = struct.unpack(">9I", bitmap + b"\0\0")
+    text = "".join(digits[word // 85**power % 85] for word in words for power in (4, 3, 2, 1, 0))
+    return {"storageType": "i", "pathOrInlineDv": text, "sizeInBytes": len(bitmap), "cardinality": 1}
+
+
+def test_a_row_that_was_deleted_within_a_file_is_left_out(tmp_path):
+    deltalake.write_deltalake(tmp_path, pa.table(B_COLUMNS), configuration={"delta.enableDeletionVectors": "true"})
+    (log,) = (tmp_path / "_delta_log").glob("*.json")
+    actions = [json.loads(line) for line in log.read_text().splitlines()]
+    next(action["add"] for action in actions if "add" in action)["deletionVector"] = deletion_vector(2)
+    log.write_text("\n".join(map(json.dumps, actions)))
+    assert read(tmp_path)["x"] == [1, 2, 4, 5]
 
 
 def test_a_delta_table_that_lacks_a_current_file_is_refused(tmp_path):

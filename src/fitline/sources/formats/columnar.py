@@ -135,7 +135,9 @@ def _together(schema: pa.Schema, files: Sequence[File], plan: Plan) -> Joined | 
         for file in files:
             parquet = ParquetFile(pa.BufferReader(file.whole()), **_SETTINGS)
             cells += parquet.metadata.num_rows * len(used)
-            if cells > _LARGEST_TOGETHER or not parquet.schema_arrow.equals(schema):
+            # Where every column is read, joining the tables shows whether the later ones are like the first.
+            is_alike = (names is None and tables) or parquet.schema_arrow.equals(schema)
+            if cells > _LARGEST_TOGETHER or not is_alike:
                 return None
             tables.append(parquet.read(names, use_threads=False))
         table = pa.concat_tables(tables).combine_chunks()
