@@ -47,3 +47,13 @@ def test_a_tuned_penalty_holds_little_more_than_each_folds_sums(monkeypatch):
     x = np.random.default_rng(0).normal(size=(750, 301))
     fitline.fit(x[:, :3], ridge="cv")  # so that imports are not counted
     assert peak_of(lambda: fitline.fit(x, ridge="cv")) < 2 * 10 * 302**2 * 16
+
+
+def test_a_repeated_column_among_hundreds_is_eliminated_band_by_band():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(400, 300)), random.normal(size=400)
+    x[:, 250] = x[:, 3] - x[:, 200]
+    model = fitline.fit(x, y)
+    expected = np.linalg.lstsq(np.column_stack([np.ones(400), np.delete(x, 250, axis=1)]), y)[0]
+    assert model.aliased == ["x251"]
+    assert np.delete(model.coef, 251) == pytest.approx(expected, abs=1e-11)

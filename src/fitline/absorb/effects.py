@@ -129,7 +129,7 @@ def fixed_effects_of(
     values[0] += regression.columns.shift @ regression.residual
     _settle(values, panel.levels, panel.splits)
     target = float(within.products.hi[-1, -1])
-    is_explained = target <= max(within.blur[-1], PERFECT * within.sizes[-1]) ** 2
+    is_explained = target <= max(within.uncertainty[-1], PERFECT * within.sizes[-1]) ** 2
     term_means = None
     if len(panel.levels) == 1 and regression.columns.encoding.design.time is not None:
         term_means = within.effects[0][:, : len(names)] + within.columns.shift[1 : len(names) + 1]

@@ -100,7 +100,7 @@ def _about_origin(gram: Gram, solution: Solution, target: int) -> Array:
 def _squared_error(stages: Stages) -> float:
     gram, residual = picked(stages.gram, range(stages.target + 1)), stages.residual
     squares = float(((gram.system * residual).sum() * residual).sum().hi)
-    lost = float(np.sum((gram.blur * residual) ** 2))
+    lost = float(np.sum((gram.uncertainty * residual) ** 2))
     if not gram.extended and lost > BOUND * squares:
         raise Imprecise
     _, sizes = gram.rounded_parts

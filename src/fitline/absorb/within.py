@@ -54,18 +54,18 @@ class Within:
     whole: Doubled  # the products before the levels are taken out
     products: Doubled
     effects: list[Array]  # for each absorbed column, levels by columns; they add up to a column less its shift
-    blur: Array
+    uncertainty: Array
     extended: bool
     exact: Array | None = None  # which columns of `whole` are large whole numbers
 
     def gram(self, encoding: Encoding, rows: int) -> Gram:
-        given = Equations(self.products, np.zeros(len(self.blur)), self.sizes, self.blur)
+        given = Equations(self.products, np.zeros(len(self.uncertainty)), self.sizes, self.uncertainty)
         return given_gram(encoding, given, float(self.whole.hi[0, 0]), rows, self.extended)
 
     def profile(self, summary: Summary, size: int) -> Profile:
         """Of the rows that are fitted, and of the first `size` features and the target."""
         design, rows = summary.design, summary.rows - self.panel.singletons
-        gram = Gram(self.columns.encoding, self.whole, self.columns.shift, self.blur, self.blur < 0, rows)
+        gram = Gram(self.columns.encoding, self.whole, self.columns.shift, self.uncertainty, self.uncertainty < 0, rows)
         log_weight = summary.log_weight - (self.panel.log_weight if design.weights else 0)
         whole, places = profile_of(summary, gram), [*range(size), -1]
         return replace(
@@ -85,16 +85,16 @@ class Within:
         left = reduce(partial(sum_left_over, self.columns, levels, self.effects, extended))
         sums = []
         for each, keyed in zip(levels, left.keyed, strict=True):
-            sums.append(np.zeros((len(each.weights), len(self.blur))))
-            add_by(keyed.keys.columns[0], keyed.sums[:, 1 : len(self.blur) + 1], sums[-1])
+            sums.append(np.zeros((len(each.weights), len(self.uncertainty))))
+            add_by(keyed.keys.columns[0], keyed.sums[:, 1 : len(self.uncertainty) + 1], sums[-1])
         better = _within(self.columns, self.panel, left.products, sums, left.longest, LATER_TOLERANCE, extended)
-        blur = better.blur
+        uncertainty = better.uncertainty
         if not extended:  # each cell was rounded at its full size, but those errors are independent and average out
             full = np.sqrt(left.whole.hi.diagonal()[1:]) + _norms(self.effects, levels)
             cells = UNIT_ROUNDOFF * full * np.sqrt(left.products.hi.diagonal()[1:] / levels[0].rows.sum())
-            blur = np.sqrt(blur**2 + cells + (UNIT_ROUNDOFF * full) ** 2)
+            uncertainty = np.sqrt(uncertainty**2 + cells + (UNIT_ROUNDOFF * full) ** 2)
         effects = [old + new for old, new in zip(self.effects, better.effects, strict=True)]
-        return replace(better, whole=left.whole, effects=effects, blur=blur, exact=self.exact)
+        return replace(better, whole=left.whole, effects=effects, uncertainty=uncertainty, exact=self.exact)
 
 
 def within_of(
@@ -176,13 +176,13 @@ def _within(
     variance = 8 * UNIT_ROUNDOFF * reach * norms + drift @ between
     if len(panel.levels) > 1:  # one column's effects are plain means, which need no solver
         variance += (UNRESOLVED * tolerance * norms) ** 2
-    blur = np.sqrt(variance + (0 if extended else BLAS_NOISE * norms**2))
+    uncertainty = np.sqrt(variance + (0 if extended else BLAS_NOISE * norms**2))
     within = products[1:, 1:] - explained
     # What rounding leaves of a column may be 0 or less, and the solver would take a 0 for a certain one.
-    least = (blur / 100) ** 2
+    least = (uncertainty / 100) ** 2
     lost = np.flatnonzero(within.hi.diagonal() < least)
     within[lost, lost] = Doubled(least[lost])
-    return Within(columns, panel, products, within, effects, blur, extended)
+    return Within(columns, panel, products, within, effects, uncertainty, extended)
 
 
 def _norms(effects: Sequence[Array], levels: Sequence[Levels]) -> Array:

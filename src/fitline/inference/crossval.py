@@ -123,7 +123,7 @@ def fits_at_once(whole: Gram, training: Array, scored: Sequence[Array], toleranc
     """
     if not whole.intercept:
         return None
-    blur = max(whole.noise[-1], TILE_NOISE) * (whole.sums.hi.diagonal() + 1e-12 * whole.sizes**2)
+    uncertainty = max(whole.noise[-1], TILE_NOISE) * (whole.sums.hi.diagonal() + 1e-12 * whole.sizes**2)
     with np.errstate(all="ignore"):
         try:
             inverses = np.linalg.inv(training[:, :-1, :-1])
@@ -132,8 +132,10 @@ def fits_at_once(whole: Gram, training: Array, scored: Sequence[Array], toleranc
         combinations = np.full(training.shape[:2], -1.0)
         combinations[:, :-1] = (inverses @ training[:, :-1, -1:])[..., 0]
         errors = np.array([np.einsum("ki,kij,kj->k", combinations, sums, combinations) for sums in scored])
-        inflation = np.abs(inverses.diagonal(axis1=1, axis2=2)) @ blur[:-1]
-        easy = inflation.max() < tolerance and (combinations**2 @ blur).max() < tolerance * errors.sum(axis=1).min()
+        inflation = np.abs(inverses.diagonal(axis1=1, axis2=2)) @ uncertainty[:-1]
+        easy = (
+            inflation.max() < tolerance and (combinations**2 @ uncertainty).max() < tolerance * errors.sum(axis=1).min()
+        )
     return errors.clip(min=0) if easy else None
 
 

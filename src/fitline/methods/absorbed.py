@@ -38,10 +38,10 @@ def fit(dataset: Dataset, spec: Spec) -> Fitted:
 
 def _without_terms(gram: Gram) -> Solution:
     """For `y ~ 1 | firm`, where all that is to be found is what the levels leave of the target."""
-    squares, blur, nothing = float(gram.system.hi[0, 0]), gram.blur[0], np.empty(0)
-    if not gram.extended and blur**2 > BOUND * squares:
+    squares, uncertainty, nothing = float(gram.system.hi[0, 0]), gram.uncertainty[0], np.empty(0)
+    if not gram.extended and uncertainty**2 > BOUND * squares:
         raise Imprecise
-    is_perfect = squares <= max(blur, PERFECT * gram.sizes[0]) ** 2
+    is_perfect = squares <= max(uncertainty, PERFECT * gram.sizes[0]) ** 2
     return Solution(nothing, 0.0 if is_perfect else squares, "exact", nothing, nothing, np.empty((0, 0)))
 
 

@@ -20,7 +20,7 @@ class Equations(NamedTuple):
     system: Doubled
     origin: Array
     sizes: Array
-    blur: Array
+    uncertainty: Array
     rounded_parts: tuple[Array, Array] | None = None  # unless they are `origin` and `sizes`
 
 
@@ -47,8 +47,8 @@ class GivenGram(Gram):
         return self.given.rounded_parts or (self.origin, self.sizes)
 
     @cached_property
-    def blur(self) -> Array:
-        return self.given.blur
+    def uncertainty(self) -> Array:
+        return self.given.uncertainty
 
 
 def given_gram(encoding: Encoding, given: Equations, weight: float, rows: int, extended: bool) -> Gram:
@@ -60,7 +60,7 @@ def picked(gram: Gram, places: Sequence[int]) -> Gram:
     """Some columns of `gram.system`, the last of them as the target."""
     system, (origin, sizes) = gram.system[np.ix_(places, places)], gram.rounded_parts
     rounded_parts = origin[places], sizes[places]
-    given = Equations(system, gram.origin[places], gram.sizes[places], gram.blur[places], rounded_parts)
+    given = Equations(system, gram.origin[places], gram.sizes[places], gram.uncertainty[places], rounded_parts)
     return given_gram(gram.encoding, given, gram.weight, gram.rows, gram.extended)
 
 
@@ -76,7 +76,7 @@ def with_combinations(gram: Gram, combinations: Array, like: Sequence[int]) -> G
         system,
         np.append(gram.origin, gram.origin[like]),
         np.append(gram.sizes, gram.sizes[like]),
-        np.append(gram.blur, np.linalg.norm(combinations * gram.blur, axis=1)),
+        np.append(gram.uncertainty, np.linalg.norm(combinations * gram.uncertainty, axis=1)),
         (np.append(origin, origin[like]), np.append(sizes, sizes[like])),
     )
     return given_gram(gram.encoding, given, gram.weight, gram.rows, gram.extended)

@@ -59,7 +59,7 @@ def eliminate(gram: Gram) -> Eliminated:
             limit = PERFECT if j == size - 1 else ALIASED
             # How much rounding could leave of a column that the others explain: the data's own, and that of the sums.
             in_data = limit * (np.abs(unshifted(combination, origin)) @ sizes)
-            in_sums = np.abs(combination) @ gram.blur
+            in_sums = np.abs(combination) @ gram.uncertainty
             if not gram.extended and in_sums > in_data and pivot < (10 * in_sums) ** 2:
                 raise Imprecise
             if pivot > max(in_data, in_sums) ** 2:

@@ -51,23 +51,23 @@ class _Errors(NamedTuple):
     variance: float
 
 
-def _errors(gram: Gram, blur: Array, root: Array, theta: Array, coef: Array, squared_error: float) -> _Errors:
-    """What moving each sum (i, j) by blur[i] * blur[j] does to the answer, to first order."""
+def _errors(gram: Gram, uncertainty: Array, root: Array, theta: Array, coef: Array, squared_error: float) -> _Errors:
+    """What moving each sum (i, j) by uncertainty[i] * uncertainty[j] does to the answer, to first order."""
     true_root = unshifted(root, gram.origin[:-1])
     variances = np.einsum("ij,ij->i", true_root, true_root)
     inverse = unshifted(root @ root.T, gram.origin[:-1])
-    inverse *= blur[:-1]
+    inverse *= uncertainty[:-1]
     sensitivity = np.einsum("ij,ij->i", inverse, inverse)  # of each coefficient to the gradient's error, squared
-    error = np.sqrt(sensitivity) * math.sqrt(_error_in_squares(blur, theta))
+    error = np.sqrt(sensitivity) * math.sqrt(_error_in_squares(uncertainty, theta))
     sigma = math.sqrt(squared_error / max(gram.observations - root.shape[1], 1))
     scale = np.maximum(np.abs(coef), sigma * np.sqrt(variances))
     of_variances = float(np.fmax.reduce(sensitivity / variances, initial=0))
     return _Errors(error, float(np.fmax.reduce(error / scale, initial=0)), of_variances)
 
 
-def _error_in_squares(blur: Array, theta: Array) -> float:
+def _error_in_squares(uncertainty: Array, theta: Array) -> float:
     """How far rounding may have moved the sum of squared errors at theta."""
-    scaled = blur * theta
+    scaled = uncertainty * theta
     return float(scaled @ scaled)
 
 
@@ -95,11 +95,11 @@ def _in_float64(gram: Gram) -> Factored | None:
     if not squared_error > (10 * PERFECT * (np.abs(coef) @ sizes[:-1] + sizes[-1])) ** 2:
         return None
     bound = SMALL_BOUND if gram.extended and gram.rows <= SMALL_ROWS else BOUND
-    blur = np.maximum(gram.blur, math.sqrt(SOLVER_NOISE) * norms)
-    errors = _errors(gram, blur, root, theta, coef, squared_error)
+    uncertainty = np.maximum(gram.uncertainty, math.sqrt(SOLVER_NOISE) * norms)
+    errors = _errors(gram, uncertainty, root, theta, coef, squared_error)
     if not errors.variance <= bound:
         return None
-    lost = _error_in_squares(blur, theta) / squared_error
+    lost = _error_in_squares(uncertainty, theta) / squared_error
     if gram.extended or max(errors.worst_coef, lost) > bound:
         if lost > 1e-4:
             return None
@@ -119,8 +119,8 @@ def _in_float64(gram: Gram) -> Factored | None:
 
 
 def _within_bound(gram: Gram, root: Array, theta: Array, coef: Array, squared_error: float) -> bool:
-    errors = _errors(gram, gram.blur, root, theta, coef, squared_error)
-    lost = _error_in_squares(gram.blur, theta)
+    errors = _errors(gram, gram.uncertainty, root, theta, coef, squared_error)
+    lost = _error_in_squares(gram.uncertainty, theta)
     return max(errors.worst_coef, errors.variance) <= BOUND and lost <= BOUND * squared_error
 
 
@@ -167,12 +167,12 @@ def _in_doubled(gram: Gram) -> Factored:
         local[0], remainder = level.hi, float(level.lo)
     if not squared_error:
         # In a perfect fit, a coefficient no larger than the arithmetic's own error is 0.
-        zero = np.abs(coef) <= 8 * _errors(gram, gram.blur, root, theta.hi, coef, 0).coef
+        zero = np.abs(coef) <= 8 * _errors(gram, gram.uncertainty, root, theta.hi, coef, 0).coef
         coef[zero] = 0
         local[1:][zero[1:]] = 0
     if not gram.extended and not _within_bound(gram, root, theta.hi, coef, squared_error):
         raise Imprecise
-    errors = _errors(gram, gram.blur, root, theta.hi, np.where(coef == 0, np.inf, coef), squared_error)
+    errors = _errors(gram, gram.uncertainty, root, theta.hi, np.where(coef == 0, np.inf, coef), squared_error)
     digits = int(np.clip(-np.log10(max(errors.worst_coef, errors.variance, 1e-15)), 1, 15))
     aliased = [_alias(gram, j, combinations.hi[:-1, j].copy()) for j in np.flatnonzero(pivots[:-1] == 0).tolist()]
     solution = Solution(

@@ -42,10 +42,10 @@ def moments_of(gram: Gram, standardised: bool = False) -> Moments:
         sums = sums[1:, 1:] - sums[0, 1:, None] * (sums[0, 1:] / gram.weight)
         if (sums.diagonal() < about_shift / 64).any():  # these rows lie far from the shift
             sums = gram.centred.hi
-    squares, blur = sums.diagonal(), gram.blur[gram.intercept :]
-    if not gram.extended and (blur**2 > BOUND * squares).any():
+    squares, uncertainty = sums.diagonal(), gram.uncertainty[gram.intercept :]
+    if not gram.extended and (uncertainty**2 > BOUND * squares).any():
         raise Imprecise
-    varies = squares > np.maximum(ALIASED * gram.sizes[gram.intercept :], 10 * blur) ** 2
+    varies = squares > np.maximum(ALIASED * gram.sizes[gram.intercept :], 10 * uncertainty) ** 2
     scales = np.ones(len(squares))
     if standardised:
         scales[:-1] = np.sqrt(np.where(varies, squares / gram.weight, 1.0))[:-1]

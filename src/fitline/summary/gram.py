@@ -114,8 +114,8 @@ class Gram:
         return np.sqrt(np.abs(squares))[not self.intercept :]
 
     @cached_property
-    def blur(self) -> Array:
-        """Rounding has moved the entry (i, j) of `system` by about blur[i] * blur[j]."""
+    def uncertainty(self) -> Array:
+        """Rounding has moved the entry (i, j) of `system` by about uncertainty[i] * uncertainty[j]."""
         norms = np.sqrt(self.sums.hi.diagonal())
         if not self.intercept:  # the shift is put back, and multiplies the rounding of each column's total
             norms = (norms + np.abs(self.shift) * norms[0])[1:]
