@@ -1,4 +1,4 @@
-"""Tables as people have them: tidied numbers, frames, labels, many small files and a workbook."""
+"""Tables as people have them: tidied numbers, frames, labels and a workbook."""
 
 import tempfile
 import tracemalloc
@@ -87,18 +87,6 @@ def labels(frame):
     race("10 numbers and 200 labels, 1M rows", lambda: slopes(data), peers, rounds=1)
 
 
-def small_files(frame, folder):
-    for kind, write, scan in (
-        ("csv", pl.DataFrame.write_csv, pl.scan_csv),
-        ("parquet", pl.DataFrame.write_parquet, pl.scan_parquet),
-    ):
-        for number, part in enumerate(frame.head(100_000).iter_slices(100)):
-            write(part, folder / f"part-{number:04}.{kind}")
-        pattern = str(folder / f"part-*.{kind}")
-        peers = {"Polars + polars-ds": Peer(lambda scan=scan, pattern=pattern: with_polars(scan(pattern)), 1)}
-        race(f"1,000 {kind} files of 100 rows", lambda pattern=pattern: slopes(pattern), peers)
-
-
 def workbook(frame, folder):
     book, path = openpyxl.Workbook(write_only=True), folder / "book.xlsx"
     sheet = book.create_sheet()
@@ -112,7 +100,7 @@ def workbook(frame, folder):
 def main():
     frame = table(ROWS)
     with tempfile.TemporaryDirectory() as folder:
-        for files in (text_files, small_files, workbook):
+        for files in (text_files, workbook):
             files(frame, Path(folder))
     frames(frame)
     labels(frame)

@@ -61,7 +61,7 @@ def test_gaps_are_dropped_and_counted_by_column(write, copies):
     with pytest.warns(fitline.FitlineWarning):
         fit = fitline.fit(path).to_dict()
     assert [term["estimate"] for term in fit["terms"]] == pytest.approx(LINE, rel=1e-12)
-    assert (fit["rows"], fit["gaps"]) == ({"used": 5 * copies + 10, "dropped": 11}, {"x": 10, "y": 1})
+    assert (fit["rows"], fit["gaps"]) == ({"used": 5 * copies + 10, "dropped": 11, "excluded": 0}, {"x": 10, "y": 1})
 
 
 @pytest.mark.parametrize(
