@@ -70,9 +70,12 @@ def _without_scale(evidence: Evidence) -> Finding | None:
     resistant = evidence.fit.details(Resistant)
     if resistant is None or resistant.scale:
         return None
+    # Where most rows share a value, a high or low quantile may pass them all by the same distance.
+    is_off_centre = resistant.facts(evidence.fit).get("quantile", 0.5) != 0.5
+    seen = "have the same error" if is_off_centre else "fit exactly"
     return Finding(
         "perfect-fit",
-        "Over half of the rows fit exactly, so the scale of the errors is 0, and there are no standard errors, tests "
+        f"Over half of the rows {seen}, so the scale of the errors is 0, and there are no standard errors, tests "
         f"or intervals. That happens when {evidence.fit.design.target.name} has one value in most rows, or was worked "
         "out from the features.",
         evidence.reread(loss=None, quantile=None),

@@ -62,7 +62,7 @@ def _with_error(estimate: float, stderr: float) -> str:
 def _qualities(grouped: Grouped, shown: np.ndarray) -> list[list[str]]:
     first, columns = grouped.first, []
     if np.isfinite(r2 := r2_of(grouped)[shown]).any():
-        columns.append(["R²" if first.design.intercept else "R² about 0", *(figure(each, 3) for each in r2)])
+        columns.append(["R²" if first.design.has_constant else "R² about 0", *(figure(each, 3) for each in r2)])
     fits = [grouped.others.get(group) for group in shown.tolist()]
     if penalties := [penalty for fit in fits if fit and (penalty := fit.method.facts(fit).get("penalty"))]:
         columns.append(["penalty", *(figure(penalty["alpha"], 3) for penalty in penalties)])

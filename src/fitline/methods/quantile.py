@@ -45,9 +45,10 @@ class Quantile(Resistant):
 
     def notes(self, estimate: Estimate) -> list[Paragraph]:
         what = "weight lies" if estimate.design.weights else "rows lie"
-        below = (
-            [Line(f"About {percent(self.quantile)} of the {what} below this fit.")] if estimate.design.intercept else []
-        )
+        # Rows may lie on the fit, and where the target is a count, most do.
+        under, over = percent(self.quantile), percent(1 - self.quantile)
+        sides = f"At most {under} of the {what} below this fit, and at most {over} above."
+        below = [Line(sides)] if estimate.design.intercept else []
         return [[*below, *self.against_least_squares(estimate)]]
 
     def facts(self, estimate: Estimate) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
@@ -158,21 +158,34 @@ class Headlines:
                     turns.append(Turn(is_peak, values[place], any(change.could_be_none for change in from_the_ends)))
         return turns
 
-    def interplays(self, headlines: Sequence[Headline]) -> Iterator[Interplay]:
-        """Those of the inputs that have these headlines, with any other."""
+    def interplays(self, headlines: Mapping[Input, Headline | None]) -> Iterator[Interplay]:
+        """Those of these inputs, with any other."""
         told: set[frozenset[Input]] = set()
-        for headline in headlines:
-            for partner in self.partners(headline.moved):
-                pair = frozenset([headline.moved, partner])
-                if pair not in told and partner in self.ranked and (other := self.of(partner)):
+        for moved, known in headlines.items():
+            headline = known or self._unsettled(moved)
+            for partner in self.partners(moved):
+                pair = frozenset([moved, partner])
+                if headline is None or pair in told or partner not in self.ranked:
+                    continue
+                if other := self.of(partner) or self._unsettled(partner):
                     told.add(pair)
                     if found := self._interplay(*sorted([headline, other], key=self._as_mover)):
                         yield found
 
-    def _as_mover(self, headline: Headline) -> tuple[int, int]:
+    def _unsettled(self, moved: Input) -> Headline | None:
+        """Absorbed effects may take over an input's own effect, and still leave how that differs with another."""
+        if moved._replace(is_label=not moved.is_label) in self.changes.places:
+            return None
+        effects, unknown = self.effects[moved], Change(math.nan, math.nan, math.nan)
+        if not moved.is_label:
+            return Headline(moved, self._move_of(moved), unknown, effects)
+        move = Move("labels", effects[0].baseline, effects[0].label)
+        return Headline(moved, move, unknown, effects, Extremes([], [], len(effects) + 1, None))
+
+    def _as_mover(self, headline: Headline) -> tuple[bool, int, int]:
         """A number's slope by label is easier to follow than a label's effect by number. Then the formula decides."""
         kind = _count(headline) if headline.move.kind in ("labels", "flag") else 0
-        return kind, list(self.changes.places).index(headline.moved)
+        return math.isnan(headline.change.estimate), kind, list(self.changes.places).index(headline.moved)
 
     def _interplay(self, headline: Headline, other: Headline) -> Interplay | None:
         moved, held = headline.moved, other.moved
@@ -183,7 +196,9 @@ class Headlines:
         if other.move.kind != "flag":
             values = self.fit.encoding.levels[held.name] if held.is_label else self.fit.profile.ranges[held.name]
         sums = self._sums(moved, move, {held: np.array(values)})
-        answered = np.flatnonzero([math.isfinite(change.estimate) for change in self.changes.of(sums)]).tolist()
+        answered = self._answered(sums)
+        if len(answered) < 2:
+            answered = self._answered(sums - sums[0])
         values, sums = [values[place] for place in answered], sums[answered]
         if len(values) < 2:
             return None
@@ -194,6 +209,9 @@ class Headlines:
         first, second = (sums[values.index(end)] for end in ends)
         changes = self.changes.of(np.array([first, second, second - first]))
         return Interplay(moved, move, held, Move(other.move.kind, *ends), changes[0], changes[1], changes[2], extremes)
+
+    def _answered(self, sums: Array) -> list[int]:
+        return [place for place, change in enumerate(self.changes.of(sums)) if math.isfinite(change.estimate)]
 
     @staticmethod
     def _from_baseline(headline: Headline) -> Move:

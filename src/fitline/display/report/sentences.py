@@ -63,7 +63,7 @@ def sentences_of(model: Result, headlines: Headlines) -> list[Sentence]:
         _effect(model, headlines, headline) if headline else _unanswered(headlines, moved)
         for moved, headline in first.items()
     ]
-    interplays = headlines.interplays([headline for headline in first.values() if headline])
+    interplays = headlines.interplays(first)
     found += [_interplay(model, each) for _, each in zip(range(MOST_INTERPLAYS), interplays, strict=False)]
     if rest := [moved.name for moved in headlines.ranked[MOST_SENTENCES:]]:
         found.append(
@@ -134,13 +134,16 @@ def _interplay(model: Result, interplay: Interplay) -> Sentence:
     start, end = (_value(model, moved, value, move.kind) for value in (move.before, move.after))
     is_step = move.kind in ("rise", "growth")
     lead = f"{_step(model, moved, move)} in {moved.name}" if is_step else f"{moved.name} {end} against {start}"
-    cases = [
-        f"{_moved(model, change)} where {held.name} is {_value(model, held, value, between.kind)}"
-        for value, change in ((between.after, after), (between.before, before))
-    ]
+    here, there = (
+        f"where {held.name} is {_value(model, held, value, between.kind)}" for value in (between.after, between.before)
+    )
     between_groups = {move.kind, between.kind} <= {"labels", "flag"}
     name = "The difference in differences" if between_groups else "The gap between the two"
-    text = f"For {lead}, {'; '.join(cases)}. {name} is {size(model, difference.estimate)}."
+    if math.isfinite(before.estimate):
+        cases = f"For {lead}, {_moved(model, after)} {here}; {_moved(model, before)} {there}."
+    else:
+        cases = f"For {lead}, the data tells only how the change in {subject(model)} {here} differs from that {there}."
+    text = f"{cases} {name} is {size(model, difference.estimate)}."
     doubt = _among(model, extremes, f"labels of {held.name}") or _interval(model, difference)
     return Sentence(f"{moved.name} with {held.name}", text, [doubt] if doubt else [])
 
