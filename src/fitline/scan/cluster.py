@@ -56,6 +56,7 @@ def cluster_pool(scheduler: Any, threads: int | None) -> Iterator[Pool]:
 @contextmanager
 def _connected(address: Any, threads: int | None) -> Iterator[Any]:
     from distributed import Client
+    from distributed.comm import get_address_host_port
     from distributed.utils import silence_logging_cmgr
 
     if not isinstance(address, str) or not address.strip():
@@ -66,6 +67,9 @@ def _connected(address: Any, threads: int | None) -> Iterator[Any]:
         if address == "local":
             address, security = stack.enter_context(local_cluster(Threads(threads).count))
         try:
+            if not address.startswith("inproc://"):
+                # A client that fails on its address is left open, and can deadlock the next one when it is collected.
+                get_address_host_port(address)
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security)
         except (ValueError, TypeError) as error:
             raise UsageError(f"--scheduler {address}: {error}.\nGive an address such as tcp://host:8786.") from None
