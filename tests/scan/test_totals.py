@@ -152,3 +152,49 @@ def test_no_line_is_named_to_leave_out_of_a_folder(tmp_path):
     frame[30:].to_csv(tmp_path / "b.csv", index=False)
     with pytest.raises(FitlineError, match=r"b\.csv, line 32: this row holds totals.*\n.*with --where\. "):
         fitline.fit(tmp_path, "y ~ x")
+
+
+def test_a_total_is_refused_with_absorbed_effects_in_a_large_table(monkeypatch):
+    monkeypatch.setattr("fitline.absorb.passes.SMALL_ROWS", 0)
+    with pytest.raises(FitlineError, match="row 301: this row holds totals"):
+        fitline.fit(with_total(table(300)).assign(g=np.arange(301) % 7), "y ~ x | g")
+
+
+def with_subtotals(each, label="{} Total", above=False):
+    parts = []
+    for seed, region in enumerate(["East", "North", "South"]):
+        rows = table(each, seed=seed)
+        total = rows.sum().round(2).to_frame().T.assign(region=label.format(region))
+        parts += [total, rows.assign(region=region)] if above else [rows.assign(region=region), total]
+    frame = pd.concat(parts, ignore_index=True)
+    return frame.assign(shop=np.arange(len(frame)) % 2)[["region", "shop", "x", "y"]]
+
+
+@pytest.mark.parametrize("each", [4, 3000])
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame"])
+def test_labelled_subtotals_are_refused(tmp_path, monkeypatch, form, above, each):
+    monkeypatch.setattr("fitline.sources.text.reader.PARTITION_BYTES", 30_000)
+    data = frame = with_subtotals(each, above=above)
+    if form != "frame":
+        getattr(frame, f"to_{form}")(data := tmp_path / f"data.{form}", index=False)
+    place = (0 if above else each) + 1 + (form == "csv")
+    with pytest.raises(FitlineError, match=f' {place}: "East Total" holds subtotals'):
+        fitline.fit(data, "y ~ x")
+    assert fitline.fit(data, "y ~ x", where="region in ('East', 'North', 'South')").profile.rows == 3 * each
+
+
+@pytest.mark.parametrize("options", [{"by": "shop"}, {"time": "line()"}, {"holdout": 0.2}, {"where": "x > 0"}])
+def test_subtotals_are_refused_under_any_choice_of_rows(options):
+    frame = with_subtotals(20, "Subtotal")
+    with pytest.raises(FitlineError, match='row 21: "Subtotal"'):
+        fitline.fit(frame, "y ~ x", **options)
+    assert fitline.fit(frame, "y ~ x", keep_totals=True, **options)
+
+
+def test_rows_that_are_called_total_are_kept_unless_they_add_up_unseen():
+    companies = table(60).assign(company=["Shell", "BP", "Total"] * 20)
+    assert fitline.fit(companies, "y ~ x").profile.rows == 60
+    sexes = with_subtotals(5, "Total")
+    assert "region[T.Total]" in fitline.fit(sexes, "y ~ region").names
+    assert "Total" in fitline.fit(sexes, "y ~ x", by="region")

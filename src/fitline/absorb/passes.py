@@ -67,6 +67,7 @@ def _first_pass(dataset: Dataset) -> tuple[Summary, Columns, LevelSums]:
     rows = Numbered(source, dataset.pool, true_lines=False)
     summary, sums = scan_sum(dataset.pool, rows, dataset.in_bulk, partial(_both, plan, columns), _added)
     summary.encoding_of(design)  # which refuses data with no complete row
+    dataset.check_for_totals(summary)
     return summary, columns, sums.total()
 
 

@@ -32,7 +32,7 @@ from fitline.groups.tables import differences, long_table
 from fitline.scan.dataset import Dataset
 from fitline.scan.learn import learns
 from fitline.scan.threads import Threads
-from fitline.scan.where import LINE, chosen
+from fitline.scan.where import chosen, chosen_apart_from_time
 from fitline.series.order import ROW
 from fitline.sources.base import Request, Source
 from fitline.sources.cells.grammar import spell
@@ -178,7 +178,7 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
     elif spec.where:
         prepared(table, spec)  # refuses a mistyped label, which no one group could
     with Threads(spec.threads) as here:
-        fit_rows = partial(_fit_rows, replace(table, pool=here), in_group)
+        fit_rows = partial(_fit_rows, replace(table, pool=here, table=None), in_group)
         fitter = GroupFitter(table, by, _columns_read(table, in_group), fit_rows)
         rows = _stackable(table, in_group)
         if rows is None:
@@ -205,10 +205,8 @@ def fit_groups(table: Dataset, spec: Spec, files: Outputs) -> Fits:
 
 def _refuse_totals(table: Dataset, spec: Spec, used: Request) -> None:
     """Among the rows of all the groups. Those have no one order in time, so a condition on a lag is not applied."""
-    source = table.rows_for("--by")
-    timeless = [text for text in spec.where or () if bind_condition(text, source.columns).supplied.keys() <= {LINE}]
-    used = used._replace(labels=tuple(dict.fromkeys(used.labels)))
-    replace(table, data=chosen(source, table.pool, timeless)).refuse_totals(used)
+    kept = chosen_apart_from_time(table.rows_for("--by"), table.pool, spec.where)
+    replace(table, data=kept).refuse_totals(used._replace(labels=tuple(dict.fromkeys(used.labels))))
 
 
 def _stackable(table: Dataset, spec: Spec) -> Dataset | None:

@@ -89,7 +89,9 @@ def opened(
             arrays += ("holdout",)
         paths = () if arrays else paths_in(data)  # no command can pass an array
         call = Call(spec.command, paths, design.formula, spec.spelled(), arrays)
-        dataset = Dataset(source, design, pool, call, positions, index=index_of(data))
+        dataset = Dataset(source, design, pool, call, positions, index=index_of(data), table=source)
+        if any(column.has_totals for column in columns):
+            dataset.refuse_subtotals(suspected=False)
         if design.derived and spec.command != "summarize":  # which may see only a part of the data
             from fitline.scan.where import check_formula_labels
 

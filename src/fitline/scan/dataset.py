@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from fitline.arguments import listed, split
 from fitline.call import Call
 from fitline.design.bind import Design
 from fitline.errors import FitlineError, UsageError
+from fitline.scan import subtotals
 from fitline.scan.run import Pool, scan_each, scan_sum
 from fitline.scan.summarize import summarize_source
 from fitline.scan.totals import could_hold_totals, refuse_totals
@@ -37,6 +39,7 @@ class Dataset:
     positions: tuple[str, ...] = ()  # the data's columns in order, unless it names them itself
     set_aside: Source | None = None  # the rows that a share of --holdout took out of `data`
     index: Any = None  # the labels that pandas gives the rows
+    table: Source | None = None  # as it was read, before any row was chosen; None for one group of many
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -83,11 +86,33 @@ class Dataset:
                 raise FitlineError("This summary's sums are too rough for that. Make it with fitline.summarize.")
             return self.data
         summary = summarize_source(self.pool, self.data, self.design, extended=extended, folds=folds)
-        if could_hold_totals(summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS)):
-            self.refuse_totals(self.design.request)
+        self.check_for_totals(summary)
         if self.index is not None and summary.sample is not None:
             return replace(summary, sample=replace(summary.sample, index=self.index))
         return summary
+
+    def check_for_totals(self, summary: Summary) -> None:
+        """The summary of the rows shows whether a closer look is worth its passes."""
+        if could_hold_totals(summary, filtered=not self.call.options.keys().isdisjoint(SOME_ROWS)):
+            self.refuse_totals(self.design.request)
+        has_labels = self.table and any(column.kind == "label" for column in self.table.columns)
+        if has_labels and subtotals.could_hold_long_subtotals(summary):
+            self.refuse_subtotals(suspected=True)
+
+    def refuse_subtotals(self, suspected: bool) -> None:
+        """Unless they are `suspected`, they are looked for only if the first rows have one."""
+        table, options = self.table, self.call.options
+        if table is None or options.get("keep_totals"):
+            return
+        groups = [name for each in listed(options.get("by", ())) for name in split(each)]
+        labels = subtotals.columns_to_watch(table, {*self.design.features.labels, *groups}, suspected)
+        if labels:
+            from fitline.scan.where import chosen_apart_from_time
+
+            kept = chosen_apart_from_time(table, self.pool, listed(options.get("where", ())))
+            numbers = [c.name for c in table.columns if c.kind == "number" and c.name in self.design.inputs]
+            if numbers:
+                subtotals.refuse_subtotals(self.pool, table, kept, numbers, labels)
 
     def refuse_totals(self, used: Request) -> None:
         if not self.call.options.get("keep_totals"):

@@ -44,6 +44,12 @@ def chosen(source: Source, pool: Pool, texts: Sequence[str] | None) -> Source:
     return filtered(source, conditions, skipping=True)
 
 
+def chosen_apart_from_time(source: Source, pool: Pool, texts: Sequence[str] | None) -> Source:
+    """By those of the conditions that need no lag."""
+    timeless = [text for text in texts or () if bind_condition(text, source.columns).supplied.keys() <= {LINE}]
+    return chosen(source, pool, timeless)
+
+
 def with_lines(source: Source, pool: Pool) -> Source:
     """With `line()` among its columns of numbers."""
     return Mapped(numbered(source, pool), _without_line, _with_line)

@@ -98,6 +98,7 @@ class Column(NamedTuple):
     order: tuple[str, ...] = ()  # its labels, if they have an order of their own; the first is the baseline
     example: str | None = None  # a cell of text and its place, for messages: 'line 2 has "north"'
     zone: str | None = None  # that of its times, if it is not UTC and --type has not said which clock counts
+    has_totals: bool = False  # a label among its first rows calls its row a total
 
 
 class Request(NamedTuple):

@@ -40,10 +40,12 @@ class Field(NamedTuple):
     example: str | None = None
     zone: str | None = None
     local: bool = False  # its times are read as their own clocks showed them
+    has_totals: bool = False
 
     @property
     def column(self) -> Column:
-        return Column(self.name, self.kind, self.skip, self.spelling, self.order, self.example, self.zone)
+        described = (self.spelling, self.order, self.example, self.zone, self.has_totals)
+        return Column(self.name, self.kind, self.skip, *described)
 
 
 class Plan(NamedTuple):

@@ -15,6 +15,7 @@ from fitline.sources.cells.convert import to_batch
 from fitline.sources.cells.forms import with_forms
 from fitline.sources.cells.grammar import evidence, stripped
 from fitline.sources.cells.kinds import DATES, DTYPE_KINDS, declared, described, judge, tally
+from fitline.sources.cells.totals import says_total
 from fitline.sources.cells.values import Coded, distinct, unwrap
 from fitline.sources.cells.zones import zone_of
 from fitline.sources.choices import choices_of, declared_types, given_names, names_of
@@ -143,6 +144,8 @@ class Table:
         for i, field in fields.items():
             if i in self._tallies:
                 field = described(field, head, unwrapped[i], self._tallies[i], folder, typed)
+                if field.kind == "label" and says_total(map(str, self._tallies[i])):
+                    field = field._replace(has_totals=True)
             if (given := self._types.get(field.name)) == "local":
                 field = declared(field, "date")._replace(local=True)
             elif given:
