@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from sources.reading import batches, opened
+from sources.reading import batches, opened, read
 
 import fitline
 from fitline.errors import FitlineError
@@ -96,6 +96,18 @@ def test_a_parquet_file_unlike_the_others_is_read_by_itself(tmp_path):
         columns = {"y": [0.5], "x": [6.0]} if number == 6 else {"x": [number], "y": [0.5]}
         pq.write_table(pa.table(columns), tmp_path / f"{number:02}.parquet")
     assert [x for batch in batches(opened(tmp_path), Request(("x",))) for x in batch.numbers["x"]] == [*range(FILES)]
+
+
+def test_keys_can_be_read_without_any_of_the_files_columns(parts):
+    keys = [key for batch in batches(opened(parts[0]), Request(("k",))) for key in batch.numbers["k"]]
+    assert keys == [0] * 120 + [1] * 120 + [2] * 120
+
+
+def test_parquet_files_with_different_categories_keep_their_labels(tmp_path):
+    for number in range(FILES):
+        labels = pa.array([f"n{number}", "all"]).dictionary_encode()
+        pq.write_table(pa.table({"g": labels}), tmp_path / f"{number:02}.parquet")
+    assert read(tmp_path)["g"] == [label for number in range(FILES) for label in (f"n{number}", "all")]
 
 
 def test_a_small_file_that_changes_is_an_error(parts):

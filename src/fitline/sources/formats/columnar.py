@@ -144,8 +144,8 @@ def _together(schema: pa.Schema, files: Sequence[File], plan: Plan) -> Joined | 
     except (pa.ArrowException, OSError):
         return None
     rows = np.array(list(map(len, tables)))
-    lines = np.arange(1, len(table) + 1) - np.repeat(np.cumsum(rows) - rows, rows)
-    place = Place(files[0].name, "row", 0, len(table), 0, 0, lines)
+    lines = np.arange(1, rows.sum() + 1) - np.repeat(np.cumsum(rows) - rows, rows)
+    place = Place(files[0].name, "row", 0, len(lines), 0, 0, lines)
     return Joined(Raw(_by_position(table, schema, used), place), rows)
 
 

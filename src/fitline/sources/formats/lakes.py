@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,7 @@ _CONVERT = {
     "an Iceberg": "Export it as Parquet from its own engine, or in Python give fitline PyIceberg's scan().to_arrow().",
     "a Hudi": "Export it as Parquet from its own engine, such as Spark.",
 }
+_ICEBERG_VERSION = re.compile(r"(?:v\d+|\d+-[\w-]+)(?:\.gz)?\.metadata\.json").match
 _PLAIN_FEATURES = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck"}  # these leave each file's rows as they are
 
 
@@ -69,7 +71,7 @@ def _kind(store: str | None, folder: str) -> str | None:
     if _names_in(store, f"{folder}/.hoodie"):
         return "a Hudi"
     names = _names_in(store, f"{folder}/metadata")
-    return "an Iceberg" if any(".metadata.json" in name for name in names) else None
+    return "an Iceberg" if any(map(_ICEBERG_VERSION, names)) else None
 
 
 def _names_in(store: str | None, folder: str) -> list[str]:
