@@ -87,3 +87,30 @@ def test_instruments_get_the_checks_of_time(tmp_path):
 
 def test_instruments_with_independent_errors_get_none(tmp_path):
     assert not any(first_about_time(market(seed, 0, seed % 2), tmp_path) for seed in range(20))
+
+
+def stores(count, periods, kept, shared=0.0, seed=0):
+    """A panel whose feature and errors each keep a share of their last value. x has no effect."""
+    random = np.random.default_rng(seed)
+    shocks = (1 - shared) * random.normal(size=(2, count, periods)) + shared * random.normal(size=(2, 1, periods))
+    x, y = lfilter([1], [1, -kept], shocks).reshape(2, -1)
+    names = np.repeat([f"s{store}" for store in range(count)], periods)
+    return pd.DataFrame({"store": names, "year": np.tile(1980 + np.arange(periods), count), "x": x, "y": y})
+
+
+def codes_about_time(table):
+    return [finding.code for finding in fitline.fit(table, "y ~ x").findings if finding.code in ABOUT_TIME]
+
+
+@pytest.mark.parametrize(
+    ("kept", "shared", "code"), [(0.75, 0, "serial-correlation"), (1, 0, "spurious-trend"), (1, 0.9, "spurious-trend")]
+)
+def test_short_series_that_return_are_not_said_to_wander(kept, shared, code):
+    found = [codes_about_time(stores(30, 40, kept, shared, seed)) for seed in range(10)]
+    assert found.count([code]) >= 9
+
+
+@pytest.mark.parametrize("by", ["store", "year"])
+def test_a_long_panel_is_checked_however_it_is_sorted(by):
+    assert codes_about_time(stores(1500, 40, 0.7).sort_values(by, kind="stable")) == ["serial-correlation"]
+    assert codes_about_time(stores(1500, 40, 0).sort_values(by, kind="stable")) == []

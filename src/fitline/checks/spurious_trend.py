@@ -17,7 +17,7 @@ from fitline.formula.parse import parse_expression, parse_parts, split_at_bar
 from fitline.formula.terms import Factor, Term, columns_in
 from fitline.formula.tree import Call, nodes_in, quoted, written
 from fitline.inference.distributions import t_tail
-from fitline.series.patterns import autocorrelation, inflation, leftover, wanders
+from fitline.series.patterns import autocorrelation, inflation, leftover, series_return, wanders
 from fitline.words import agreeing, listing
 
 TRENDING = 0.2  # the share of a column's variance that a straight line in time explains
@@ -88,6 +88,8 @@ def _wandering(evidence: Evidence, rows: Sampled, ordering: Ordering, course: Co
     design, order, columns, trend = rows.fit.design, course.order, course.columns, _trend_of(course)
     errors, target = order.centred(course.errors), order.centred(course.target)
     if autocorrelation(errors, order.later) < 0.6 or not (wanders(target, order, 0) or _trends(target, trend)):
+        return None
+    if course.times is not None and series_return(errors, order, course.times):
         return None
     drifting = _trends(columns, trend) | [wanders(column, order, 0) for column in columns]
     terms = [term for term, chosen in zip(course.terms, drifting, strict=True) if chosen]

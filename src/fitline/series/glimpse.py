@@ -29,6 +29,7 @@ READ_WHOLE = 40_000  # rows: up to here, reading a table with a time in it again
 FEWEST_FIRST, MOST_FIRST = 500, 2000  # of a longer table's rows
 UNIT_LABELS, UNIT_NUMBERS = 4, 3  # so many columns of each kind are tried as what tells the series apart
 MOST_CLOCKS = 3
+FEWEST_PERIODS = 4
 MOST_PARTS = {"month": 12, "quarter": 4, "weekday": 7, "hour": 24}
 PRESENT = 0.9  # the share of rows that must have a time
 
@@ -75,6 +76,12 @@ def glimpse_of(dataset: Dataset, rows: int) -> Glimpse | None:
     with suppress(FitlineError):  # a fault in a column that the fit does not use is not the fit's
         likeliest = [column for column in clocks if is_clock(column)][:MOST_CLOCKS]
         clock = next(_clocks(source, likeliest, read, design.request.labels, everything), None)
+        # Absorbed units have their own check, of all the rows, and clusters are the cure.
+        is_open = clock is None and not (everything or design.absorbed or design.clusters)
+        if is_open and _starts_in_one_period(likeliest, read):
+            read = partial(_leading_rows, dataset, READ_WHOLE)
+            if clock := next(_clocks(source, likeliest, read, design.request.labels, True), None):
+                return Glimpse(clock, _kept(read(design.request)))
         if all_sampled and not (clock and clock.dated):
             part = next(_parts(clocks, read, design.request), None)
     if all_sampled:
@@ -99,23 +106,32 @@ def _all_rows(dataset: Dataset, request: Request) -> Batch:
 def _first_rows(dataset: Dataset, request: Request) -> Batch:
     """The same rows for any request."""
     head = dataset.rows_for("The checks").preview(request)
-    if head.rows >= FEWEST_FIRST:
-        return head
-    batches, count = [], 0  # a condition has left few of the first rows
-    with closing(dataset.map("The checks", _first_few, request)) as each:  # type: ignore[type-var]
+    # A condition may have left few of the first rows.
+    return head if head.rows >= FEWEST_FIRST else _leading_rows(dataset, MOST_FIRST, request)
+
+
+def _leading_rows(dataset: Dataset, most: int, request: Request) -> Batch:
+    batches, count = [], 0
+    with closing(dataset.map("The checks", partial(_first_few, most), request)) as each:  # type: ignore[type-var]
         for batch in each:
             batches.append(batch)
-            if (count := count + batch.rows) >= MOST_FIRST:
+            if (count := count + batch.rows) >= most:
                 break
-    return _first_few(whole(batches))
+    return _first_few(most, whole(batches))
+
+
+def _starts_in_one_period(columns: Sequence[Column], read: Callable[[Request], Batch]) -> bool:
+    """Or in very few, as a wide panel that is sorted by time does. Its first rows then hold no series."""
+    times = (read(Request((column.name,), forgiving=True)).numbers[column.name] for column in columns)
+    return any(np.count_nonzero(np.diff(each)) < FEWEST_PERIODS for each in times)
 
 
 def _itself(batch: Batch) -> Batch:
     return batch
 
 
-def _first_few(batch: Batch) -> Batch:
-    return taken(batch, np.arange(min(batch.rows, MOST_FIRST)))
+def _first_few(most: int, batch: Batch) -> Batch:
+    return taken(batch, np.arange(min(batch.rows, most)))
 
 
 def _kept(batch: Batch) -> Batch:
@@ -163,11 +179,14 @@ def _possible_units(
     source: Source, time: str, in_formula: Sequence[str], read: Callable[[Request], Batch]
 ) -> Iterator[tuple[str, Array]]:
     """Some columns of labels and then of whole numbers, each with its rows' codes."""
-    columns = [column for column in source.columns if column.name != time and not column.skip]
+    columns = [
+        column for column in source.columns if column.name != time and (column.kind == "label" or not column.skip)
+    ]
     # A year beside a month is one series, and not twelve.
     columns = [column for column in columns if PARTS.get(column.name.lower()) not in ("month", "quarter")]
     columns = [column for column in columns if not names_the_calendar(column.name)]
-    columns.sort(key=lambda column: column.name not in in_formula)
+    # In a panel that is sorted by time, the first rows' units all differ, so `.` would skip that column.
+    columns.sort(key=lambda column: (column.name not in in_formula, bool(column.skip)))
     labels, numbers = ([column.name for column in columns if column.kind == kind] for kind in ("label", "number"))
     batch = read(Request(tuple(numbers[:UNIT_NUMBERS]), tuple(labels[:UNIT_LABELS]), forgiving=True))
     for name in labels[:UNIT_LABELS]:

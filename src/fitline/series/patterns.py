@@ -62,6 +62,19 @@ def wanders(values: Array, order: Order, fitted_columns: int, leniency: float = 
     return bool(1 + pull >= 0.6 and t > limit)
 
 
+def series_return(values: Array, order: Order, times: Array) -> bool:
+    """Whether a panel's series, each less its mean, come back faster than random walks: Harris and Tzavalis's test.
+
+    Each may be too short to show it alone. Series that move together count as fewer.
+    """
+    _, periods, sizes = np.unique(times, return_inverse=True, return_counts=True)
+    shared = np.bincount(periods, values) ** 2 @ (1 / sizes) / (values @ values)
+    separate, length = min(1 / shared, order.count), len(values) / order.count
+    before, now = values[order.later - 1], values[order.later]
+    of_walks, spread = 1 - 3 / length, np.sqrt(10.2 / separate) / length
+    return bool(separate >= 5 and before @ now / (before @ before) < of_walks - max(4 * spread, 0.05))
+
+
 def leftover(values: Array, columns: Array) -> tuple[Array, int]:
     """What least squares on the columns leaves of the values, and how many independent columns there were."""
     columns = columns / (np.sqrt((columns**2).sum(axis=1, keepdims=True)) + 1e-300)
