@@ -238,3 +238,16 @@ def test_groups_too_small_for_errors_are_not_fitted_one_by_one(options, tmp_path
         assert each["b"].coef == approx(fitline.fit(data[34:37], "y ~ w + z", **options).coef)
         assert np.isnan(each["b"].stderr).all() and np.isfinite(each["a"].stderr).all()
         assert "nan" not in str(each) + str(each["b"])
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"counts": "w"}])
+def test_the_rows_of_stacked_groups_are_described_as_they_would_be_alone(options, tmp_path):
+    data = stores(60, 2).assign(x=lambda rows: np.where(rows.index == 7, np.nan, rows.x % 1))
+    data.loc[[0, 1], "store"] = "pair"
+    fits = fitline.fit(data, "y ~ x + offset(z)", by="store", rows=tmp_path / "all.csv", **options)
+    assert not fits.grouped.others
+    together, figures = pd.read_csv(tmp_path / "all.csv"), ["fitted", "leverage", "cooks_distance", "studentized"]
+    for label, rows in data.groupby("store"):
+        fitline.fit(rows, "y ~ x + offset(z)", rows=tmp_path / "one.csv", **options)
+        alone = pd.read_csv(tmp_path / "one.csv")[figures].to_numpy()
+        assert together[together.store == label][figures].to_numpy() == approx(alone, rel=1e-8, nan_ok=True)

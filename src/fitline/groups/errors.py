@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from fitline.covariance.robust import LEVERAGE_POWER
-from fitline.design.values import evaluate, row_weights
 from fitline.doubled import Array
 from fitline.groups.labels import GroupLabels, settled
 from fitline.groups.stack import Stack
@@ -57,20 +55,9 @@ def _outer(rows: Array) -> Array:
     return (rows[:, :, None] * rows[:, None, :]).reshape(len(rows), -1)
 
 
-def _residuals(groups: GroupLabels, stack: Stack, batch: Batch) -> Iterator[tuple[Array, Array, Array, Array, Array]]:
-    """For some used rows at a time: their indices, groups, orthonormal columns, residuals and weights."""
-    target, weights = evaluate([(stack.design.target,)], batch)[0], row_weights(stack.design, batch)
-    for rows, places, shifted in stack.in_chunks(batch, groups.of_rows(batch)):
-        weight = np.ones(len(rows)) if weights is None else weights[rows]
-        residual = target[rows] - stack.fitted(places, shifted)
-        used = np.isfinite(residual) & np.isfinite(weight)
-        parts = (rows, places, stack.orthonormal(places, shifted), residual, weight)
-        yield parts if used.all() else tuple(part[used] for part in parts)
-
-
 def _meat(groups: GroupLabels, stack: Stack, power: int, batch: Batch) -> Array:
     meat = np.zeros((len(stack), stack.root[0].size))
-    for _, places, columns, residual, weight in _residuals(groups, stack, batch):
+    for _, places, columns, residual, weight in stack.residuals(batch, groups.of_rows(batch)):
         # A count repeats a row, but a precision also scales it.
         precision = 1.0 if stack.design.counts else weight
         error = residual * np.sqrt(weight * precision)
@@ -83,7 +70,7 @@ def _meat(groups: GroupLabels, stack: Stack, power: int, batch: Batch) -> Array:
 
 def _cluster_scores(groups: GroupLabels, stack: Stack, name: str, batch: Batch) -> Keyed:
     scores, group = np.ones((batch.rows, stack.root.shape[1] + 1)), np.full(batch.rows, -1, np.int64)
-    for rows, places, columns, residual, weight in _residuals(groups, stack, batch):
+    for rows, places, columns, residual, weight in stack.residuals(batch, groups.of_rows(batch)):
         scores[rows, :-1], group[rows] = columns * (residual * weight)[:, None], places
     used = np.flatnonzero(group >= 0)
     cluster, clusters = keys_in(batch, [name])

@@ -15,7 +15,7 @@ from fitline.doubled import Array
 from fitline.groups.record import Grouped
 from fitline.groups.stack import Stack
 from fitline.inference.distributions import t_multiplier
-from fitline.inference.rows import residuals_of, summed_errors
+from fitline.inference.rows import RowResults, influence, residuals_of, summed_errors
 from fitline.questions.each_row import row_columns
 from fitline.questions.predict import (
     Doubt,
@@ -74,6 +74,11 @@ def rows_by_group(groups: Array) -> Iterator[tuple[int, Array]]:
     return zip(present.tolist(), np.split(order, starts[1:]), strict=False)
 
 
+def _rows_of_others(grouped: Grouped, groups: Array) -> Iterator[tuple[int, Array]]:
+    """Of the groups that are not in the stack."""
+    return rows_by_group(np.where(grouped.places[groups] < 0, groups, -1))
+
+
 def predict_in_groups(
     grouped: Grouped, batch: Batch, interval: Interval | None, level: float, undo: Callable[[Array], Array]
 ) -> Predicted:
@@ -82,7 +87,7 @@ def predict_in_groups(
     doubts = _without_a_group(grouped.groups.by, batch, groups < 0)
     if grouped.stack is not None:
         doubts = merged_doubts(doubts, _in_stack(grouped.stack, batch, places, interval, level, results))
-    for group, rows in rows_by_group(np.where(places < 0, groups, -1)):
+    for group, rows in _rows_of_others(grouped, groups):
         found = predict_batch(grouped.others[group], taken(batch, rows), interval, level, original_scale=False)
         results[: 3 if interval else 1, rows] = found[:3] if interval else found.predicted
         doubts = merged_doubts(doubts, found.doubts)
@@ -137,8 +142,7 @@ def errors_in_groups(grouped: Grouped, centre: Array, undo: Callable[[Array], Ar
     design = grouped.estimate(0).design
     fitted = predict_in_groups(grouped, batch, None, 0.0, np.asarray).predicted
     residual, weights = evaluate([(design.outcome,)], batch)[0] - fitted, row_weights(design, batch)
-    groups = grouped.groups.of_rows(batch)
-    for group, rows in rows_by_group(np.where(grouped.places[groups] < 0, groups, -1)):
+    for group, rows in _rows_of_others(grouped, grouped.groups.of_rows(batch)) if grouped.others else ():
         residual[rows] = residuals_of(grouped.others[group], taken(batch, rows)).residual  # which keeps every digit
     used = np.isfinite(residual) if weights is None else np.isfinite(residual * weights)
     inputs = [name for name in design.inputs if name in batch.numbers]  # a score reads no instrument
@@ -149,10 +153,26 @@ def errors_in_groups(grouped: Grouped, centre: Array, undo: Callable[[Array], Ar
 def _row_columns(grouped: Grouped, batch: Batch) -> dict[str, Array]:
     some = row_columns(grouped.estimate(0), taken(batch, np.zeros(0, int)))
     columns = {name: np.zeros(batch.rows, column.dtype) for name, column in some.items()}
-    for group, rows in rows_by_group(grouped.groups.of_rows(batch)):
+    groups = grouped.groups.of_rows(batch)
+    if grouped.stack is not None:
+        _describe_in_stack(grouped.stack, batch, grouped.places[groups], columns)
+    for group, rows in _rows_of_others(grouped, groups):
         for name, values in row_columns(grouped.estimate(group), taken(batch, rows)).items():
             columns[name][rows] = values
     return columns
+
+
+def _describe_in_stack(stack: Stack, batch: Batch, places: Array, columns: dict[str, Array]) -> None:
+    """Fill in what `row_results` gives, for the rows of all the stack's groups at once."""
+    design, sigma, terms = stack.design, stack.sigma, stack.estimable.sum(axis=1)
+    outcome = evaluate([(design.outcome,)], batch)[0]
+    for rows, own, orthonormal, residual, weight in stack.residuals(batch, places):
+        precision = weight if design.weights else 1.0
+        leverage = precision * np.einsum("ri,ri->r", orthonormal, orthonormal)
+        figures = influence(residual * np.sqrt(precision), leverage, sigma[own], terms[own], stack.df_resid[own])
+        results = RowResults(np.ones(len(rows), bool), outcome[rows] - residual, residual, *figures)
+        for name, values in results._asdict().items():
+            columns[name][rows] = values
 
 
 def _findings_of_new_rows(doubts: Mapping[DoubtKey, Doubt]) -> list[Finding]:

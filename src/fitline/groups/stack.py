@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.design.bind import Design
 from fitline.design.encoding import Encoding, encode
-from fitline.design.values import evaluate
+from fitline.design.values import evaluate, row_weights
 from fitline.doubled import Array
 from fitline.inference.estimate import Estimate
 from fitline.inference.records import Profile, Sandwich
@@ -114,6 +114,16 @@ class Stack:
             for place, column in enumerate(values, self.design.intercept):
                 shifted[:, place] = column[rows]
             yield rows, places[rows], shifted - self.origin.take(places[rows], axis=0)
+
+    def residuals(self, batch: Batch, places: Array) -> Iterator[tuple[Array, Array, Array, Array, Array]]:
+        """For some used rows at a time: their indices, places, orthonormal columns, residuals and weights."""
+        target, weights = evaluate([(self.design.target,)], batch)[0], row_weights(self.design, batch)
+        for rows, own, shifted in self.in_chunks(batch, places):
+            weight = np.ones(len(rows)) if weights is None else weights[rows]
+            residual = target[rows] - self.fitted(own, shifted)
+            used = np.isfinite(residual) & np.isfinite(weight)
+            parts = (rows, own, self.orthonormal(own, shifted), residual, weight)
+            yield parts if used.all() else tuple(part[used] for part in parts)  # type: ignore[misc]
 
     def fitted(self, places: Array, shifted: Array) -> Array:
         return np.einsum("ri,ri->r", shifted, self.local.take(places, axis=0))

@@ -80,15 +80,22 @@ def row_results(fit: Estimate, batch: Batch, rough: bool = False) -> RowResults:
         for chunk, rows in orthonormal_chunks(fit, matrix):
             leverage[chunk] = np.einsum("ij,ij->j", rows, rows)
         leverage += fit.method.absorbed_leverage(matrix, rough)
-    leverage *= precision
-    leverage[leverage > FULL_LEVERAGE] = 1
+    error, terms = residual * np.sqrt(precision), fit.rank + fit.method.absorbed_df
+    return RowResults(used, fitted, residual, *influence(error, leverage * precision, fit.sigma, terms, fit.df_resid))
+
+
+def influence(
+    error: Array, leverage: Array, sigma: Array | float, terms: Array | int, df_resid: Array | float
+) -> tuple[Array, Array, Array]:
+    """Each row's leverage, Cook's distance and studentized residual. `error` is its weighted residual."""
+    leverage = np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
     with np.errstate(all="ignore"):
         free = np.where(leverage < 1, 1 - leverage, np.nan)
-        standard = residual * np.sqrt(precision / free) / (fit.sigma or np.nan)
-        cooks = standard**2 * leverage / (free * (fit.rank + fit.method.absorbed_df))
-        rest = np.maximum(fit.df_resid - standard**2, 1e-12 * fit.df_resid)  # 0 if the other rows fit perfectly
-        studentized = standard * np.sqrt((fit.df_resid - 1 or np.nan) / rest)
-    return RowResults(used, fitted, residual, leverage, cooks, studentized)
+        standard = error / np.sqrt(free) / np.where(sigma, sigma, np.nan)
+        cooks = standard**2 * leverage / (free * terms)
+        rest = np.maximum(df_resid - standard**2, 1e-12 * df_resid)  # 0 if the other rows fit perfectly
+        studentized = standard * np.sqrt(np.where(df_resid - 1, df_resid - 1, np.nan) / rest)
+    return leverage, cooks, studentized
 
 
 def error_sums(fit: Estimate, undo: Callable[[Array], Array], batch: Batch) -> Array:

@@ -7,6 +7,7 @@ known, so the answer cannot depend on the order of the rows or on how they were 
 from __future__ import annotations
 
 import math
+import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -26,6 +27,7 @@ from fitline.sources.cells.names import Names, as_text, names_at, whole_numbers
 from fitline.sources.cells.variants import case_matters, may_be_variants, plain_number, plain_word, without_decimals
 
 _FEW = 2000
+_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]*").fullmatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,9 @@ class Identities:
         codes, found = batch.labels[name]
         places = self._exactly(found)
         lacking = np.flatnonzero(places < 0)
-        if len(lacking):
-            lacking = lacking[np.isin(lacking, codes)]  # an unused name is no clash
-        for place, label in zip(lacking, names_at(found, lacking), strict=True):
-            places[place] = self._loosely(label, batch.column(name))
+        if len(lacking) and not (whole_numbers(found) is not None and self._are_plain_whole_numbers):
+            lacking, column = lacking[np.isin(lacking, codes)], batch.column(name)  # an unused name is no clash
+            places[lacking] = [self._loosely(label, column) for label in names_at(found, lacking)]
         return np.append(np.append(self.codes, -1)[places], -1)[codes]
 
     def _exactly(self, found: Sequence[str]) -> NDArray[Any]:
@@ -86,6 +87,11 @@ class Identities:
             raise _clash(self.column, self.spellings[places[0]], label)
         by_value = "number" in kinds or (self.column.spelling, new.spelling) == ("written", "text")
         return places[0] if by_value and len(set(self.codes[places].tolist())) == 1 else -1
+
+    @cached_property
+    def _are_plain_whole_numbers(self) -> bool:
+        """Then no other whole number is a spelling of one of them."""
+        return whole_numbers(self.spellings) is not None or all(map(_PLAIN_WHOLE, self.spellings))
 
     @cached_property
     def _words(self) -> dict[str, int]:
