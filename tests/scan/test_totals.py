@@ -197,4 +197,6 @@ def test_rows_that_are_called_total_are_kept_unless_they_add_up_unseen():
     assert fitline.fit(companies, "y ~ x").profile.rows == 60
     sexes = with_subtotals(5, "Total")
     assert "region[T.Total]" in fitline.fit(sexes, "y ~ region").names
+    with pytest.raises(FitlineError, match="holds subtotals"):
+        fitline.fit(sexes, "y ~ x + region")
     assert "Total" in fitline.fit(sexes, "y ~ x", by="region")

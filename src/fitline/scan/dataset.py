@@ -105,12 +105,15 @@ class Dataset:
         if table is None or options.get("keep_totals"):
             return
         groups = [name for each in listed(options.get("by", ())) for name in split(each)]
-        labels = subtotals.columns_to_watch(table, {*self.design.features.labels, *groups}, suspected)
+        labels = subtotals.columns_to_watch(table, groups, suspected)
         if labels:
             from fitline.scan.where import chosen_apart_from_time
 
             kept = chosen_apart_from_time(table, self.pool, listed(options.get("where", ())))
-            numbers = [c.name for c in table.columns if c.kind == "number" and c.name in self.design.inputs]
+            # With a term of their own, they do harm only if they add up a feature too, and so pull its slope.
+            features = self.design.features
+            fitted = features.numbers if set(labels) <= set(features.labels) else self.design.inputs
+            numbers = [column.name for column in table.columns if column.kind == "number" and column.name in fitted]
             if numbers:
                 subtotals.refuse_subtotals(self.pool, table, kept, numbers, labels)
 

@@ -32,9 +32,9 @@ class Named(NamedTuple):
     place: Callable[[], str]
 
 
-def columns_to_watch(source: Source, in_fit: Collection[str], suspected: bool) -> tuple[str, ...]:
-    """Not those that are `in_fit` as labels, where Total is a term or a group of its own, for all to see."""
-    labels = [column for column in source.columns if column.kind == "label" and column.name not in in_fit]
+def columns_to_watch(source: Source, by: Collection[str], suspected: bool) -> tuple[str, ...]:
+    """Not those of --by, where Total is a group of its own."""
+    labels = [column for column in source.columns if column.kind == "label" and column.name not in by]
     first = labels[:MOST_COLUMNS] if suspected else []
     return tuple(column.name for column in labels if column.has_totals or column in first)
 
