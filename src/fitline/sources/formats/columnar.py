@@ -130,7 +130,8 @@ def _together(schema: pa.Schema, files: Sequence[File], plan: Plan) -> Joined | 
     from pyarrow.parquet import ParquetFile
 
     used = plan.positions
-    names, tables, cells = None if len(used) == len(schema) else _stored(schema, used), [], 0
+    names, cells = None if len(used) == len(schema) else _stored(schema, used), 0
+    tables: list[pa.Table] = []
     try:
         for file in files:
             parquet = ParquetFile(pa.BufferReader(file.whole()), **_SETTINGS)
