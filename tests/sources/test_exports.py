@@ -185,16 +185,19 @@ def test_a_damaged_row_at_either_end_is_an_error(write, text, line):
     ("first", "rows"),
     [
         ("2023-12-31,lost,unread", body("day")),
-        ("2O09,l.5,19", body("year")),
         ("2009;0.5;19", body("year")),
         ("Zedland,0.5", body("place")),
-        ("Aland,lost,unread", body("place")),
         ("Aland", body("place")),
     ],
 )
 def test_a_damaged_first_row_is_no_header_or_title(write, first, rows):
     with pytest.raises(FitlineError, match=r"line 1\b"):
         read(write(f"{first}\n{rows}"))
+
+
+@pytest.mark.parametrize("names", ["Aland,x,y,z", "place,inf,y,z", "place,mean,50%,max", "place,x,y,0"])
+def test_names_may_look_a_little_like_data(write, names):
+    assert list(read(write(f"{names}\n" + body("place", "{},{},{},1")))) == [*names.split(",")[1:], names.split(",")[0]]
 
 
 def test_years_under_details_are_names_and_one_year_is_asked_about(write):

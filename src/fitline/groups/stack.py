@@ -123,7 +123,7 @@ class Stack:
             residual = target[rows] - self.fitted(own, shifted)
             used = np.isfinite(residual) & np.isfinite(weight)
             parts = (rows, own, self.orthonormal(own, shifted), residual, weight)
-            yield parts if used.all() else tuple(part[used] for part in parts)  # type: ignore[misc]
+            yield parts if used.all() else tuple(part[used] for part in parts)
 
     def fitted(self, places: Array, shifted: Array) -> Array:
         return np.einsum("ri,ri->r", shifted, self.local.take(places, axis=0))

@@ -54,13 +54,10 @@ class Search:
         return best
 
     def _could_be_data(self, names: list[str]) -> bool:
-        """Whether these could be a damaged first row. Years, and the 0, 1, 2 that pandas writes, are usual names."""
-        shape = self.shape
-        values = [names[i] for i in shape.kinds if is_value(names[i])]
-        if year_steps(names):
-            return False
-        odd = any(not is_year(value) and value not in map(str, range(shape.width)) for value in values)
-        return odd or 2 * len(values) >= len(shape.kinds) or shape.shares_a_label(names)
+        """Whether these could be a damaged first row: half are values, or the first is a date above dates."""
+        kinds = self.shape.kinds
+        values = sum(is_value(names[i]) for i in kinds)
+        return not year_steps(names) and (2 * values >= len(kinds) or kind(names[0]) == kinds.get(0) == "date")
 
     def _is_wordy(self, at: int) -> bool:
         cells = self.rows[at].cells
