@@ -114,3 +114,16 @@ def test_short_series_that_return_are_not_said_to_wander(kept, shared, code):
 def test_a_long_panel_is_checked_however_it_is_sorted(by):
     assert codes_about_time(stores(1500, 40, 0.7).sort_values(by, kind="stable")) == ["serial-correlation"]
     assert codes_about_time(stores(1500, 40, 0).sort_values(by, kind="stable")) == []
+
+
+def test_absorbed_effects_alone_go_with_newey_west_and_with_groups(panel):
+    within = ((panel.y - panel.groupby("firm").y.transform("mean")) ** 2).sum()
+    assert fitline.fit(panel, "y ~ 1 | firm", errors="hac", **IN_TIME).sigma ** 2 == pytest.approx(within / (87 - 6))
+    assert "2 groups by kind" in str(fitline.fit(panel, "y ~ 1 | firm", by="kind"))
+
+
+@pytest.mark.parametrize(("options", "name"), [(IN_TIME, "t"), ({"cluster": "firm"}, "firm")])
+def test_a_holdout_of_whole_absorbed_levels_is_refused_by_name(panel, options, name):
+    with pytest.raises(fitline.FitlineError, match=f"whole levels of {name},"):
+        fitline.fit(panel, "y ~ x | firm + t", holdout=0.2, **options)
+    assert fitline.fit(panel, "y ~ x | kind", holdout=0.2, **options).holdout.rmse > 0

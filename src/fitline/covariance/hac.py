@@ -72,7 +72,7 @@ def _meat(fit: Estimate, lags: int, layout: Layout, batch: Batch) -> Any:
     matrix, _, residual, weights, used = scores_of(fit, batch)
     basis, places = np.ascontiguousarray(fit.solution.root.T), places_in(batch, fit.design.time)
     errors = residual if weights is None else residual * weights
-    step = max(CHUNK_CELLS // len(fit.coef), 16 * lags)
+    step = max(CHUNK_CELLS // max(len(fit.coef), 1), 16 * lags)
 
     def of_chunk(start: int) -> Any:
         chunk = slice(start, min(start + step, batch.rows))

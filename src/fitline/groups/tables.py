@@ -87,7 +87,7 @@ class _Fits(NamedTuple):
 def differences(grouped: Grouped) -> list[Difference]:
     """Of all the terms, and then of the slopes alone. Only groups that have the same terms, none aliased, take part."""
     first = grouped.first
-    if not first.has_errors:
+    if not first.has_errors or not len(first.coef):
         return []
     classical = first.method.least_squares and first.sandwich is None
     fits = _comparable(grouped, classical)

@@ -48,6 +48,7 @@ class Aside(Mapped):
 
 def split(pool: Pool, source: Source, design: Design, share: float, seed: int) -> tuple[Source, Source]:
     """With --time, it is the latest rows that are set aside."""
+    _check_absorbed(design)
     if design.time is not None:
         folds, is_aside = last_share(pool, source, design, share), np.array([False, True])
     elif len(design.clusters) > 1:
@@ -88,3 +89,13 @@ def _in(folds: Folds, chosen: Array, request: Request, batch: Batch) -> Batch:
 def _aside(folds: Folds, chosen: Array, request: Request, batch: Batch) -> Batch:
     """Whatever --where left out is counted with the rows that are fitted."""
     return _in(folds, chosen, request, batch)._replace(left_out=NOTHING_LEFT_OUT)
+
+
+def _check_absorbed(design: Design) -> None:
+    """Whole periods or clusters are set aside, and the fit then has no effect for any of them."""
+    flag, whole = ("--cluster", design.clusters) if design.time is None else ("--time", (design.time,))
+    for name in (factor.name for term in design.absorbed for factor in term.factors if factor.name in whole):
+        raise UsageError(
+            f"With {flag}, --holdout sets aside whole levels of {name}, and an absorbed level that was not fitted "
+            f"cannot be predicted.\nLeave out {flag} to set aside single rows, or do not absorb {name}."
+        )
