@@ -65,3 +65,8 @@ def test_a_missed_season_says_whose_months_it_names_and_its_command_runs():
     assert "in UTC" in finding.message
     model = eval(finding.command, {"fitline": fitline, "data": data})
     assert model.term("month(d)[T.Dec]").estimate == pytest.approx(-10, abs=1.5)
+
+
+def test_peek_shows_a_time_past_the_years_that_python_has():
+    table = pl.DataFrame({"d": np.array(["2020-01-01", "12020-03-04"], "M8[ms]"), "y": [1.0, 2.0]})
+    assert "12020-03-04" in str(fitline.peek(table))

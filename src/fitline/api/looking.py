@@ -97,6 +97,8 @@ def _overview(pool: Pool, source: Source, columns: Sequence[Column]) -> tuple[Re
 
 
 def _head(source: Source) -> list[list[str]]:
+    from fitline.sources.cells.arrow import python_values
+
     request = Request(carry=True)
     top = source.preview(request).carried
     if top is not None and not len(top):  # a condition may keep none of the first rows
@@ -106,5 +108,5 @@ def _head(source: Source) -> list[list[str]]:
     columns = (column[:HEAD_ROWS] for column in top.columns)
     # Python would show a float32 5.1 as 5.099999904632568.
     columns = (column.cast("string") if column.type == "float32" else column for column in columns)
-    cells = (["" if cell is None else str(cell) for cell in column.to_pylist()] for column in columns)
+    cells = (["" if cell is None else str(cell) for cell in python_values(column)] for column in columns)
     return [list(row) for row in zip(*cells, strict=True)]

@@ -102,15 +102,10 @@ def _holds_numbers(column: Any) -> bool:
 
 
 def _rows_of(table: Any, numeric: Collection[int]) -> Iterator[tuple[Any, ...]]:
+    from fitline.sources.cells.arrow import python_values
+
     for some in table.to_batches(10_000):
-        columns = [_values_of(column) for column in some.columns]
+        columns = [python_values(column) for column in some.columns]
         for place in numeric:
             columns[place] = [float(cell) if PLAIN_NUMBER.fullmatch(str(cell)) else cell for cell in columns[place]]
         yield from zip(*columns, strict=True)
-
-
-def _values_of(column: Any) -> list[Any]:
-    try:
-        return column.to_pylist()
-    except (ValueError, OverflowError):  # a time finer than Python's, or past its years
-        return column.cast("string").to_pylist()

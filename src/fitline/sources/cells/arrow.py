@@ -79,6 +79,13 @@ def from_arrow(array: pa.Array) -> Values:
     return code(array.to_pylist())
 
 
+def python_values(column: Any) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):  # a time finer than Python's, or past its years
+        return column.cast("string").to_pylist()
+
+
 def _periods(ordinals: pa.Array, frequency: str) -> NDArray[Any]:
     return period_starts(filled(ordinals, numbers_of(ordinals), np.iinfo(np.int64).min), frequency)
 
