@@ -127,3 +127,23 @@ def test_a_holdout_of_whole_absorbed_levels_is_refused_by_name(panel, options, n
     with pytest.raises(fitline.FitlineError, match=f"whole levels of {name},"):
         fitline.fit(panel, "y ~ x | firm + t", holdout=0.2, **options)
     assert fitline.fit(panel, "y ~ x | kind", holdout=0.2, **options).holdout.rmse > 0
+
+
+def test_a_lag_of_the_target_in_short_absorbed_series_is_said_to_be_biased():
+    def fitted(formula, count, periods):
+        table = stores(count, periods + 20, 0.5).query("year >= 2000")
+        model = fitline.fit(table, formula, time="year", unit="store")
+        return model, [finding.message for finding in model.findings if finding.code == "short-panel"]
+
+    model, (message,) = fitted("y ~ lag(y) | store", 2000, 9)
+    assert "by roughly 0.2," in message and 0.5 - model.coef[0] == pytest.approx(0.2, abs=0.03)
+    model, messages = fitted("diff(y) ~ 1 | diff(lag(y)) ~ lag(y, 2)", 2000, 9)
+    assert not messages and model.coef[1] == pytest.approx(0.5, abs=0.06)
+    assert not fitted("y ~ lag(y) | store", 5, 300)[1] and not fitted("y ~ lag(x) | store", 200, 9)[1]
+
+
+def test_rows_with_ordinary_errors_are_not_outliers_beside_a_curve():
+    year = np.arange(1790, 2010, 10)
+    people = 0.007 * (year - 1790) ** 2 + np.random.default_rng(0).normal(size=22) - 8 * np.isin(year, [1940, 1950])
+    assert [finding.code for finding in fitline.fit({"x": year, "y": people}, "y ~ x").findings] == ["curvature"]
+    assert "outlier" in [finding.code for finding in fitline.fit({"x": year, "y": people}, "y ~ x + x^2").findings]

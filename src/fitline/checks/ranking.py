@@ -15,6 +15,7 @@ import numpy as np
 
 from fitline.checks.finding import Evidence, Finding, Verdict
 from fitline.checks.sampled import FALSE_ALARMS, Sampled
+from fitline.checks.short_panel import first_lag
 from fitline.inference.estimate import Estimate
 from fitline.inference.resistant import Resistant
 from fitline.methods.least_squares import exact_estimate
@@ -73,6 +74,7 @@ CHECKS = (
     Check("perfect-fit", silences=("errors", "capped-target", "grouped-errors")),
     # The coefficients may be off.
     Check("weak-instrument", suits=lambda fit: fit.design.instruments),
+    Check("short-panel", suits=lambda fit: fit.method.least_squares and first_lag(fit) is not None),
     Check("row-counter", "rows"),
     Check(
         "serial-correlation", "errors", suits=_is_solved, silences=("errors",), file="missed_season", any_errors=True

@@ -80,7 +80,9 @@ def code_for(rows: Sampled) -> str | None:
     moving = (rows.results.cooks_distance[wild.chosen] >= 0.5).any() or (without.move and without.move.errors >= 2)
     if wild.chiefly_far and moving:
         return "influential"
-    return "outlier" if without.share >= SMALLEST_SHARE else None
+    # Rows that are wild only from a curve that the formula lacks may have smaller errors than the rest.
+    usual_share = float(np.average(wild.chosen, weights=rows.stands_for))
+    return "outlier" if without.share >= max(SMALLEST_SHARE, usual_share) else None
 
 
 def places(rows: Sampled) -> str:
