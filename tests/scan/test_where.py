@@ -173,3 +173,9 @@ def test_a_part_that_is_summarized_may_lack_a_label():
     parts = [fitline.summarize(part, "y ~ I(region == 'north')") for _, part in people().groupby("region")]
     whole = fitline.fit(people(), "y ~ I(region == 'north')")
     assert fitline.fit(parts[0] + parts[1] + parts[2]).coef == approx(whole.coef)
+
+
+def test_a_condition_keeps_codes_apart_where_a_fit_does():
+    frame = people(600).assign(genes=["AaBb", "aabb", "AABB"] * 200, side=["left", "Left", "right"] * 200)
+    assert fitline.fit(frame, "y ~ x", where="genes == 'aabb'").profile.rows == 200
+    assert fitline.fit(frame, "y ~ x", where="side == 'left'").profile.rows == 400

@@ -150,6 +150,8 @@ class Evaluator:
         if len(columns) == 1 and sign not in ORDERINGS and (operands[0] in columns or sign in ("==", "!=")):
             ((codes, names),) = columns.values()
             found = _among(names, set(map(key, texts.values())), key)
+            if not exact:
+                found[_other_codes(names, found, set(texts.values()))] = False
             equal = Truth(np.append(found, False).take(codes), np.append(~found, False).take(codes))  # a gap is -1
             return equal if sign in ("==", "in") else equal.denied()
         keys = {node: list(map(key, column.names)) for node, column in columns.items()}
@@ -164,6 +166,16 @@ class Evaluator:
 def label_key(label: str) -> str:
     """The same for the spellings that a fit takes as one label: `south` and `South`, `1` and `1.0`."""
     return without_decimals(label if case_matters([[label, label.lower()]]) else plain_word(label))
+
+
+def _other_codes(names: Sequence[str], found: Array, typed: Collection[str]) -> list[int]:
+    """Those `found` that differ from what was typed where capitals are a code: beside `AaBb`, `AABB` is not `aabb`."""
+    loose = [place for place in np.flatnonzero(found).tolist() if names[place] not in typed]
+    if not loose:
+        return []
+    words = {names[place].lower() for place in loose}
+    codes = {name.lower() for name in names if name.lower() in words and case_matters([[name]])}
+    return [place for place in loose if names[place].lower() in codes]
 
 
 def _among(names: Sequence[str], wanted: Collection[str], key: Callable[[str], str]) -> Array:
