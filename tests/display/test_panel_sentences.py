@@ -40,3 +40,16 @@ def test_a_quantile_of_counts_claims_no_more_than_is_so():
     high = fitline.fit(counts, "y ~ 1", quantile=0.9)
     assert "at most 10% above" in str(high) and high.coef == pytest.approx([1])
     assert "Over half of the rows have the same error" in high.findings[0].message
+
+
+def test_an_interaction_keeps_its_absorbed_parts(trial):
+    for formula in ("y ~ arm * after | firm + year", "y ~ treated * after | firm + year"):
+        (finding,) = (each for each in fitline.fit(trial, formula).findings if each.code == "aliased")
+        assert finding.command is None
+
+
+def test_an_interaction_alone_claims_nothing_of_its_absorbed_parts(trial):
+    model = fitline.fit(trial, "y ~ treated:after | firm + year")
+    *parts, both = sentences_of(model, Headlines(model, model.averages))
+    assert "the data tells only" in both.text and "the same" not in both.text
+    assert len(parts) == 2 and all("through the interaction alone" in part.doubts[-1] for part in parts)

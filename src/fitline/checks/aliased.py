@@ -32,6 +32,8 @@ def check(evidence: Evidence) -> Finding | None:
     left_out = {alias.column for alias in fit.solution.aliased}
     in_use = {column.term for j, column in enumerate(fit.encoding.columns) if j not in left_out}
     idle = [term for term in fit.design.terms if term not in in_use]
+    if fit.design.absorbed:  # without its parts, an interaction is coded anew and seems to give their effects too
+        idle = [term for term in idle if not any(used and set(term.factors) < set(used.factors) for used in in_use)]
     return Finding("aliased", message, evidence.refit(without(fit.design, idle)) if len(idle) <= 20 else None)
 
 

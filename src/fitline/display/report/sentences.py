@@ -110,11 +110,17 @@ def _effect(model: Result, headlines: Headlines, headline: Headline) -> Sentence
         doubts.append(_slope(model, moved, slope))
     if partners:
         doubts.append(f"It depends on {listing(partners)}")
+    if model.design.absorbed and partners and not _has_own_term(model, moved):
+        doubts.append("That is through the interaction alone; the absorbed effects may hold an effect of its own")
     if steps := [other.name for other in headlines.ranked if _is_step_of(model, other, moved)]:
         doubts.append(f"That is apart from {listing(steps)}, which {agreeing(len(steps), 'moves', 'move')} with it")
     if not headlines.changes.places[moved]:
         doubts.append("It is an offset, so this is set by the formula and not estimated")
     return Sentence(moved.name, text, list(filter(None, doubts)))
+
+
+def _has_own_term(model: Result, moved: Input) -> bool:
+    return any(all(map(moved.is_in, term.factors)) for term in model.design.terms)
 
 
 def _slope(model: Result, moved: Input, slope: float) -> str:
@@ -139,7 +145,9 @@ def _interplay(model: Result, interplay: Interplay) -> Sentence:
     )
     between_groups = {move.kind, between.kind} <= {"labels", "flag"}
     name = "The difference in differences" if between_groups else "The gap between the two"
-    if math.isfinite(before.estimate):
+    # An end that the formula sets to 0 is no finding, where absorbed effects may have taken its place.
+    is_assumed = bool(model.design.absorbed) and (0, 0, 0) in (before, after)
+    if math.isfinite(before.estimate) and not is_assumed:
         cases = f"For {lead}, {_moved(model, after)} {here}; {_moved(model, before)} {there}."
     else:
         cases = f"For {lead}, the data tells only how the change in {subject(model)} {here} differs from that {there}."
