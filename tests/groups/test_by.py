@@ -251,3 +251,11 @@ def test_the_rows_of_stacked_groups_are_described_as_they_would_be_alone(options
         fitline.fit(rows, "y ~ x + offset(z)", rows=tmp_path / "one.csv", **options)
         alone = pd.read_csv(tmp_path / "one.csv")[figures].to_numpy()
         assert together[together.store == label][figures].to_numpy() == approx(alone, rel=1e-8, nan_ok=True)
+
+
+@pytest.mark.parametrize("formula", ["y ~ w + z", "y ~ w + z + kind"])
+def test_the_gaps_of_a_group_that_is_too_small_are_counted(formula):
+    data = stores(40, 2).assign(store=["a"] * 35 + ["b"] * 5, kind=["new", "old"] * 20)
+    data.loc[37:, "z"] = np.nan
+    fits = fitline.fit(data, formula, by="store")
+    assert (list(fits.failed), fits.to_dict()["rows"]["dropped"]) == (["b"], 3)

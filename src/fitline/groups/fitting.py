@@ -20,6 +20,7 @@ from fitline.groups.labels import GroupLabels, Homeless, settled
 from fitline.groups.record import MOST_CHECKED, Grouped, largest
 from fitline.groups.spool import Spool
 from fitline.groups.stack import Stack, solved_stack
+from fitline.inference.records import Profile
 from fitline.result import Result
 from fitline.scan.dataset import Dataset
 from fitline.scan.totals import has_giant_row
@@ -46,6 +47,7 @@ class _Found:
     gaps: Counter[str] = field(default_factory=Counter)
     fits: dict[int, Result] = field(default_factory=dict)
     reasons: dict[int, str] = field(default_factory=dict)
+    profiles: list[Profile] = field(default_factory=list)  # of those read one by one, even if they proved too small
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,9 @@ class GroupFitter:
                 self._fit_each(found, spool, of_key)
         if len(groups) < len(of_key):  # some are spelled in two ways, which only now are known to be one
             self._fit_again(found, np.arange(len(groups)))
-        results = found.fits.values()
-        found.dropped = sum(fit.profile.dropped for fit in results)
-        for fit in results:
-            found.gaps.update(fit.profile.gaps)
+        for profile in found.profiles:
+            found.dropped += profile.dropped
+            found.gaps.update(profile.gaps)
         return self._grouped(found, None, np.zeros(0, int))
 
     def _fit_again(self, found: _Found, wanted: Array) -> None:
@@ -105,6 +106,7 @@ class GroupFitter:
             if fit is None:
                 continue
             found.rows[group] = fit.profile.rows
+            found.profiles.append(fit.profile)
             if fit.has_errors and fit.profile.rows < len(fit.coef):
                 found.reasons[group] = too_small(fit.profile.rows, len(fit.coef))
                 continue
