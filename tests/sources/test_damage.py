@@ -115,3 +115,14 @@ def test_a_row_past_the_limit_is_refused_by_its_name(write, above, zipped, fille
     with pytest.raises(FitlineError, match=re.escape(f"line {above + 2}: this row is longer than the limit of 32 MB")):
         read(path, ["x"])
     path.unlink()
+
+
+@pytest.mark.parametrize("at", [6, 7])
+def test_a_row_of_words_does_not_make_a_later_table_the_one_that_is_read(write, at):
+    rows = [
+        f"{name},{number}.5,east" for number, name in enumerate(["Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"])
+    ]
+    rows[at] = "Ivy,oops,east"
+    lines = ["name,x,region", *rows, "", "Yearly figures:", "p,q,r", "1,2,3", "4,5,6", "7,8,9", ""]
+    with pytest.raises(FitlineError, match=rf"line {at + 2}.*oops"):
+        read(write("\n".join(lines).encode()), ["x"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from fitline.sources.base import Kind
@@ -33,8 +34,8 @@ _JUDGED = 12  # and those that show which columns hold values
 def first_long_run(rows: Sequence[Row], most: int = _ENOUGH) -> list[Row]:
     """Rows of one width that hold values. A bad row does not break a run: only a new row of names does."""
     tables, details = [], []
-    for run in _runs(rows, most):
-        if _are_details(run):
+    for run, following in pairwise(chain(_runs(rows, most), [_Run([], named=False, stacked=False)])):
+        if _are_details(run, following):
             details.append(run.rows)
             continue
         tables.append(run.rows)
@@ -50,22 +51,24 @@ def first_long_run(rows: Sequence[Row], most: int = _ENOUGH) -> list[Row]:
 class _Run(NamedTuple):
     rows: list[Row]
     named: bool  # there are names above it
-    stacked: bool  # and other names right under it, with no title or blank line between
+    stacked: bool  # and those are right under the run before, with no title or blank line between
 
 
-def _are_details(run: _Run) -> bool:
+def _are_details(run: _Run, following: _Run) -> bool:
     """Lines such as `Rate,100`, each with a key of its own. They are the table only if there is no other."""
     keys = {row.cells[0] for row in run.rows if not is_value(row.cells[0])}
     pairs = not run.named and all(len(filled(row.cells)) <= 2 for row in run.rows)
-    return (pairs or run.stacked) and 10 * len(keys) >= 9 * len(run.rows)
+    heads_a_table = following.stacked and len(following.rows) > 2  # or else those names are a damaged row
+    return (pairs or heads_a_table) and 10 * len(keys) >= 9 * len(run.rows)
 
 
 def _runs(rows: Sequence[Row], most: int) -> Iterator[_Run]:
     """Each is cut off at the `most` rows."""
     found: list[Row] = []
     names = 0  # how many were in the last row of names
+    stacked = False
 
-    def run(stacked: bool) -> _Run:
+    def run() -> _Run:
         width = usual_width([row.cells for row in found])
         named = names > 2 or (names == 2 and width <= 3)  # two words above a wide table are more likely a title
         return _Run([row for row in found if len(row.cells) == width], named, stacked)
@@ -73,15 +76,17 @@ def _runs(rows: Sequence[Row], most: int) -> Iterator[_Run]:
     for row in rows:
         named = is_names(row.cells)
         if found and (named or len(found) == most):
-            last = found[-1]
-            yield run(named and row.line == last.line + 1 and len(filled(row.cells)) >= len(filled(last.cells)))
-            found = []
+            yield run()
+            last, found = found[-1], []
+            stacked = named and row.line == last.line + 1 and len(filled(row.cells)) >= len(filled(last.cells))
+        elif not found and row.apart and not any(map(is_value, row.cells)):
+            stacked = False  # another table starts here
         if named:
             names = len(row.cells)
         elif not is_comment(row.cells) and any(map(is_value, row.cells)):
             found.append(row)
     if found:
-        yield run(stacked=False)
+        yield run()
 
 
 class Shape(NamedTuple):
